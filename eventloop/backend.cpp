@@ -1,5 +1,8 @@
 #include "eventloop/backend.h"
 
+#include <sys/socket.h>
+
+#include <cerrno>
 #include <stdexcept>
 #include <string>
 
@@ -20,13 +23,27 @@ constexpr Factory factories[] = {
 #ifdef AERIE_HAVE_EPOLL
     {"epoll", make_epoll_backend},
 #endif
+#ifdef AERIE_HAVE_IO_URING
+    {"io_uring", make_io_uring_backend},
+#endif
 #ifdef AERIE_HAVE_KQUEUE
     {"kqueue", make_kqueue_backend},
 #endif
-    {"poll", make_poll_backend},     {"select", make_select_backend},
+    {"poll", make_poll_backend},         {"select", make_select_backend},
 };
 
+std::ptrdiff_t result_of(ssize_t count) { return count < 0 ? -errno : count; }
+
 }  // namespace
+
+void Backend::receive(std::span<Read> reads) {
+  for (Read& read : reads) read.result = result_of(::recv(read.fd, read.room.data(), read.room.size(), 0));
+}
+
+void Backend::send(std::span<Write> writes) {
+  for (Write& write : writes)
+    write.result = result_of(::send(write.fd, write.bytes.data(), write.bytes.size(), MSG_NOSIGNAL));
+}
 
 std::vector<std::string_view> backend_names() {
   std::vector<std::string_view> names;

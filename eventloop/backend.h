@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +14,18 @@ namespace aerie::eventloop {
 struct ReadyFile {
   int fd;
   Events events;
+};
+
+// Transfers on non-blocking sockets. `result` becomes the number of bytes, or errno negated.
+struct Read {
+  int fd;
+  std::span<char> room;
+  std::ptrdiff_t result = 0;
+};
+struct Write {
+  int fd;
+  std::string_view bytes;
+  std::ptrdiff_t result = 0;
 };
 
 // One of the operating system's ways to wait for descriptors. All are level-triggered.
@@ -30,6 +44,11 @@ class Backend {
 
   // Appends each ready descriptor once. A signal ends the wait early.
   virtual void wait(Timeout timeout, std::vector<ReadyFile>& ready) = 0;
+
+  // These make each transfer once, without waiting or raising SIGPIPE. No socket comes twice in a list.
+  // Unless a backend knows better, each is a system call.
+  virtual void receive(std::span<Read> reads);
+  virtual void send(std::span<Write> writes);
 };
 
 // The backends that this system has, the best first.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -64,6 +65,10 @@ class EventLoop {
   Events file_events(int fd) const;
   // The handler for one direction, or null.
   FileHandler* file_handler(int fd, Events direction) const;
+
+  // Many sockets' transfers at once, which costs some backends a single system call: see Backend.
+  void receive(std::span<Read> reads) { backend_->receive(reads); }
+  void send(std::span<Write> writes) { backend_->send(writes); }
 
   // Runs `callback` once `delay` has passed on the monotonic clock, but not in the pass that added it.
   // `finalizer` runs exactly once: when the timer ends, throws or is cancelled, or the loop is destroyed.

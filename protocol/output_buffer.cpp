@@ -8,17 +8,16 @@
 
 namespace aerie::protocol {
 
-// The bytes follow the header. Between close_tail() and open_tail() every block's `end` is true; at other
-// times the tail's is cursor_.
+// The bytes follow the header, unless they are borrowed. Between close_tail() and open_tail() every block's
+// `end` is true; at other times the tail's is cursor_.
 struct OutputBuffer::Block {
   Block* next;
   char* begin;
   char* end;
   char* limit;
+  std::size_t footprint;
+  std::shared_ptr<const void> loan;
 
-  std::size_t footprint() const {
-    return static_cast<std::size_t>(limit - reinterpret_cast<const char*>(this));
-  }
   std::size_t size() const { return static_cast<std::size_t>(end - begin); }
   std::size_t spare() const { return static_cast<std::size_t>(limit - end); }
 
@@ -34,17 +33,21 @@ namespace {
 
 // A big reply goes back to the allocator in pieces of this size while it is sent.
 constexpr std::size_t largest_block = 1024 * 1024;
+constexpr std::size_t smallest_block = 512;
 // Copying this much is cheaper than leaving a block nearly empty.
 constexpr std::size_t copied_splice = 4096;
 
 class BlockPool {
  public:
   void* take(std::size_t size) {
-    if (size == OutputBuffer::block_size && count_ > 0) return spare_[--count_];
-    return ::operator new(size, std::nothrow);
+    if (size != OutputBuffer::block_size) return ::operator new(size, std::nothrow);
+    void* block = count_ > 0 ? spare_[--count_] : ::operator new(size, std::nothrow);
+    in_use_ += block != nullptr;
+    return block;
   }
 
   void give(void* block, std::size_t size) {
+    in_use_ -= size == OutputBuffer::block_size;
     if (size == OutputBuffer::block_size && count_ < spare_.size()) {
       spare_[count_++] = block;
     } else {
@@ -52,8 +55,12 @@ class BlockPool {
     }
   }
 
+  // More blocks are in use than it could take back, as when a message goes to thousands of subscribers.
+  bool is_strained() const { return in_use_ >= std::ssize(spare_); }
+
  private:
   std::array<void*, 256> spare_{};
+  std::ptrdiff_t in_use_ = 0;
   std::size_t count_ = 0;
 };
 
@@ -77,12 +84,30 @@ void OutputBuffer::append_across_blocks(std::string_view bytes) {
   close_tail();
   while (!bytes.empty()) {
     if (tail_ == nullptr || tail_->spare() == 0) {
-      const std::size_t capacity = std::clamp(bytes.size(), block_size - sizeof(Block), largest_block);
-      if (add_block(tail_, capacity) == nullptr) break;
+      std::size_t least = block_size;
+      if (pool.is_strained()) least = std::clamp(4 * size_with_room_, smallest_block, block_size);
+      // Often only a line end and a header lie between two loans.
+      if (tail_ != nullptr && tail_->loan) least = smallest_block;
+      if (add_block(tail_, std::clamp(bytes.size(), least - sizeof(Block), largest_block)) == nullptr) break;
     }
     const std::string_view rest = tail_->fill(bytes);
     size_with_room_ += bytes.size() - rest.size();
     bytes = rest;
+  }
+  open_tail();
+}
+
+void OutputBuffer::append(std::string_view bytes, std::shared_ptr<const void> loan) {
+  if (bytes.empty() || !admit(bytes.size())) return;
+  close_tail();
+  if (Block* block = add_block(tail_, 0)) {
+    // It has no room, so nothing writes to it.
+    block->begin = const_cast<char*>(bytes.data());
+    block->end = block->limit = block->begin + bytes.size();
+    block->footprint += bytes.size();
+    block->loan = std::move(loan);
+    memory_ += bytes.size();
+    size_with_room_ += bytes.size();
   }
   open_tail();
 }
@@ -198,9 +223,9 @@ OutputBuffer::Block* OutputBuffer::add_block(Block* after, std::size_t capacity)
   }
   char* bytes = static_cast<char*>(memory) + sizeof(Block);
   Block*& link = after != nullptr ? after->next : head_;
-  link = new (memory) Block{link, bytes, bytes, bytes + capacity};
+  link = new (memory) Block{link, bytes, bytes, bytes + capacity, sizeof(Block) + capacity};
   if (after == tail_) tail_ = link;
-  memory_ += link->footprint();
+  memory_ += link->footprint;
   return link;
 }
 
@@ -211,8 +236,10 @@ void OutputBuffer::drop_head() {
 
 void OutputBuffer::release(Block* block) {
   size_with_room_ -= block->size();
-  memory_ -= block->footprint();
-  pool.give(block, block->footprint());
+  memory_ -= block->footprint;
+  const std::size_t allocated = block->loan ? sizeof(Block) : block->footprint;
+  std::destroy_at(block);
+  pool.give(block, allocated);
 }
 
 std::string_view OutputBuffer::content(const Block& block) const {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -57,6 +58,11 @@ class OutputBuffer {
       append_across_blocks(bytes);
     }
   }
+
+  // Refers to the bytes instead of copying them, and keeps `loan`, which must keep them as they are, until
+  // they have been taken out. They count towards the limit and memory() all the same. No mark may be taken
+  // just before them in an empty buffer.
+  void append(std::string_view bytes, std::shared_ptr<const void> loan);
 
   // Moves all of another buffer's content, or its overflow, to the end of this one, and clears it.
   void splice(OutputBuffer& other);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cassert>
 #include <charconv>
+#include <utility>
 
 #include "protocol/numbers.h"
 
@@ -28,6 +29,12 @@ void ReplyWriter::real(double value) {
 }
 
 void ReplyWriter::big_number(std::string_view digits) { resp3_ ? line('(', digits) : bulk(digits); }
+
+void ReplyWriter::bulk(std::string_view text, std::shared_ptr<const void> loan) {
+  header('$', static_cast<std::int64_t>(text.size()));
+  buffer_->append(text, std::move(loan));
+  raw("\r\n");
+}
 
 void ReplyWriter::bulk_integer(std::int64_t value) {
   std::array<char, longest_header> digits;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -30,7 +31,6 @@ class ReplyWriter {
       : buffer_(&buffer), listener_(listener) {}
 
   OutputBuffer& buffer() const { return *buffer_; }
-  void set_buffer(OutputBuffer& buffer) { buffer_ = &buffer; }
   void set_error_listener(ErrorListener* listener) { listener_ = listener; }
   bool resp3() const { return resp3_; }
   void set_resp3(bool resp3) { resp3_ = resp3; }
@@ -55,6 +55,8 @@ class ReplyWriter {
     std::memcpy(out, text.data(), text.size());
     buffer_->advance_to(put_line_end(out + text.size()));
   }
+  // Without a copy: see OutputBuffer::append().
+  void bulk(std::string_view text, std::shared_ptr<const void> loan);
   void bulk_integer(std::int64_t value);
   void bulk_or_null(std::optional<std::string_view> text) { text ? bulk(*text) : null(); }
   // `format` is three letters.

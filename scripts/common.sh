@@ -7,7 +7,8 @@ cores=$(nproc)
 # Without make, g++ optimizes at link time on one core.
 build_packages=(
   g++ cmake make ninja-build pkg-config
-  liblua5.1-0-dev liblzf-dev libspdlog-dev libssl-dev libsystemd-dev libxxhash-dev lua-bitop-dev lua-cjson-dev
+  liblua5.1-0-dev liblzf-dev libspdlog-dev libssl-dev libsystemd-dev liburing-dev libxxhash-dev
+  lua-bitop-dev lua-cjson-dev
 )
 # redis-tools has the clients. Debian's redis-server package would start a service on port 6379.
 client_packages=(redis-tools)

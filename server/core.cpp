@@ -7,6 +7,7 @@
 #include "server/commands/sort.h"
 #include "server/engine/renaming.h"
 #include "server/stats/command_info.h"
+#include "server/stats/keyspace_info.h"
 #include "server/subsystems.h"
 #include "store/memory/heap.h"
 
@@ -181,6 +182,7 @@ Core::Core(Config& config, eventloop::EventLoop& loop, Clock& clock, Disk disk)
   add_upkeep(jobs, *subsystems);
   add_commands(commands, *subsystems);
   start_access_control(*subsystems);
+  add_keyspace_info(subsystems->info, dataset);
   add_command_statistics(subsystems->info, commands, counters, config.settings());
 }
 

@@ -8,6 +8,7 @@
 
 #include "server/config/command_line.h"
 #include "server/config/config.h"
+#include "server/config/version.h"
 #include "server/process/crash_report.h"
 #include "server/process/daemon.h"
 #include "server/process/log.h"
@@ -57,9 +58,10 @@ int run(std::span<const char* const> arguments) {
   try {
     const CommandLine command_line = CommandLine::parse(arguments);
     if (command_line.action != CommandLine::Action::serve) {
-      std::cout << (command_line.action == CommandLine::Action::print_help ? usage()
-                                                                           : "Aerie server v=" AERIE_VERSION
-                                                                             " redis_version=8.8.0\n");
+      const bool wants_help = command_line.action == CommandLine::Action::print_help;
+      std::cout << (wants_help ? std::string(usage())
+                               : "Aerie server v=" AERIE_VERSION " redis_version=" +
+                                     std::string(redis_version) + '\n');
       return EXIT_SUCCESS;
     }
     config.load(command_line);

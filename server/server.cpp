@@ -57,6 +57,7 @@ Server::Server(Config& config)
   store::heap::set_prefaulter([this](std::span<std::byte> memory) {
     static_cast<void>(prefaulter_.try_submit([memory] { store::heap::populate(memory); }));
   });
+  listener_.on_refusal = tls_listener_.on_refusal = [this] { ++core_.counters.rejected_connections; };
   core_.subsystems->shutdown.on_stop = [this] {
     connections_.stop_serving();
     loop_.stop();
@@ -132,9 +133,10 @@ void Server::run() {
 }
 
 void Server::before_sleep() {
-  // A busy script is turning the loop.
-  if (core_.engine.is_running()) return connections_.finish_turn();
-  if (connections_.has_backlogs()) connections_.serve_backlogs();
+  const bool is_busy_script_turning_the_loop = core_.engine.is_running();
+  if (connections_.has_backlogs() && !is_busy_script_turning_the_loop) connections_.serve_backlogs();
+  connections_.serve_readable();
+  if (is_busy_script_turning_the_loop) return connections_.finish_turn();
   if (core_.jobs.any_running()) core_.jobs.run_slice();
   Replication& replication = core_.subsystems->replication;
   replication.advance();

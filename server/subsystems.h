@@ -40,10 +40,9 @@ struct Core::Subsystems {
   Pause pause{loop, clock, core.engine, core.dataset, core.sessions};
   MemoryMeter memory_meter{core.dataset.keyspace, core.sessions, clock};
   ServerInfo server_info{
-      info,
-      {config, loop, clock, core.counters, core.sessions, core.dataset, core.blocking, pause, memory_meter}};
+      info, {config, loop, clock, core.counters, core.sessions, core.blocking, pause, memory_meter}};
   MigrationLinks migration_links{clock, info};
-  LoopMeter loop_meter{clock, core.counters, core.commands, info};
+  LoopMeter loop_meter{settings, clock, core.counters, core.commands, info};
   LatencyMonitor latency_monitor{settings, clock};
   SlowLog slow_log{config, core.engine, clock, latency_monitor, info};
   Monitors monitors{core.engine, core.sessions, core.blocking, clock};

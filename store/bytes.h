@@ -22,6 +22,18 @@ void put(void* to, const Item& item) {
   std::memcpy(to, &item, sizeof item);
 }
 
+// The fewest bytes that hold the number with its sign.
+inline std::size_t width_of(std::int64_t number) {
+  return static_cast<std::size_t>(std::bit_width(static_cast<std::uint64_t>(number < 0 ? ~number : number))) /
+             8 +
+         1;
+}
+// The signed number in the lowest `width` bytes, of which there are 1 to 8.
+inline std::int64_t extend_sign(std::uint64_t bits, std::size_t width) {
+  const std::size_t unused = 64 - 8 * width;
+  return static_cast<std::int64_t>(bits << unused) >> unused;
+}
+
 // The same as ==, but without a call for the short strings that keys and fields mostly are.
 [[gnu::always_inline]] inline bool same_bytes(std::string_view a, std::string_view b) {
   const std::size_t size = a.size();

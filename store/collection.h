@@ -25,7 +25,7 @@ class Collection : public Disposable {
   virtual bool empty() const = 0;
   // As OBJECT ENCODING answers.
   virtual std::string_view encoding() const = 0;
-  // Its own bytes and its parts', in constant time.
+  // Its own bytes and its parts', without walking its items.
   virtual std::size_t memory() const = 0;
 
   // A step of compaction: passes some parts through heap::relocate(), in at most about 50 microseconds.

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 
 #include "store/access_clock.h"
 #include "store/entry.h"
+#include "store/key_sizes.h"
 #include "store/memory/reclaimer.h"
 #include "store/table/table.h"
 
@@ -42,6 +44,8 @@ class Database final : public Disposable {
   std::size_t size() const { return table_.size(); }
   std::size_t with_expiry() const { return with_expiry_; }
   std::size_t with_expiring_fields() const { return with_expiring_fields_; }
+  // For a database that has keys. It leaves out those that a Slot is changing.
+  const KeySizes& sizes() const { return *sizes_; }
   // Over the keys that have one; zero if none has.
   std::chrono::milliseconds mean_time_to_live(Time now) const;
 
@@ -81,6 +85,8 @@ class Database final : public Disposable {
   const Commons* commons_;
   Table<Entry> table_;
   Slot* open_slots_ = nullptr;
+  // Made by the first change, since most databases never have one.
+  std::unique_ptr<KeySizes> sizes_;
   std::size_t with_expiry_ = 0;
   std::size_t with_expiring_fields_ = 0;
   __int128_t sum_of_expiries_ = 0;

@@ -32,8 +32,8 @@ enum class Form : std::uint8_t {
 //
 //   | flags | key size | payload size | access (3) | long key size (4)? | key | payload | expiry (6 or 14)? |
 //
-// A key size of 255 says that the long one follows. An expiry after the year 10000 is six bytes of ones and
-// then eight of time. Value changes entries; everything else only reads them.
+// A key size of 255 says that the long one follows. An expiry before 1970 or after the year 10889 is six
+// bytes of ones and then eight of time. Only Value changes the type, the payload and the expiry.
 class Entry {
  public:
   static constexpr std::size_t largest_payload = 255;
@@ -79,7 +79,7 @@ class Entry {
     if (key_size_ > 0) return load<std::int64_t>(payload() + payload_size_ - 8) >> unused;
     std::uint64_t bits = 0;
     std::memcpy(&bits, payload(), payload_size_);
-    return static_cast<std::int64_t>(bits << unused) >> unused;
+    return extend_sign(bits, payload_size_);
   }
   Collection* object() const { return load<Collection*>(payload()); }
 

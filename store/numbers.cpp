@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdlib>
+#include <limits>
 
 namespace aerie::store {
 namespace {
@@ -23,6 +24,17 @@ std::optional<Float> parse_with(Float (*convert)(const char*, char**), std::stri
   return value;
 }
 
+// Most scores are counts or times, which a double holds exactly.
+std::optional<double> parse_short_whole_number(std::string_view text) {
+  if (text.empty() || text.size() > std::numeric_limits<double>::digits10) return std::nullopt;
+  std::int64_t number = 0;
+  for (const char digit : text) {
+    if (digit < '0' || digit > '9') return std::nullopt;
+    number = number * 10 + (digit - '0');
+  }
+  return static_cast<double>(number);
+}
+
 }  // namespace
 
 bool detail::read_integer(std::string_view text, std::int64_t& value) {
@@ -33,6 +45,7 @@ bool detail::read_integer(std::string_view text, std::int64_t& value) {
 }
 
 std::optional<double> parse_double(std::string_view text) {
+  if (const std::optional<double> whole = parse_short_whole_number(text)) return whole;
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error == std::errc() && end == text.data() + text.size() && !std::isnan(value)) return value;

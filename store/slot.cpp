@@ -11,6 +11,13 @@ bool Slot::is_shared() const {
   return false;
 }
 
+bool Slot::has_other_changer() const {
+  for (const Slot* slot = home_->open_slots_; slot; slot = slot->next_) {
+    if (slot != this && slot->entry_ == entry_ && slot->is_changing_) return true;
+  }
+  return false;
+}
+
 void Slot::put_string(std::string_view text, Expiry expiry) {
   std::int64_t number = 0;
   read_integer(text, number) ? store_integer(number, expiry) : store_bytes(text, expiry);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
+#include <utility>
 
 #include "store/database.h"
 #include "store/value.h"
@@ -26,9 +28,11 @@ class Slot : public Value {
     key_ = other.key_;
     hash_ = other.hash_;
     entry_ = other.entry_;
+    is_changing_ = std::exchange(other.is_changing_, false);
     link();
   }
   ~Slot() {
+    if (is_changing_ && entry_ && is_only_changer()) home_->sizes_->add(*entry_);
     (previous_ ? previous_->next_ : home_->open_slots_) = next_;
     if (next_) next_->previous_ = previous_;
   }
@@ -40,6 +44,14 @@ class Slot : public Value {
   bool is_shared() const;
   // Makes this handle alone see the key as missing.
   void hide() { entry_ = nullptr; }
+
+  // Comes before any change, to keep the database's sizes() true: the key leaves them until the last handle
+  // that changes it has closed.
+  void begin_change() {
+    if (!home_->sizes_) [[unlikely]]
+      home_->sizes_ = std::make_unique<KeySizes>();
+    if (!std::exchange(is_changing_, true) && entry_ && is_only_changer()) home_->sizes_->remove(*entry_);
+  }
 
   using Value::entry;
   Entry& entry() { return *entry_; }
@@ -64,8 +76,12 @@ class Slot : public Value {
     if (next_) next_->previous_ = this;
   }
 
+  bool is_only_changer() const { return (!previous_ && !next_) || !has_other_changer(); }
+  bool has_other_changer() const;
+
   Slot* previous_ = nullptr;
   Slot* next_ = nullptr;
+  bool is_changing_ = false;
 };
 
 }  // namespace aerie::store

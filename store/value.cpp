@@ -1,7 +1,6 @@
 #include "store/value.h"
 
 #include <array>
-#include <bit>
 #include <cstring>
 
 #include "store/database.h"
@@ -69,7 +68,7 @@ char* Value::splice(std::size_t at, std::size_t removed, std::size_t added) {
       entry_->payload_size_ = static_cast<std::uint8_t>(size);
       return gap;
     }
-  } else if (entry_->form() == Form::outside && size > Entry::largest_payload &&
+  } else if (entry_->form() == Form::outside && size > Entry::largest_payload && !is_lent() &&
              heap::rounded(size) >= heap::rounded(old_size)) {
     auto* block = static_cast<char*>(heap::resize(data(), old_size, size));
     std::memmove(block + at + added, block + at + removed, after);
@@ -114,7 +113,7 @@ void Value::assign(std::unique_ptr<Collection> object) {
 
 void Value::store_bytes(std::string_view bytes, Expiry expiry) {
   if (bytes.size() <= Entry::largest_payload) return store_inside(Form::inlined, bytes, expiry);
-  if (entry_ && entry_->form() == Form::outside &&
+  if (entry_ && entry_->form() == Form::outside && !is_lent() &&
       heap::rounded(entry_->bytes().size()) == heap::rounded(bytes.size())) {
     const Entry::Outside reused{data(), bytes.size()};
     write(Form::outside, bytes_of(reused), expiry);
@@ -128,8 +127,7 @@ void Value::store_bytes(std::string_view bytes, Expiry expiry) {
 }
 
 void Value::store_integer(std::int64_t number, Expiry expiry) {
-  const auto magnitude = static_cast<std::uint64_t>(number < 0 ? ~number : number);
-  store_inside(Form::integer, bytes_of(number).substr(0, std::bit_width(magnitude) / 8 + 1), expiry);
+  store_inside(Form::integer, bytes_of(number).substr(0, width_of(number)), expiry);
 }
 
 void Value::store_expiry(Expiry expiry) {

@@ -37,7 +37,18 @@ class Value {
   void set_variant(bool variant);
 
   std::string_view bytes() const { return entry_->bytes(); }
-  char* data() { return const_cast<char*>(bytes().data()); }
+  // For changing them in place.
+  char* data() {
+    if (is_lent()) [[unlikely]]
+      splice_by_copy(0, 0, 0);
+    return const_cast<char*>(bytes().data());
+  }
+  // Many bytes can be lent instead of copied: they stay as they are for as long as the loan lives, whatever
+  // becomes of the value.
+  bool can_be_lent() const {
+    return entry_->form() == Form::outside && bytes().size() > heap::largest_movable;
+  }
+  std::shared_ptr<const void> lend() const { return heap::pin(bytes().data()); }
   // Replaces `removed` bytes at `at` by `added` uninitialised ones, and gives their address. Growing step by
   // step takes amortised constant time, beside shifting what follows.
   char* splice(std::size_t at, std::size_t removed, std::size_t added);
@@ -80,6 +91,7 @@ class Value {
   std::uint64_t hash_ = 0;
 
  private:
+  bool is_lent() const { return can_be_lent() && heap::is_pinned(bytes().data()); }
   void store_inside(Form form, std::string_view payload, Expiry expiry);
   void replace(Form form, std::string_view payload, Expiry expiry);
   void write(Form form, std::string_view payload, Expiry expiry);

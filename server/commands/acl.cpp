@@ -12,6 +12,7 @@
 #include "server/acl/categories.h"
 #include "server/acl/rule_error.h"
 #include "server/commands/family.h"
+#include "server/commands/help.h"
 #include "server/config/config_error.h"
 #include "server/process/log.h"
 #include "server/process/random.h"
@@ -20,21 +21,8 @@ namespace aerie {
 namespace {
 
 std::optional<std::string_view> optional_argument(Call& call) {
-  if (call.args.remaining() > 1) {
-    fail("ERR unknown subcommand or wrong number of arguments for '" + std::string(call.args.all()[1]) +
-         "'. Try ACL HELP.");
-  }
+  if (call.args.remaining() > 1) fail_subcommand(call);
   return call.args.done() ? std::nullopt : std::optional(call.args.next());
-}
-
-void text_field(ReplyWriter& reply, std::string_view name, std::string_view value) {
-  reply.bulk(name);
-  reply.bulk(value);
-}
-
-void number_field(ReplyWriter& reply, std::string_view name, std::int64_t value) {
-  reply.bulk(name);
-  reply.integer(value);
 }
 
 void setuser(Call& call, Access& access) {
@@ -57,9 +45,9 @@ void deluser(Call& call, Access& access) {
 }
 
 void selector_fields(ReplyWriter& reply, const Selector& selector) {
-  text_field(reply, "commands", joined(selector.command_rules()));
-  text_field(reply, "keys", joined(selector.key_rules()));
-  text_field(reply, "channels", joined(selector.channel_rules()));
+  reply_field(reply, "commands", joined(selector.command_rules()));
+  reply_field(reply, "keys", joined(selector.key_rules()));
+  reply_field(reply, "channels", joined(selector.channel_rules()));
 }
 
 void getuser(Call& call, Access& access) {
@@ -136,17 +124,17 @@ void dryrun(Call& call, const Access& access, const CommandTable& table) {
 
 void show_entry(ReplyWriter& reply, const DenialLog::Entry& entry, store::Time now) {
   reply.map(10);
-  number_field(reply, "count", entry.count);
-  text_field(reply, "reason", DenialLog::name_of(entry.subject.reason));
-  text_field(reply, "context", entry.subject.context);
-  text_field(reply, "object", entry.subject.object);
-  text_field(reply, "username", entry.subject.username);
+  reply_field(reply, "count", entry.count);
+  reply_field(reply, "reason", DenialLog::name_of(entry.subject.reason));
+  reply_field(reply, "context", entry.subject.context);
+  reply_field(reply, "object", entry.subject.object);
+  reply_field(reply, "username", entry.subject.username);
   reply.bulk("age-seconds");
   reply.real(std::chrono::duration<double>(now - entry.updated).count());
-  text_field(reply, "client-info", entry.client);
-  number_field(reply, "entry-id", entry.id);
-  number_field(reply, "timestamp-created", entry.created.time_since_epoch().count());
-  number_field(reply, "timestamp-last-updated", entry.updated.time_since_epoch().count());
+  reply_field(reply, "client-info", entry.client);
+  reply_field(reply, "entry-id", entry.id);
+  reply_field(reply, "timestamp-created", entry.created.time_since_epoch().count());
+  reply_field(reply, "timestamp-last-updated", entry.updated.time_since_epoch().count());
 }
 
 void show_log(Call& call, Access& access) {
@@ -166,10 +154,8 @@ void require_acl_file(const Call& call) {
   if (!call.settings().aclfile.empty()) return;
   fail(
       "ERR This Redis instance is not configured to use an ACL file. You may want to specify users via the "
-      "ACL "
-      "SETUSER command and then issue a CONFIG REWRITE (assuming you have a Redis configuration file set) in "
-      "order "
-      "to store users in the Redis configuration.");
+      "ACL SETUSER command and then issue a CONFIG REWRITE (assuming you have a Redis configuration file "
+      "set) in order to store users in the Redis configuration.");
 }
 
 void load(Call& call, Access& access) {
@@ -200,7 +186,6 @@ void add_acl_commands(CommandTable& table, Access& access) {
   using enum CommandFlag;
   constexpr CommandFlag for_anyone = noscript | loading | stale;
   constexpr CommandFlag for_admins = for_anyone | admin;
-  constexpr std::string_view everywhere = "request_policy:all_nodes response_policy:all_succeeded";
   table.add(Group::server, AclCategory::none,
             {{.name = "acl",
               .arity = -2,
@@ -218,7 +203,7 @@ void add_acl_commands(CommandTable& table, Access& access) {
                    .flags = for_admins,
                    .syntax = "username [username ...]",
                    .summary = "Removes users and closes their connections.",
-                   .tips = everywhere},
+                   .tips = on_all_nodes},
                   {.name = "dryrun",
                    .run = [&](Call& call) { dryrun(call, access, table); },
                    .arity = -4,
@@ -258,14 +243,14 @@ void add_acl_commands(CommandTable& table, Access& access) {
                    .arity = 2,
                    .flags = for_admins,
                    .summary = "Writes all users to the ACL file.",
-                   .tips = everywhere},
+                   .tips = on_all_nodes},
                   {.name = "setuser",
                    .run = with(access, setuser),
                    .arity = -3,
                    .flags = for_admins,
                    .syntax = "username [rule [rule ...]]",
                    .summary = "Creates a user or changes its rules.",
-                   .tips = everywhere},
+                   .tips = on_all_nodes},
                   {.name = "users",
                    .run = with(access, users),
                    .arity = 2,

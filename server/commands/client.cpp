@@ -92,7 +92,6 @@ void unblock(Call& call, const Sessions& sessions, Blocking& blocking) {
 void add_client_commands(CommandTable& table, const Sessions& sessions, Blocking& waiters, Pause& pauses) {
   using enum CommandFlag;
   constexpr CommandFlag flags = noscript | loading | stale;
-  constexpr std::string_view everywhere = "request_policy:all_nodes response_policy:all_succeeded";
   table.add(Group::connection, AclCategory::connection,
             {{.name = "client",
               .arity = -2,
@@ -114,14 +113,14 @@ void add_client_commands(CommandTable& table, const Sessions& sessions, Blocking
                    .flags = flags,
                    .syntax = "connection-name",
                    .summary = "Names this connection.",
-                   .tips = everywhere},
+                   .tips = on_all_nodes},
                   {.name = "setinfo",
                    .run = setinfo,
                    .arity = 4,
                    .flags = flags,
                    .syntax = "<LIB-NAME libname | LIB-VER libver>",
                    .summary = "Says which client library this connection belongs to.",
-                   .tips = everywhere},
+                   .tips = on_all_nodes},
                   {.name = "no-evict",
                    .run = set_switch<&Session::no_evict>,
                    .arity = 3,

@@ -53,7 +53,6 @@ void resetstat(Call& call, const Info& info) {
 void add_config_commands(CommandTable& table, Config& config, const Info& info) {
   using enum CommandFlag;
   constexpr CommandFlag flags = admin | noscript | loading | stale;
-  constexpr std::string_view everywhere = "request_policy:all_nodes response_policy:all_succeeded";
   table.add(Group::server, AclCategory::none,
             {{.name = "config",
               .arity = -2,
@@ -71,19 +70,19 @@ void add_config_commands(CommandTable& table, Config& config, const Info& info) 
                    .flags = flags,
                    .syntax = "parameter value [parameter value ...]",
                    .summary = "Changes settings: all of them or none.",
-                   .tips = everywhere},
+                   .tips = on_all_nodes},
                   {.name = "rewrite",
                    .run = with(config, rewrite),
                    .arity = 2,
                    .flags = flags,
                    .summary = "Writes the settings back to the configuration file.",
-                   .tips = everywhere},
+                   .tips = on_all_nodes},
                   {.name = "resetstat",
                    .run = with(info, resetstat),
                    .arity = 2,
                    .flags = flags,
                    .summary = "Sets INFO's counters to zero.",
-                   .tips = everywhere},
+                   .tips = on_all_nodes},
                   help_row(),
               }}});
 }

@@ -7,6 +7,7 @@
 #include "server/acl/access.h"
 #include "server/commands/client_names.h"
 #include "server/commands/family.h"
+#include "server/config/version.h"
 #include "server/engine/sessions.h"
 #include "server/stats/info.h"
 
@@ -46,19 +47,15 @@ void auth(Call& call, Access& access) {
 
 void describe_server(Call& call) {
   ReplyWriter& reply = call.reply;
-  const auto text = [&](std::string_view name, std::string_view value) {
-    reply.bulk(name);
-    reply.bulk(value);
-  };
   reply.map(7);
-  text("server", "redis");
-  text("version", redis_version);
+  reply_field(reply, "server", "redis");
+  reply_field(reply, "version", redis_version);
   reply.bulk("proto");
   reply.integer(reply.resp3() ? 3 : 2);
   reply.bulk("id");
   reply.integer(static_cast<std::int64_t>(call.session.id));
-  text("mode", "standalone");
-  text("role", call.settings().replicaof ? "replica" : "master");
+  reply_field(reply, "mode", "standalone");
+  reply_field(reply, "role", call.settings().replicaof ? "replica" : "master");
   reply.bulk("modules");
   reply.array(0);
 }
@@ -95,10 +92,7 @@ void hello(Call& call, Access& access) {
 }
 
 void select(Call& call) {
-  using Limits = std::numeric_limits<int>;
-  const auto db = static_cast<int>(to_integer(call.args.next(), Limits::min(), Limits::max()));
-  if (db < 0 || db >= call.dataset().keyspace.count()) fail(errors::no_such_database);
-  call.session.db = db;
+  call.session.db = to_database(call, call.args.next());
   call.reply.ok();
 }
 
@@ -135,7 +129,7 @@ void add_connection_commands(CommandTable& table, Access& access, Sessions& sess
            .flags = fast,
            .syntax = "[message]",
            .summary = "Answers PONG, or with the message.",
-           .tips = "request_policy:all_shards response_policy:all_succeeded"},
+           .tips = on_all_shards},
           {.name = "echo",
            .run = echo,
            .arity = 2,

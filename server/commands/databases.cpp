@@ -99,7 +99,6 @@ void swapdb(Call& call) {
 
 void add_database_commands(CommandTable& table) {
   using enum CommandFlag;
-  constexpr std::string_view everywhere = "request_policy:all_shards response_policy:all_succeeded";
   table.add(Group::generic, AclCategory::keyspace,
             {
                 {.name = "keys",
@@ -139,7 +138,7 @@ void add_database_commands(CommandTable& table) {
                  .syntax = "[ASYNC | SYNC]",
                  .summary = "Empties the selected database.",
                  .acl = AclCategory::dangerous,
-                 .tips = everywhere},
+                 .tips = on_all_shards},
                 {.name = "flushall",
                  .run = flushall,
                  .arity = -1,
@@ -147,7 +146,7 @@ void add_database_commands(CommandTable& table) {
                  .syntax = "[ASYNC | SYNC]",
                  .summary = "Empties every database.",
                  .acl = AclCategory::dangerous,
-                 .tips = everywhere},
+                 .tips = on_all_shards},
                 {.name = "swapdb",
                  .run = swapdb,
                  .arity = 3,

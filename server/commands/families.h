@@ -8,7 +8,6 @@ class ActiveExpiry;
 class Blocking;
 class ClientDescriber;
 class Clock;
-class Blocking;
 class CommandTable;
 class PubSub;
 class Tracking;

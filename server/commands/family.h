@@ -1,14 +1,33 @@
 #pragma once
 
 // What every file of commands includes.
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
 #include "server/engine/call.h"
 #include "server/engine/command_table.h"
 
 namespace aerie {
 
-// The reply of a HELP subcommand, made from the rows of the command's subcommands.
-void help(Call& call);
-// The row of that subcommand.
+// Tips for clients of a cluster, which a command goes to every part of.
+inline constexpr std::string_view on_all_nodes = "request_policy:all_nodes response_policy:all_succeeded";
+inline constexpr std::string_view on_all_shards = "request_policy:all_shards response_policy:all_succeeded";
+
+// These reply with a name and its value.
+void reply_field(ReplyWriter& reply, std::string_view name, std::integral auto number) {
+  reply.bulk(name);
+  reply.integer(static_cast<std::int64_t>(number));
+}
+inline void reply_field(ReplyWriter& reply, std::string_view name, std::string_view text) {
+  reply.bulk(name);
+  reply.bulk(text);
+}
+
+// Fails unless it is the number of a database.
+int to_database(const Call& call, std::string_view word);
+
+// The row of a HELP subcommand, whose reply is made from the other subcommands' rows.
 CommandRow help_row();
 
 // A row's `prefetch` for a command that reads through a packed value.

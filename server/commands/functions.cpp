@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "server/commands/family.h"
+#include "server/commands/help.h"
 #include "server/commands/payloads.h"
 #include "server/commands/script_calls.h"
 #include "server/scripting/scripting.h"
@@ -29,9 +31,7 @@ void add_libraries(Call& call, Scripting& scripting, Arguments codes, FunctionRe
 }
 
 void expect_one_option_at_most(const Call& call) {
-  if (call.args.remaining() <= 1) return;
-  fail("ERR unknown subcommand or wrong number of arguments for '" + std::string(call.args.all()[1]) +
-       "'. Try FUNCTION HELP.");
+  if (call.args.remaining() > 1) fail_subcommand(call);
 }
 
 void load(Call& call, Scripting& scripting) {
@@ -183,7 +183,6 @@ void kill(Call& call, Scripting& scripting) {
 
 CommandRow function_row(Scripting& scripting) {
   using enum CommandFlag;
-  constexpr std::string_view on_all_shards = "request_policy:all_shards response_policy:all_succeeded";
   return {.name = "function",
           .arity = -2,
           .summary = "Manages libraries of functions.",

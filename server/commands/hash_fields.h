@@ -49,9 +49,6 @@ class ChangedFields {
   std::vector<std::string_view> names_;
 };
 
-// A row's `prefetch` for a command whose third word is a field.
-bool prefetch_field(const store::Value& value, Arguments arguments, int round);
-
 // As commands that servers without field expiry also know, unless the field expires.
 void propagate_field(Call& call, std::string_view key, const store::Field& field);
 

@@ -158,11 +158,7 @@ void hrandfield(Call& call, store::Random& random) {
     const auto hash = call.read<Hash>(key);
     return call.reply.bulk_or_null(hash ? hash->random_name(random) : std::nullopt);
   }
-  constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
-  const std::int64_t count = to_integer(call.args.next(), -most, most);
-  const bool with_values = call.args.accept("withvalues");
-  call.args.expect_end();
-  if (with_values && (count < -most / 2 || count > most / 2)) fail("ERR value is out of range");
+  const auto [count, with_values] = read_sample_size(call.args, "withvalues");
   const auto hash = call.read<Hash>(key);
   hash ? reply_with_sample(call, *hash, store::Sample(count), with_values, random) : call.reply.array(0);
 }
@@ -188,12 +184,13 @@ void hscan(Call& call) {
   });
 }
 
-}  // namespace
-
+// A row's `prefetch` for a command whose third word is a field.
 bool prefetch_field(const store::Value& value, Arguments arguments, int round) {
   return value.is_object() ? Hash::prefetch(value, arguments[2], round)
                            : prefetch_packed(value, arguments, round);
 }
+
+}  // namespace
 
 void propagate_field(Call& call, std::string_view key, const Field& field) {
   call.propagate({"HSET", key, field.name, field.value});

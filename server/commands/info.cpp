@@ -3,6 +3,7 @@
 #include <string>
 
 #include "server/commands/family.h"
+#include "server/config/version.h"
 
 namespace aerie {
 namespace {

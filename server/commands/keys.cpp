@@ -46,12 +46,6 @@ void type(Call& call) {
   call.reply.simple(key ? store::name_of(key.type()) : "none");
 }
 
-int to_database(const Call& call, std::string_view word) {
-  const std::int64_t db = to_integer(word, std::numeric_limits<int>::min(), std::numeric_limits<int>::max());
-  if (db < 0 || db >= call.dataset().keyspace.count()) fail(errors::no_such_database);
-  return static_cast<int>(db);
-}
-
 // A key that is given another's value. Redis announces it as new even if it was there, then the command's
 // own events, and last what was overwritten. A handle that has replaced a value would start with that.
 class Arrival {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "server/commands/family.h"
+#include "server/commands/index_ranges.h"
 #include "server/commands/list_common.h"
 
 namespace aerie {
@@ -27,19 +28,6 @@ std::optional<std::size_t> resolve_index(std::int64_t index, std::size_t size) {
   if (index < 0) index += static_cast<std::int64_t>(size);
   if (index < 0 || index >= static_cast<std::int64_t>(size)) return std::nullopt;
   return static_cast<std::size_t>(index);
-}
-
-struct Span {
-  std::size_t first = 0;
-  std::size_t count = 0;
-};
-
-Span resolve_range(std::int64_t start, std::int64_t stop, std::size_t size) {
-  const auto length = static_cast<std::int64_t>(size);
-  start = start < 0 ? std::max<std::int64_t>(start + length, 0) : start;
-  stop = stop < 0 ? stop + length : std::min(stop, length - 1);
-  if (start > stop) return {};
-  return {static_cast<std::size_t>(start), static_cast<std::size_t>(stop - start + 1)};
 }
 
 void llen(Call& call) {

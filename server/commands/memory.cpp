@@ -42,11 +42,6 @@ constexpr auto figures_from_info = std::to_array<std::pair<std::string_view, std
     {"fragmentation.bytes", "mem_fragmentation_bytes"},
 });
 
-void write_size(ReplyWriter& reply, std::string_view name, std::size_t value) {
-  reply.bulk(name);
-  reply.integer(static_cast<std::int64_t>(value));
-}
-
 void usage(Call& call) {
   // A key's tag and pointer in the table.
   constexpr std::size_t slot_size = 7;
@@ -68,8 +63,8 @@ std::size_t write_databases(ReplyWriter& reply, const store::Keyspace& keyspace)
     if (keyspace[db].size() == 0) continue;
     reply.bulk("db." + std::to_string(db));
     reply.map(2);
-    write_size(reply, "overhead.hashtable.main", keyspace[db].table().memory());
-    write_size(reply, "overhead.hashtable.expires", 0);
+    reply_field(reply, "overhead.hashtable.main", keyspace[db].table().memory());
+    reply_field(reply, "overhead.hashtable.expires", 0);
     ++count;
   }
   return count;
@@ -86,9 +81,9 @@ void stats(Call& call, MemoryMeter& meter, const Info& info) {
     const auto whole = store::parse_integer(value);
     whole ? reply.integer(*whole) : reply.real(to_double(value.substr(0, value.find('%'))));
   }
-  write_size(reply, "keys.count", report.keys);
-  write_size(reply, "keys.bytes-per-key",
-             report.keys == 0 ? 0 : (report.heap.used - report.heap.foreign) / report.keys);
+  reply_field(reply, "keys.count", report.keys);
+  reply_field(reply, "keys.bytes-per-key",
+              report.keys == 0 ? 0 : (report.heap.used - report.heap.foreign) / report.keys);
   reply.finish_map(slot, figures_from_info.size() + 2 + write_databases(reply, call.dataset().keyspace));
 }
 
@@ -157,7 +152,7 @@ void add_memory_commands(CommandTable& table, MemoryMeter& meter, const Info& in
                    .run = purge,
                    .arity = 2,
                    .summary = "Returns idle memory to the system.",
-                   .tips = "request_policy:all_shards response_policy:all_succeeded"},
+                   .tips = on_all_shards},
                   help_row(),
               }}});
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/reply_reader.h"
+#include "protocol/request_writer.h"
 #include "server/commands/family.h"
 #include "server/net/migration_links.h"
 #include "store/rdb/payload.h"

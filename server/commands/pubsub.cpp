@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "server/commands/family.h"
+#include "server/commands/help.h"
 #include "store/glob.h"
 
 namespace aerie {
@@ -55,10 +56,7 @@ void publish(Call& call, PubSub& pubsub) {
 
 template <Kind kind>
 void list_channels(Call& call, PubSub& pubsub) {
-  if (call.args.remaining() > 1) {
-    fail("ERR unknown subcommand or wrong number of arguments for '" + std::string(call.args.all()[1]) +
-         "'. Try PUBSUB HELP.");
-  }
+  if (call.args.remaining() > 1) fail_subcommand(call);
   const ReplyWriter::Slot start = call.reply.defer();
   std::size_t count = 0;
   for (const auto& [name, subscribers] : pubsub.topics(kind)) {

@@ -169,9 +169,8 @@ void wait_for_replicas(Call& call, Replication& replication) {
   if (replication.follower.is_replica()) {
     fail(
         "ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica "
-        "is "
-        "configured to be writable (which is not the default) writes to replicas are just local and are not "
-        "propagated.");
+        "is configured to be writable (which is not the default) writes to replicas are just local and are "
+        "not propagated.");
   }
   const std::int64_t replicas = call.args.next_integer();
   replication.acknowledgements.await(call, {replicas}, timeout_in_milliseconds(call.args.next(), call.now()));
@@ -184,8 +183,7 @@ void waitaof(Call& call, Replication& replication) {
   if (replication.follower.is_replica()) {
     fail(
         "ERR WAITAOF cannot be used with replica instances. Please also note that writes to replicas are "
-        "just "
-        "local and are not propagated.");
+        "just local and are not propagated.");
   }
   if (local && !call.settings().appendonly) fail(Acknowledgements::no_local_aof);
   replication.acknowledgements.await(call, {replicas, local}, timeout);
@@ -267,7 +265,7 @@ void add_replication_commands(CommandTable& table, DebugActions& actions, Replic
                  .syntax = "[TO host port [FORCE]] [ABORT] [TIMEOUT milliseconds]",
                  .summary = "Swaps roles with a replica, once that has every write."},
             });
-  constexpr std::string_view on_all_shards = "request_policy:all_shards response_policy:agg_min";
+  constexpr std::string_view least_of_all_shards = "request_policy:all_shards response_policy:agg_min";
   table.add(Group::generic, AclCategory::connection,
             {
                 {.name = "wait",
@@ -276,14 +274,14 @@ void add_replication_commands(CommandTable& table, DebugActions& actions, Replic
                  .flags = blocking,
                  .syntax = "numreplicas timeout",
                  .summary = "Waits until this many replicas have applied the writes so far.",
-                 .tips = on_all_shards},
+                 .tips = least_of_all_shards},
                 {.name = "waitaof",
                  .run = with(replication, waitaof),
                  .arity = 4,
                  .flags = blocking,
                  .syntax = "numlocal numreplicas timeout",
                  .summary = "Waits until the writes so far are synced to the AOF, here or on replicas.",
-                 .tips = on_all_shards},
+                 .tips = least_of_all_shards},
             });
   actions.add({{.name = "change-repl-id",
                 .run = with(replication, change_id),

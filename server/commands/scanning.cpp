@@ -1,21 +1,14 @@
 #include "server/commands/scanning.h"
 
-#include <cerrno>
-#include <cstdlib>
+#include <optional>
 #include <string>
 
 namespace aerie {
 
 store::Cursor to_cursor(std::string_view word) {
-  constexpr std::string_view invalid = "ERR invalid cursor";
-  // Redis falls back on strtoull, and so takes a plus sign, leading zeros and leading space.
-  if (store::parse_integer(word).value_or(0) < 0) fail(invalid);
-  const std::string text(excerpt(word));
-  char* end = nullptr;
-  errno = 0;
-  const std::uint64_t cursor = std::strtoull(text.c_str(), &end, 10);
-  if (errno != 0 || text.empty() || *end != '\0') fail(invalid);
-  return cursor % store::Directory::cursor_limit;
+  const std::optional<std::uint64_t> cursor = parse_unsigned(excerpt(word));
+  if (!cursor) fail("ERR invalid cursor");
+  return *cursor % store::Directory::cursor_limit;
 }
 
 ScanOptions ScanOptions::read(ArgumentReader& args, Extra extra) {

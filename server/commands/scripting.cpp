@@ -1,5 +1,6 @@
 #include "server/scripting/scripting.h"
 
+#include "server/commands/family.h"
 #include "server/commands/script_calls.h"
 
 namespace aerie {
@@ -52,7 +53,6 @@ void debug(Call& call) {
 
 CommandRow script_row(Scripting& scripting) {
   using enum CommandFlag;
-  constexpr std::string_view on_all_nodes = "request_policy:all_nodes response_policy:all_succeeded";
   return {.name = "script",
           .arity = -2,
           .summary = "Manages the cache of scripts.",

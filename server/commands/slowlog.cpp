@@ -64,7 +64,7 @@ void add_slowlog_commands(CommandTable& table, SlowLog& slow_log) {
                    .arity = 2,
                    .flags = flags,
                    .summary = "Empties the log.",
-                   .tips = "request_policy:all_nodes response_policy:all_succeeded"},
+                   .tips = on_all_nodes},
                   help_row(),
               }}});
 }

@@ -17,7 +17,7 @@ using store::MemberNode;
 constexpr std::size_t most_members = 4;
 constexpr std::int64_t longest_run = 16;
 
-enum Round : std::uint8_t { object_round, bucket_round, node_round, leaf_round };
+enum Round : std::uint8_t { object_round, bucket_round, node_round, branch_round, leaf_round };
 
 // Asks for the value itself in the first round, and leaves the others to in_set(set).
 template <class InSet>
@@ -29,14 +29,18 @@ bool prefetch_with(const store::Value& value, Arguments arguments, int round, In
   return true;
 }
 
+void approach_leaf(const LargeSortedSet& set, double score, int round) {
+  round == branch_round ? set.tree().prefetch_branch(score) : set.tree().prefetch_leaf(score);
+}
+
 // Gives the member, if it is there, once it has arrived.
 const MemberNode* approach(const LargeSortedSet& set, std::string_view member, int round) {
   const std::uint64_t hash = set.table().hash(member);
   if (round == bucket_round) set.table().prefetch_bucket(hash);
   if (round == node_round) set.table().prefetch_node(hash);
-  if (round != leaf_round) return nullptr;
+  if (round < branch_round) return nullptr;
   const MemberNode* node = set.table().find(member, hash);
-  if (node) set.tree().prefetch_leaf(node->score());
+  if (node) approach_leaf(set, node->score(), round);
   return node;
 }
 
@@ -87,7 +91,9 @@ bool prefetch_zadd(const store::Value& value, Arguments arguments, int round) {
       approach(set, arguments[end - 1], round);
       if (round == leaf_round) continue;
       const std::optional<double> score = store::parse_double(arguments[end - 2]);
-      if (score) round == bucket_round ? set.tree().prefetch_leaf(*score) : set.tree().prefetch_ties(*score);
+      if (!score) continue;
+      // The new score is known from the start, so its rounds come two before those of the old one.
+      round == branch_round ? set.tree().prefetch_ties(*score) : approach_leaf(set, *score, round + 2);
     }
     return round < leaf_round;
   });
@@ -96,7 +102,7 @@ bool prefetch_zadd(const store::Value& value, Arguments arguments, int round) {
 bool prefetch_zincrby(const store::Value& value, Arguments arguments, int round) {
   return prefetch_with(value, arguments, round, [&](const LargeSortedSet& set) {
     if (const MemberNode* node = approach(set, arguments[3], round)) {
-      set.tree().prefetch_leaf(node->score() + store::parse_double(arguments[2]).value_or(0));
+      approach_leaf(set, node->score() + store::parse_double(arguments[2]).value_or(0), round);
     }
     return round < leaf_round;
   });

@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "server/commands/family.h"
+#include "server/commands/index_ranges.h"
 #include "server/commands/sorted_set_common.h"
 
 namespace aerie {
@@ -70,12 +71,8 @@ class Range {
     return set.between(ends.from, ends.to);
   }
   Ranks resolve(const SortedSet& set, const Ends<std::int64_t>& ends) const {
-    const auto size = static_cast<std::int64_t>(set.size());
-    const std::int64_t first = std::max<std::int64_t>(ends.from < 0 ? ends.from + size : ends.from, 0);
-    const std::int64_t last = std::min(ends.to < 0 ? ends.to + size : ends.to, size - 1);
-    if (first > last) return {};
-    return {static_cast<std::size_t>(descending_ ? size - 1 - last : first),
-            static_cast<std::size_t>(last - first + 1)};
+    const auto [first, count] = resolve_range(ends.from, ends.to, set.size());
+    return {descending_ && count > 0 ? set.size() - first - count : first, count};
   }
 
   std::variant<Ends<std::int64_t>, Ends<ScoreCut>, Ends<LexCut>> ends_;

@@ -121,10 +121,7 @@ void zrandmember(Call& call, store::Random& random) {
     const auto set = call.read<SortedSet>(key);
     return set ? call.reply.bulk(set->at(random.below(set->size())).member) : call.reply.null();
   }
-  const std::int64_t count = to_integer(call.args.next(), -INT64_MAX, INT64_MAX);
-  const bool with_scores = call.args.accept("withscores");
-  call.args.expect_end();
-  if (with_scores && (count < -INT64_MAX / 2 || count > INT64_MAX / 2)) fail("ERR value is out of range");
+  const auto [count, with_scores] = read_sample_size(call.args, "withscores");
   const auto set = call.read<SortedSet>(key);
   if (!set) return call.reply.array(0);
   const store::Sample sample(count);

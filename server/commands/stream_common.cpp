@@ -2,25 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstdlib>
 #include <functional>
 #include <limits>
 
 namespace aerie::streams {
 namespace {
-
-// Beside plain numbers Redis takes whatever strtoull does, such as a leading space or sign.
-std::optional<std::uint64_t> parse_part(std::string_view text) {
-  if (const auto number = store::parse_integer(text)) {
-    return *number < 0 ? std::nullopt : std::optional(static_cast<std::uint64_t>(*number));
-  }
-  const std::string copy(text);
-  char* end = nullptr;
-  errno = 0;
-  const std::uint64_t number = std::strtoull(copy.c_str(), &end, 10);
-  return errno != 0 || copy.empty() || *end != '\0' ? std::nullopt : std::optional(number);
-}
 
 bool is_exclusive(std::string_view word) { return word.size() > 1 && word[0] == '('; }
 
@@ -42,15 +28,16 @@ std::optional<StreamId> parse_id(std::string_view word, std::uint64_t missing_se
   if (word.size() > longest) return std::nullopt;
   word = excerpt(word);
   const std::size_t dash = word.find('-');
-  const auto ms = parse_part(word.substr(0, dash));
-  const auto sequence = dash == std::string_view::npos ? missing_sequence : parse_part(word.substr(dash + 1));
+  const auto ms = parse_unsigned(word.substr(0, dash));
+  const auto sequence =
+      dash == std::string_view::npos ? missing_sequence : parse_unsigned(word.substr(dash + 1));
   if (!ms || !sequence) return std::nullopt;
   return StreamId{*ms, *sequence};
 }
 
 StreamId to_id(std::string_view word, std::uint64_t missing_sequence) {
   const std::optional<StreamId> id = parse_id(word, missing_sequence);
-  if (!id) fail(invalid_id);
+  if (!id) fail("ERR Invalid stream ID specified as stream command argument");
   return *id;
 }
 
@@ -98,11 +85,6 @@ void fail_no_key_or_group(std::string_view key, std::string_view group, std::str
 
 void fail_no_group(std::string_view key, std::string_view group) {
   fail("NOGROUP No such consumer group " + in_quotes(group) + " for key name " + in_quotes(key));
-}
-
-void fail_subcommand_syntax(const Call& call) {
-  fail("ERR unknown subcommand or wrong number of arguments for " + in_quotes(call.args.all()[1]) + ". Try " +
-       uppercase(call.command.parent->name) + " HELP.");
 }
 
 Stream create_stream(const Call& call, Write<Stream>& stream) {

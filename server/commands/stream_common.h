@@ -21,8 +21,6 @@ using store::StreamGroup;
 using store::StreamId;
 using store::StreamIdText;
 
-inline constexpr std::string_view invalid_id = "ERR Invalid stream ID specified as stream command argument";
-
 // "ms-sequence", or "ms" with `missing_sequence`.
 std::optional<StreamId> parse_id(std::string_view word, std::uint64_t missing_sequence = 0);
 StreamId to_id(std::string_view word, std::uint64_t missing_sequence = 0);
@@ -45,7 +43,6 @@ bool accept_references(ArgumentReader& args, std::optional<References>& referenc
 [[noreturn]] void fail_no_key_or_group(std::string_view key, std::string_view group,
                                        std::string_view detail = {});
 [[noreturn]] void fail_no_group(std::string_view key, std::string_view group);
-[[noreturn]] void fail_subcommand_syntax(const Call& call);
 // The group, whose stream need not exist.
 template <class Handle>
 auto& require_group(Handle& stream, std::string_view name) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "server/commands/family.h"
+#include "server/commands/help.h"
 #include "server/commands/stream_common.h"
 
 namespace aerie {
@@ -30,7 +31,7 @@ PositionOptions read_position_options(Call& call, bool knows_mkstream) {
       if (count < -1) fail("ERR value for ENTRIESREAD must be positive or -1");
       options.entries_read = count < 0 ? std::nullopt : std::optional(count);
     } else {
-      fail_subcommand_syntax(call);
+      fail_subcommand(call);
     }
   }
   return options;
@@ -57,7 +58,7 @@ void create(Call& call) {
   const PositionOptions options = read_position_options(call, true);
   auto stream = call.write<Stream>(key);
   if (!options.may_create) require_key(stream);
-  if (call.args.all().size() > 8) fail_subcommand_syntax(call);
+  if (call.args.all().size() > 8) fail_subcommand(call);
   const std::optional<StreamId> id = position == "$" ? std::nullopt : std::optional(to_id(position));
   if (stream && stream->find_group(name)) fail("BUSYGROUP Consumer Group name already exists");
 
@@ -77,7 +78,7 @@ void setid(Call& call) {
   const PositionOptions options = read_position_options(call, false);
   auto stream = call.write<Stream>(key);
   StreamGroup& group = existing_group(stream, name);
-  if (call.args.all().size() > 7) fail_subcommand_syntax(call);
+  if (call.args.all().size() > 7) fail_subcommand(call);
   group.last_delivered = position == "$" ? stream->log().last_id : to_bound(position);
   group.entries_read = options.entries_read_of(stream->log());
   stream.changed(Event::xgroup_setid);

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <concepts>
 #include <limits>
 #include <optional>
 
 #include "server/commands/family.h"
+#include "server/commands/help.h"
 #include "server/commands/stream_common.h"
 
 namespace aerie {
@@ -12,23 +12,15 @@ namespace {
 
 using store::PendingEntry;
 
-// Each of these replies with a name and its value.
-void field(ReplyWriter& reply, std::string_view name, std::integral auto number) {
-  reply.bulk(name);
-  reply.integer(static_cast<std::int64_t>(number));
-}
-void field(ReplyWriter& reply, std::string_view name, std::optional<std::int64_t> number) {
+using aerie::reply_field;
+void reply_field(ReplyWriter& reply, std::string_view name, std::optional<std::int64_t> number) {
   reply.bulk(name);
   number ? reply.integer(*number) : reply.null();
 }
-void field(ReplyWriter& reply, std::string_view name, std::string_view text) {
-  reply.bulk(name);
-  reply.bulk(text);
+void reply_field(ReplyWriter& reply, std::string_view name, StreamId id) {
+  reply_field(reply, name, StreamIdText(id).view());
 }
-void field(ReplyWriter& reply, std::string_view name, StreamId id) {
-  field(reply, name, StreamIdText(id).view());
-}
-void field(ReplyWriter& reply, std::string_view name, const std::optional<StreamEntry>& entry) {
+void reply_field(ReplyWriter& reply, std::string_view name, const std::optional<StreamEntry>& entry) {
   reply.bulk(name);
   entry ? reply_entry(reply, *entry) : reply.null();
 }
@@ -40,28 +32,28 @@ constexpr std::size_t stream_fields = 13;
 void reply_stream_fields(Call& call, const Stream& stream) {
   ReplyWriter& reply = call.reply;
   const store::StreamLog& log = stream.log();
-  field(reply, "length", log.size());
+  reply_field(reply, "length", log.size());
   // There is no radix tree: these are the blocks, and the blocks with their index.
-  field(reply, "radix-tree-keys", log.blocks().size());
-  field(reply, "radix-tree-nodes", log.blocks().size() + 1);
-  field(reply, "last-generated-id", log.last_id);
-  field(reply, "max-deleted-entry-id", log.max_deleted_id);
-  field(reply, "entries-added", log.entries_added);
-  field(reply, "recorded-first-entry-id", log.first_id());
+  reply_field(reply, "radix-tree-keys", log.blocks().size());
+  reply_field(reply, "radix-tree-nodes", log.blocks().size() + 1);
+  reply_field(reply, "last-generated-id", log.last_id);
+  reply_field(reply, "max-deleted-entry-id", log.max_deleted_id);
+  reply_field(reply, "entries-added", log.entries_added);
+  reply_field(reply, "recorded-first-entry-id", log.first_id());
   const store::StreamIdempotency& idempotency = stream.idempotency();
   const auto tracked = idempotency.tracked(call.now());
-  field(reply, "idmp-duration", idempotency.duration().count());
-  field(reply, "idmp-maxsize", idempotency.max_size());
-  field(reply, "pids-tracked", tracked.producers);
-  field(reply, "iids-tracked", tracked.records);
-  field(reply, "iids-added", idempotency.added());
-  field(reply, "iids-duplicates", idempotency.duplicates());
+  reply_field(reply, "idmp-duration", idempotency.duration().count());
+  reply_field(reply, "idmp-maxsize", idempotency.max_size());
+  reply_field(reply, "pids-tracked", tracked.producers);
+  reply_field(reply, "iids-tracked", tracked.records);
+  reply_field(reply, "iids-added", idempotency.added());
+  reply_field(reply, "iids-duplicates", idempotency.duplicates());
 }
 
 void reply_progress(ReplyWriter& reply, const StreamGroup& group, const store::StreamLog& log) {
-  field(reply, "last-delivered-id", group.last_delivered);
-  field(reply, "entries-read", group.entries_read);
-  field(reply, "lag", group.lag(log));
+  reply_field(reply, "last-delivered-id", group.last_delivered);
+  reply_field(reply, "entries-read", group.entries_read);
+  reply_field(reply, "lag", group.lag(log));
 }
 
 // Starts the "pending" field, and gives a visitor that writes its `count` entries. With a group, it names
@@ -82,19 +74,19 @@ auto start_pending(ReplyWriter& reply, std::size_t count, const StreamGroup* gro
 void reply_full_group(ReplyWriter& reply, const StreamGroup& group, const store::StreamLog& log,
                       std::size_t most) {
   reply.map(8);
-  field(reply, "name", group.name());
+  reply_field(reply, "name", group.name());
   reply_progress(reply, group, log);
-  field(reply, "pel-count", group.pending().size());
-  field(reply, "nacked-count", group.released_count());
+  reply_field(reply, "pel-count", group.pending().size());
+  reply_field(reply, "nacked-count", group.released_count());
   group.pending().visit_from({}, start_pending(reply, std::min(most, group.pending().size()), &group));
   reply.bulk("consumers");
   reply.array(group.consumer_count());
   group.visit_consumers("", [&](const StreamConsumer& consumer) {
     reply.map(5);
-    field(reply, "name", consumer.name());
-    field(reply, "seen-time", unix_ms(consumer.seen));
-    field(reply, "active-time", consumer.active ? unix_ms(*consumer.active) : -1);
-    field(reply, "pel-count", consumer.pending_count());
+    reply_field(reply, "name", consumer.name());
+    reply_field(reply, "seen-time", unix_ms(consumer.seen));
+    reply_field(reply, "active-time", consumer.active ? unix_ms(*consumer.active) : -1);
+    reply_field(reply, "pel-count", consumer.pending_count());
     group.visit_pending_of(consumer, {},
                            start_pending(reply, std::min(most, consumer.pending_count()), nullptr));
     return true;
@@ -104,9 +96,9 @@ void reply_full_group(ReplyWriter& reply, const StreamGroup& group, const store:
 // How long FULL's lists may be.
 std::size_t read_full_count(Call& call) {
   constexpr std::size_t usual = 10;
-  if (!call.args.accept("FULL")) fail_subcommand_syntax(call);
+  if (!call.args.accept("FULL")) fail_subcommand(call);
   if (call.args.done()) return usual;
-  if (call.args.remaining() != 2 || !call.args.accept("COUNT")) fail_subcommand_syntax(call);
+  if (call.args.remaining() != 2 || !call.args.accept("COUNT")) fail_subcommand(call);
   const std::int64_t count = call.args.next_integer();
   if (count == 0) return std::numeric_limits<std::size_t>::max();
   return count < 0 ? usual : static_cast<std::size_t>(count);
@@ -120,9 +112,9 @@ void xinfo_stream(Call& call) {
   if (call.args.done()) {
     reply.map(stream_fields + 3);
     reply_stream_fields(call, *stream);
-    field(reply, "groups", stream->groups().size());
-    field(reply, "first-entry", log.first_from({}));
-    field(reply, "last-entry", log.last());
+    reply_field(reply, "groups", stream->groups().size());
+    reply_field(reply, "first-entry", log.first_from({}));
+    reply_field(reply, "last-entry", log.last());
     return;
   }
   const std::size_t most = read_full_count(call);
@@ -141,9 +133,9 @@ void xinfo_groups(Call& call) {
   call.reply.array(stream->groups().size());
   stream->groups().for_each([&](const StreamGroup& group) {
     call.reply.map(6);
-    field(call.reply, "name", group.name());
-    field(call.reply, "consumers", group.consumer_count());
-    field(call.reply, "pending", group.pending().size());
+    reply_field(call.reply, "name", group.name());
+    reply_field(call.reply, "consumers", group.consumer_count());
+    reply_field(call.reply, "pending", group.pending().size());
     reply_progress(call.reply, group, stream->log());
   });
 }
@@ -157,10 +149,10 @@ void xinfo_consumers(Call& call) {
   call.reply.array(group->consumer_count());
   group->visit_consumers("", [&](const StreamConsumer& consumer) {
     call.reply.map(4);
-    field(call.reply, "name", consumer.name());
-    field(call.reply, "pending", consumer.pending_count());
-    field(call.reply, "idle", age_of(consumer.seen, call.now()));
-    field(call.reply, "inactive", consumer.active ? age_of(*consumer.active, call.now()) : -1);
+    reply_field(call.reply, "name", consumer.name());
+    reply_field(call.reply, "pending", consumer.pending_count());
+    reply_field(call.reply, "idle", age_of(consumer.seen, call.now()));
+    reply_field(call.reply, "inactive", consumer.active ? age_of(*consumer.active, call.now()) : -1);
     return true;
   });
 }

@@ -15,19 +15,24 @@ namespace {
 
 using store::String;
 
-void reply_with_string(Call& call, const Read<String>& string) {
+[[gnu::always_inline]] inline void reply_with_text(Call& call, const KeyReader& key) {
+  if (key.value().can_be_lent()) [[unlikely]]
+    return call.reply.bulk(key.value().bytes(), key.value().lend());
   store::Digits room;
-  string ? call.reply.bulk(string->text(room)) : call.reply.null();
+  call.reply.bulk(key.as<String>().text(room));
+}
+
+void reply_with_string(Call& call, const Read<String>& string) {
+  string ? reply_with_text(call, string) : call.reply.null();
 }
 
 void get(Call& call) { reply_with_string(call, call.read<String>(call.args.next())); }
 
 void mget(Call& call) {
   call.reply.array(call.args.remaining());
-  store::Digits room;
   for (const std::string_view name : call.args.rest()) {
     const auto key = call.read(name);
-    key&& key.type() == String::type ? call.reply.bulk(key.as<String>().text(room)) : call.reply.null();
+    (key && key.type() == String::type) ? reply_with_text(call, key) : call.reply.null();
   }
 }
 

@@ -1,6 +1,12 @@
 #pragma once
 
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "server/engine/arguments.h"
 #include "server/engine/command.h"
+#include "server/engine/errors.h"
 #include "store/random.h"
 
 namespace aerie {
@@ -9,6 +15,15 @@ namespace aerie {
 inline Handler with_random(void (*handler)(Call&, store::Random&)) {
   return
       [handler, random = store::Random(store::random_seed())](Call& call) mutable { handler(call, random); };
+}
+
+// "count [keyword]", where the keyword asks for a second reply to each item.
+inline std::pair<std::int64_t, bool> read_sample_size(ArgumentReader& args, std::string_view keyword) {
+  const std::int64_t count = to_integer(args.next(), -INT64_MAX, INT64_MAX);
+  const bool has_keyword = args.accept(keyword);
+  args.expect_end();
+  if (has_keyword && (count < -INT64_MAX / 2 || count > INT64_MAX / 2)) fail("ERR value is out of range");
+  return {count, has_keyword};
 }
 
 }  // namespace aerie

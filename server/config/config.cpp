@@ -35,6 +35,8 @@ void refuse_if_unsafe_to_ignore(const SettingRow& row, const SettingValues& valu
       "Aerie does not support this value of {}, and ignoring it would put data or access at risk", row.name));
 }
 
+constexpr std::string_view protected_refusal = "can't set protected config";
+
 [[noreturn]] void refuse_change(std::string_view name, std::string_view cause) {
   throw ConfigError(fmt::format("CONFIG SET failed (possibly related to argument '{}') - {}", name, cause));
 }
@@ -50,7 +52,7 @@ std::vector<const SettingRow*> rows_to_change(std::span<const Config::Change> ch
     }
     if (row->is(SettingRow::immutable)) refuse_change(name, "can't set immutable config");
     if (row->is(SettingRow::guarded) && access == Config::Protected::refused) {
-      refuse_change(name, "can't set protected config");
+      refuse_change(name, protected_refusal);
     }
     for (std::size_t i = 0; i < rows.size(); ++i) {
       // Tools that restore what CONFIG GET gave them send a setting under both of its names.
@@ -213,9 +215,6 @@ std::vector<std::string> Config::notes() const {
   };
   list(SettingRow::Status::irrelevant, "These settings tune nothing in Aerie and have no effect");
   list(SettingRow::Status::not_built, "These settings are for features that Aerie lacks and have no effect");
-  if (find_setting("save")->status == SettingRow::Status::not_built) {
-    notes.emplace_back("Nothing is saved to disk: the data is lost when the server stops");
-  }
   return notes;
 }
 
@@ -245,7 +244,10 @@ void Config::set(std::span<const Change> changes, Protected access) {
     } catch (const ConfigError& error) {
       refuse_change(changes[i].name, error.what());
     }
-    if (row.is(SettingRow::reread) || row.show(other) != row.show(state_->values)) changed.push_back(&row);
+    const bool differs = row.show(other) != row.show(state_->values);
+    if (row.is(SettingRow::reread) && differs && access == Protected::refused)
+      refuse_change(changes[i].name, protected_refusal);
+    if (row.is(SettingRow::reread) || differs) changed.push_back(&row);
   }
 
   std::swap(state_->values, other);

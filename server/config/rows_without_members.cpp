@@ -17,12 +17,21 @@ std::vector<SettingRow> missing_feature_rows() {
       {"oom-score-adj-values", not_built, unused("0 200 800", OomScores{})},
       {"server-cpulist", not_built, unused("", Text{}), immutable, "server_cpulist"},
       {"bio-cpulist", not_built, unused("", Text{}), immutable, "bio_cpulist"},
+      {"socket-mark-id", not_built, unused("0", Integer{0, 4294967295}), immutable | critical},
+      {"enable-module-command", not_built, unused("no", Choice{{"no", "yes", "local"}}), immutable},
+      {"list-compress-depth", not_built, unused("0", Integer{})},
+      {"aof-use-rdb-preamble", not_built, unused("yes", YesNo{})},
       {"key-memory-histograms", not_built, unused("no", YesNo{})},
   };
 }
 
 std::vector<SettingRow> tuning_rows() {
   return {
+      {"disable-thp", irrelevant, unused("yes", YesNo{}), immutable},
+      {"rdb-del-sync-files", irrelevant, unused("no", YesNo{})},
+      {"repl-diskless-sync", irrelevant, unused("yes", YesNo{})},
+      {"repl-diskless-sync-delay", irrelevant, unused("5", Integer{})},
+      {"repl-diskless-sync-max-replicas", irrelevant, unused("0", Integer{})},
       {"active-expire-effort", irrelevant, unused("1", Integer{1, 10})},
       {"activerehashing", irrelevant, unused("yes", YesNo{})},
       {"dynamic-hz", irrelevant, unused("yes", YesNo{})},

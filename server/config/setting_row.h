@@ -51,7 +51,7 @@ struct SettingRow {
     file_only = 1 << 3,  // unknown to CONFIG GET and SET
     secret = 1 << 4,     // the value stays out of messages, SLOWLOG and MONITOR
     critical = 1 << 5,   // data or access depends on it: while not built, only its default is accepted
-    reread = 1 << 6,     // names a file that may have changed: giving the same value counts as a change
+    reread = 1 << 6,     // a file's name: the same again counts as a change, and another is guarded
   };
 
   std::string_view name;

@@ -7,35 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "server/config/flag_set.h"
+#include "server/config/units.h"
+
 namespace aerie {
-
-using ByteCount = std::uint64_t;
-inline constexpr ByteCount kibibyte = 1024;
-inline constexpr ByteCount mebibyte = 1024 * kibibyte;
-inline constexpr ByteCount gibibyte = 1024 * mebibyte;
-
-// A set of the enumerators of `Flag`, which must number from 0 to at most 31.
-template <typename Flag>
-class FlagSet {
- public:
-  constexpr FlagSet() = default;
-  constexpr FlagSet(std::initializer_list<Flag> flags) {
-    for (const Flag flag : flags) add(flag);
-  }
-
-  constexpr bool empty() const { return bits_ == 0; }
-  constexpr bool has(Flag flag) const { return (bits_ & bit(flag)) != 0; }
-  constexpr bool has_all(FlagSet other) const { return (bits_ & other.bits_) == other.bits_; }
-  constexpr bool has_any(FlagSet other) const { return (bits_ & other.bits_) != 0; }
-  constexpr void add(Flag flag) { bits_ |= bit(flag); }
-  constexpr void add(FlagSet other) { bits_ |= other.bits_; }
-  constexpr bool operator==(const FlagSet&) const = default;
-
- private:
-  static constexpr std::uint32_t bit(Flag flag) { return std::uint32_t{1} << static_cast<unsigned>(flag); }
-
-  std::uint32_t bits_ = 0;
-};
 
 enum class LogVerbosity : std::uint8_t { debug, verbose, notice, warning, nothing };
 enum class Supervised : std::uint8_t { upstart, systemd, automatic, no };
@@ -146,7 +121,6 @@ struct Settings {
   bool protected_mode = true;
   std::uint32_t maxclients = 10000;
   std::uint32_t max_new_connections_per_cycle = 10;
-  std::uint32_t socket_mark_id = 0;
   std::string event_backend;  // empty: the best that the system has
 
   // Limits on one client.
@@ -166,7 +140,6 @@ struct Settings {
   int syslog_facility = 16 << 3;  // as openlog takes it: LOG_LOCAL0
   bool crash_log_enabled = true;
   bool hide_user_data_from_log = false;
-  bool disable_thp = true;
   int databases = 16;
   int hz = 10;  // 1 to 500
   FlagSet<ShutdownFlag> shutdown_on_sigint;
@@ -182,7 +155,6 @@ struct Settings {
   std::vector<CommandRename> rename_command;
   Permission enable_debug_command = Permission::no;
   Permission enable_protected_configs = Permission::no;
-  Permission enable_module_command = Permission::no;
 
   // TLS.
   int tls_port = 0;
@@ -219,7 +191,6 @@ struct Settings {
   std::size_t hash_max_listpack_entries = 512;
   ByteCount hash_max_listpack_value = 64;
   int list_max_listpack_size = -2;  // a count of items, or -1 to -5 for 4 to 64 KB
-  int list_compress_depth = 0;
   std::size_t set_max_intset_entries = 512;
   std::size_t set_max_listpack_entries = 128;
   ByteCount set_max_listpack_value = 64;
@@ -245,7 +216,6 @@ struct Settings {
   bool stop_writes_on_bgsave_error = true;
   bool rdbcompression = true;
   bool rdbchecksum = true;
-  bool rdb_del_sync_files = false;
   bool rdb_save_incremental_fsync = true;
 
   // The append-only file.
@@ -258,7 +228,6 @@ struct Settings {
   ByteCount auto_aof_rewrite_min_size = 64 * mebibyte;
   bool aof_load_truncated = true;
   ByteCount aof_load_corrupt_tail_max_size = 0;
-  bool aof_use_rdb_preamble = true;
   bool aof_timestamp_enabled = false;
   bool aof_rewrite_incremental_fsync = true;
 
@@ -283,9 +252,6 @@ struct Settings {
   ByteCount repl_backlog_size = mebibyte;
   std::chrono::seconds repl_backlog_ttl{3600};
   bool repl_disable_tcp_nodelay = false;
-  bool repl_diskless_sync = true;
-  std::chrono::seconds repl_diskless_sync_delay{5};
-  int repl_diskless_sync_max_replicas = 0;
   int min_replicas_to_write = 0;
   std::chrono::seconds min_replicas_max_lag{10};
 

@@ -1,6 +1,10 @@
 #include "server/engine/arguments.h"
 
+#include <cerrno>
+#include <cstdlib>
 #include <limits>
+
+#include "store/numbers.h"
 
 namespace aerie {
 
@@ -38,6 +42,17 @@ OwnedArguments::OwnedArguments(Arguments words) {
     words_.emplace_back(bytes_.data() + bytes_.size(), word.size());
     bytes_.insert(bytes_.end(), word.begin(), word.end());
   }
+}
+
+std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
+  if (const auto number = store::parse_integer(text)) {
+    return *number < 0 ? std::nullopt : std::optional(static_cast<std::uint64_t>(*number));
+  }
+  const std::string copy(text);
+  char* end = nullptr;
+  errno = 0;
+  const std::uint64_t number = std::strtoull(copy.c_str(), &end, 10);
+  return errno != 0 || copy.empty() || *end != '\0' ? std::nullopt : std::optional(number);
 }
 
 }  // namespace aerie

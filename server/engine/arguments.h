@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,8 @@ std::int64_t to_integer(std::string_view word, std::int64_t least, std::int64_t 
 // Zero or more.
 std::int64_t to_count(std::string_view word, std::string_view error = errors::not_positive);
 double to_double(std::string_view word, std::string_view error = errors::not_float);
+// Beside plain numbers Redis takes whatever strtoull does, such as a leading space or sign.
+std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 long double to_long_double(std::string_view word, std::string_view error = errors::not_float);
 
 // Hands out the words after the command's name, in order. Asking for more than there are is a syntax error.

@@ -1,5 +1,8 @@
 #include "server/engine/batch.h"
 
+#include <algorithm>
+#include <new>
+
 #include "server/engine/command_table.h"
 #include "store/bytes.h"
 
@@ -10,7 +13,8 @@ bool is_http(std::string_view name) { return is_keyword(name, "post") || is_keyw
 
 }  // namespace
 
-Batch::Result Batch::run(Session& session, protocol::RequestParser& parser, std::string_view input) {
+Batch::Result Batch::run(Session& session, protocol::RequestParser& parser, std::string_view input,
+                         Clock::Steady deadline) {
   Result result = parse(session, parser, input);
   const auto stop_before = [&](std::size_t index, Stop why) {
     // What the parser knows of an unfinished request is counted from a place that has not been reached.
@@ -19,7 +23,7 @@ Batch::Result Batch::run(Session& session, protocol::RequestParser& parser, std:
     count_ = 0;
   };
   for (std::size_t index = 0, prefetched = 0; index < count_; ++index) {
-    if (index == prefetched) prefetched = prefetch(session, index);
+    if (index == prefetched) prefetched = prefetch(session.db, index);
     const Parsed& request = requests_[index];
     if (!request.command && is_http(words_[request.first_word])) [[unlikely]] {
       stop_before(index, Stop::http);
@@ -27,6 +31,8 @@ Batch::Result Batch::run(Session& session, protocol::RequestParser& parser, std:
       stop_before(index, Stop::held_by_gate);
     } else if (!session.takes_requests() || session.output.overflowed()) [[unlikely]] {
       stop_before(index + 1, Stop::session_is_busy);
+    } else if (index + 1 == prefetched && prefetched < count_ && clock_.steady() > deadline) [[unlikely]] {
+      stop_before(prefetched, Stop::more_to_parse);
     }
   }
   words_.clear();
@@ -67,13 +73,29 @@ Batch::Result Batch::parse(const Session& session, protocol::RequestParser& pars
   return {offset, Stop::needs_input};
 }
 
+void Batch::prefetch_single_requests(int db, std::span<const std::string_view> inputs) try {
+  constexpr std::size_t longest_input = 512;
+  words_.clear();
+  count_ = 0;
+  for (const std::string_view input : inputs.first(std::min(inputs.size(), most_requests))) {
+    if (input.size() > longest_input || !input.starts_with('*')) continue;
+    const std::size_t first = words_.size();
+    if (protocol::RequestParser().parse(input, words_, {}).consumed != input.size()) continue;
+    const Arguments arguments = words_.slice(first, words_.size() - first);
+    if (!arguments.empty()) requests_[count_++] = {engine_.table().find(arguments), first, arguments.size()};
+  }
+  if (count_ > 1) prefetch(db, 0);
+} catch (const std::bad_alloc&) {
+  return;  // It was only a hint.
+}
+
 // Gives the index of the first request that it has not covered.
-std::size_t Batch::prefetch(const Session& session, std::size_t from) {
+std::size_t Batch::prefetch(int db, std::size_t from) {
   // With one key there is nothing for a miss to overlap with.
   if (count_ == 1 && requests_[0].command &&
       requests_[0].command->first_key == requests_[0].command->last_key)
     return 1;
-  prefetcher_.start(dataset_.keyspace[session.db]);
+  prefetcher_.start(dataset_.keyspace[db]);
   std::size_t index = from;
   for (; index < count_ && !prefetcher_.is_full(); ++index) {
     if (requests_[index].command) prefetcher_.add(*requests_[index].command, arguments_of(requests_[index]));

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "protocol/argument_list.h"
@@ -29,11 +30,15 @@ class Batch {
     Stop stop = Stop::needs_input;
   };
 
-  Batch(Engine& engine, const Dataset& dataset, const Settings& settings)
-      : engine_(engine), dataset_(dataset), settings_(settings) {}
+  Batch(Engine& engine, const Dataset& dataset, const Settings& settings, const Clock& clock)
+      : engine_(engine), dataset_(dataset), settings_(settings), clock_(clock) {}
 
   // `input` starts with a request, and `parser` is the one that saw it last time, if it was unfinished then.
-  Result run(Session& session, protocol::RequestParser& parser, std::string_view input);
+  // Past `deadline`, it runs only what it has prefetched for.
+  Result run(Session& session, protocol::RequestParser& parser, std::string_view input,
+             Clock::Steady deadline);
+  // A hint, just before several clients' inputs are run: covers those that are exactly one request.
+  void prefetch_single_requests(int db, std::span<const std::string_view> inputs);
 
  private:
   static constexpr std::size_t most_requests = 64;
@@ -46,7 +51,7 @@ class Batch {
   };
 
   Result parse(const Session& session, protocol::RequestParser& parser, std::string_view input);
-  std::size_t prefetch(const Session& session, std::size_t from);
+  std::size_t prefetch(int db, std::size_t from);
   Arguments arguments_of(const Parsed& request) const {
     return words_.slice(request.first_word, request.words);
   }
@@ -54,6 +59,7 @@ class Batch {
   Engine& engine_;
   const Dataset& dataset_;
   const Settings& settings_;
+  const Clock& clock_;
   protocol::ArgumentList words_;
   std::size_t count_ = 0;
   std::array<Parsed, most_requests> requests_;

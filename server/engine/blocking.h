@@ -16,6 +16,7 @@
 #include "eventloop/event_loop.h"
 #include "server/engine/command.h"
 #include "server/engine/dataset.h"
+#include "server/engine/place.h"
 #include "server/engine/sessions.h"
 #include "server/engine/wait.h"
 
@@ -68,12 +69,6 @@ class Blocking final : private ChangeObserver, private SessionObserver {
     std::list<Waiter*> waiters;
     std::size_t watching_removal = 0;
     bool is_ready = false;
-  };
-  using Place = std::pair<int, std::string>;
-  struct PlaceOrder {
-    using is_transparent = void;
-    using View = std::pair<int, std::string_view>;
-    bool operator()(const View& a, const View& b) const { return a < b; }
   };
   using Lines = std::map<Place, Line, PlaceOrder>;
 

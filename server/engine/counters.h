@@ -8,6 +8,12 @@
 
 namespace aerie {
 
+// The biggest buffers of any one client.
+struct BufferPeak {
+  std::size_t input = 0;
+  std::size_t output = 0;
+};
+
 // What CONFIG RESETSTAT resets, under INFO's names.
 struct Counters {
   // Scripts can make up error codes. Those past this many go uncounted.
@@ -32,6 +38,8 @@ struct Counters {
   std::uint64_t total_writes_processed = 0;
   std::uint64_t client_query_buffer_limit_disconnections = 0;
   std::uint64_t client_output_buffer_limit_disconnections = 0;
+  // Within the present second.
+  BufferPeak buffer_peak;
 };
 
 }  // namespace aerie

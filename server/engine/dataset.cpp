@@ -41,6 +41,7 @@ bool Dataset::expire(store::Slot& slot, int db) {
     ++counters_.expired_keys;
     remove(slot, db, Event::expired);
   } else if (can_remove_fields(slot.entry())) {
+    slot.begin_change();
     let_snapshot_save(slot, Use::write);
     const std::vector<std::string> names =
         slot.entry().object()->remove_expired_fields(now_, fields_per_batch);
@@ -66,6 +67,7 @@ void Dataset::evict(store::Slot& slot, int db) {
 }
 
 void Dataset::remove(store::Slot& slot, int db, Event event) {
+  slot.begin_change();
   let_snapshot_save(slot, Use::replace);
   propagator_.add_for_all(db, {"DEL", slot.key()});
   slot.erase();

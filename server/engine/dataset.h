@@ -89,6 +89,7 @@ class Dataset {
   [[gnu::always_inline]] void open(store::Slot& slot, int db, Use use, const Session* by) {
     if (slot.exists() && (slot.entry().has_expiry() || slot.entry().variant()))
       apply_expiry(slot, db, use, by);
+    if (use >= Use::write) slot.begin_change();
     if (!slot.exists()) {
       if (use <= Use::inspect) count_miss(slot, db);
       return;

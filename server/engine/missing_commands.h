@@ -6,7 +6,8 @@
 
 namespace aerie {
 
-// Whether Redis has a command of this lower-case name that Aerie does not provide. Settings may name them.
+// Whether Redis has a command of this lower-case name that Aerie lacks, or only refuses. Settings may name
+// them.
 inline bool is_of_redis_alone(std::string_view name) {
   static constexpr auto names = std::to_array<std::string_view>(
       {"arcount",  "ardel",       "ardelrange", "arget",     "argetrange",     "argrep",      "arinfo",

@@ -33,7 +33,13 @@ void Prefetcher::finish() {
   if (may_set_expiry_) {
     for (const std::uint64_t hash : hashes) table_->prefetch_due(hash);
   }
-  for (const std::uint64_t hash : hashes) table_->prefetch_node(hash);
+  std::array<std::uint64_t, capacity> spilled;
+  std::size_t spilled_count = 0;
+  for (const std::uint64_t hash : hashes) {
+    if (table_->prefetch_node(hash)) spilled[spilled_count++] = hash;
+  }
+  for (const std::uint64_t hash : std::span(spilled).first(spilled_count))
+    table_->prefetch_spilled_node(hash);
   for (Deep& one : std::span(deep_).first(deep_count_)) {
     one.entry =
         table_->find(one.arguments[static_cast<std::size_t>(one.command->first_key)], hashes_[one.key_index]);

@@ -41,6 +41,7 @@ class Link {
   // False if the client has left, though the loop may not have heard yet.
   virtual bool is_connected() const = 0;
   virtual LinkDetails details() const = 0;
+  virtual std::size_t input_memory() const { return details().input_capacity; }
 
  protected:
   ~Link() = default;
@@ -71,6 +72,10 @@ class Session {
   bool in_transaction() const { return gates.has(Gate::transaction); }
   bool is_subscribed() const { return channels + patterns + shard_channels > 0; }
   bool takes_requests() const { return !is_blocked && ending == Ending::no; }
+  std::size_t owned_memory() const {
+    return output.memory() + queued_bytes + subscription_bytes + name.size() + library_name.size() +
+           library_version.size();
+  }
 
   // Sends what is no reply to a request, by write(ReplyWriter&). It never lands inside a reply, and
   // CLIENT REPLY OFF does not hold it back.

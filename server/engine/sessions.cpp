@@ -29,4 +29,10 @@ Session* Sessions::find(std::uint64_t id) const {
   return found == by_id_.end() ? nullptr : found->second;
 }
 
+void Sessions::resume_all(std::span<const std::uint64_t> ids) const {
+  for (const std::uint64_t id : ids) {
+    if (const Session* session = find(id)) session->resume();
+  }
+}
+
 }  // namespace aerie

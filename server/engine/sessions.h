@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 
 #include "server/engine/clock.h"
 #include "server/engine/observers.h"
@@ -32,6 +33,8 @@ class Sessions {
   void reset(Session& session);
 
   Session* find(std::uint64_t id) const;
+  // Those of them that are still there.
+  void resume_all(std::span<const std::uint64_t> ids) const;
   const std::map<std::uint64_t, Session*>& by_id() const { return by_id_; }
 
   Observers<SessionObserver> observers;

@@ -14,19 +14,6 @@ constexpr int keys_per_step = 100;
 // About what a prefix takes, in its three trees.
 std::size_t memory_for(std::string_view prefix) { return 2 * prefix.size() + 256; }
 
-template <class Map>
-class DisposableMap final : public store::Disposable {
- public:
-  explicit DisposableMap(Map map) : map_(std::move(map)) {}
-  bool dispose_some() override {
-    for (int left = keys_per_step; left > 0 && !map_.empty(); --left) map_.erase(map_.begin());
-    return !map_.empty();
-  }
-
- private:
-  Map map_;
-};
-
 }  // namespace
 
 Tracking::Tracking(const Settings& settings, Dataset& dataset, Engine& engine, Sessions& sessions, Info& info)
@@ -151,7 +138,7 @@ void Tracking::before_swap(int a, int b) {
 
 void Tracking::forget_all_keys() {
   reader_count_ = 0;
-  store::reclaim(std::make_unique<DisposableMap<Readers>>(std::exchange(readers_, {})));
+  store::reclaim_items(std::exchange(readers_, {}));
 }
 
 void Tracking::after_unit() {

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <new>
 #include <system_error>
+#include <utility>
 
 #include "server/net/connections.h"
 #include "server/process/log.h"
@@ -21,7 +22,10 @@ constexpr std::size_t output_limit_before_auth = 17 * kibibyte;
 // Copying more than this in one system call would be a pause.
 constexpr std::size_t largest_transfer = mebibyte;
 
-bool can_be_retried(int error) { return error == EAGAIN || error == EINTR; }
+constexpr std::size_t long_request = 64 * kibibyte;
+// Fresh memory for each long request would double its cost. What is kept goes within a second.
+constexpr std::size_t most_room_kept = 32 * mebibyte;
+constexpr std::string_view no_memory = "the system has no memory for its request";
 
 }  // namespace
 
@@ -33,8 +37,7 @@ Connection::Connection(Connections& owner, Transport transport, SocketAddress pe
 Connection::~Connection() { owner_.loop_.remove_file(transport_.descriptor()); }
 
 std::size_t Connection::memory() const {
-  return sizeof(Connection) + input_.capacity() + session_.output.memory() + session_.queued_bytes +
-         session_.subscription_bytes;
+  return sizeof(Connection) + input_.capacity() + session_.owned_memory();
 }
 
 void Connection::flush_soon() {
@@ -70,18 +73,76 @@ LinkDetails Connection::details() const {
 }
 
 void Connection::on_ready(int /*fd*/, Events ready) {
-  if (has(ready, Events::readable) && !has_backlog_) serve();
+  if (has(ready, Events::readable) && !is_listed_to_read_) owner_.list_to_read(*this);
   if (has(ready, Events::writable)) flush_soon();
 }
 
-void Connection::serve() {
-  if (is_serving_ || session_.ending != Session::Ending::no || owner_.is_stopping_) return;
+bool Connection::may_serve() const {
+  return !is_serving_ && session_.ending == Session::Ending::no && !owner_.is_stopping_;
+}
+
+std::span<char> Connection::room_to_read(std::span<char> shared_room) try {
+  if (has_backlog_ || !may_serve()) return {};
+  if (input_.empty()) [[likely]]
+    return shared_room;
+  const std::size_t needed = parser_.bytes_needed(input_.size());
+  if (needed == 0 || input_.size() + needed < long_request) return shared_room.first(long_request);
+  sends_long_requests_ = true;
+  const std::span<char> room = input_.room_for(long_request, likely_rest(input_.size()));
+  return room.first(std::min(room.size(), largest_transfer));
+} catch (const std::bad_alloc&) {
+  drop(no_memory);
+  return {};
+}
+
+bool Connection::note_read(const eventloop::Read& read, std::span<char> shared_room) try {
+  if (read.result <= 0) [[unlikely]] {
+    note_failed_read(static_cast<int>(-read.result));
+    return false;
+  }
+  const std::string_view bytes(read.room.data(), static_cast<std::size_t>(read.result));
+  bytes_read_ += bytes.size();
+  owner_.counters_.total_net_input_bytes += bytes.size();
+  ++owner_.counters_.total_reads_processed;
+  if (input_.empty()) [[likely]] {
+    arrived_ = bytes;
+    sends_long_requests_ = bytes.size() >= long_request;
+    return true;
+  }
+  bytes.data() == shared_room.data() ? input_.append(bytes) : input_.commit(bytes.size());
+  // The bytes that pass the limit may also be those that finish the request.
+  enforce_input_limit();
+  return true;
+} catch (const std::bad_alloc&) {
+  drop(no_memory);
+  return false;
+}
+
+// 0 is the end of the stream.
+void Connection::note_failed_read(int error) {
+  if (error == 0 && is_held_by_gate_ && !owner_.dataset_.is_paused) {
+    // It waits only for an eviction or a snapshot, which must not cost it the writes that it has sent.
+    has_unread_end_ = true;
+    flush_soon();
+  } else if (!can_be_retried(error)) {
+    // A client that has only stopped sending still gets the replies that there are.
+    const bool is_waiting = session_.is_blocked || is_held_by_gate_;
+    session_.end(error == 0 && !is_waiting ? Session::Ending::after_reply : Session::Ending::now);
+  }
+}
+
+void Connection::serve(Batch& batch) {
+  const std::string_view arrived = std::exchange(arrived_, {});
+  if (!may_serve()) return;
   is_serving_ = true;
   try {
-    const Connections::Lease lease(owner_);
-    read_and_run(lease.buffer(), lease.batch());
+    if (input_.empty()) [[likely]] {
+      keep(arrived.substr(run(arrived, batch)));
+    } else {
+      input_.consume(run(input_.view(), batch), sends_long_requests_ ? most_room_kept : 0);
+    }
   } catch (const std::bad_alloc&) {
-    drop("the system has no memory for its request");
+    drop(no_memory);
   }
   is_serving_ = false;
   if (!input_.empty() || session_.queued_bytes > 0) enforce_input_limit();
@@ -90,45 +151,18 @@ void Connection::serve() {
   owner_.account_for(*this);
 }
 
-void Connection::read_and_run(std::span<char> shared_buffer, Batch& batch) {
-  if (input_.empty()) [[likely]] {
-    const std::string_view input(shared_buffer.data(), receive(shared_buffer));
-    input_.append(input.substr(run(input, batch)));
+void Connection::keep(std::string_view rest) {
+  if (rest.empty()) [[likely]]
     return;
-  }
-  if (!has_backlog_) {
-    // An announced length counts only as far as the bytes that have come bear it out.
-    const std::size_t expected =
-        std::min({parser_.bytes_needed(input_.size()), input_.size(), largest_transfer});
-    if (expected > shared_buffer.size()) {
-      input_.commit(receive(input_.room_for(expected).first(expected)));
-    } else {
-      input_.append({shared_buffer.data(), receive(shared_buffer)});
-    }
-    // The bytes that pass the limit may also be those that finish the request.
-    enforce_input_limit();
-  }
-  input_.consume(run(input_.view(), batch));
+  if (const std::size_t likely = likely_rest(rest.size())) input_.room_for(rest.size(), rest.size() + likely);
+  input_.append(rest);
 }
 
-std::size_t Connection::receive(std::span<char> room) {
-  const ssize_t count = transport_.receive(room);
-  if (count > 0) [[likely]] {
-    bytes_read_ += static_cast<std::uint64_t>(count);
-    owner_.counters_.total_net_input_bytes += static_cast<std::uint64_t>(count);
-    ++owner_.counters_.total_reads_processed;
-    return static_cast<std::size_t>(count);
-  }
-  if (count == 0 && is_held_by_gate_ && !owner_.dataset_.is_paused) {
-    // It waits only for an eviction or a snapshot, which must not cost it the writes that it has sent.
-    has_unread_end_ = true;
-    flush_soon();
-  } else if (count == 0 || !can_be_retried(errno)) {
-    // A client that has only stopped sending still gets the replies that there are.
-    const bool is_waiting = session_.is_blocked || is_held_by_gate_;
-    session_.end(count == 0 && !is_waiting ? Session::Ending::after_reply : Session::Ending::now);
-  }
-  return 0;
+// Room for a long request to end in, which saves copying it as it grows. An announced length counts only once
+// a sixteenth of it has come.
+std::size_t Connection::likely_rest(std::size_t received) const {
+  const std::size_t needed = parser_.bytes_needed(received);
+  return received + needed >= long_request && needed / 15 <= received ? needed + long_request : 0;
 }
 
 // Gives the number of bytes that it has used.
@@ -138,15 +172,15 @@ std::size_t Connection::run(std::string_view input, Batch& batch) {
   has_backlog_ = false;
   if (input.empty() || is_held_by_gate_ || !session_.takes_requests()) return 0;
 
+  const Clock::Steady end = session_.last_active + Connections::share;
   std::size_t consumed = 0;
   Batch::Stop stop = Batch::Stop::more_to_parse;
   while (stop == Batch::Stop::more_to_parse && !has_backlog_) {
     apply_output_limit();
-    const Batch::Result result = batch.run(session_, parser_, input.substr(consumed));
+    const Batch::Result result = batch.run(session_, parser_, input.substr(consumed), end);
     consumed += result.consumed;
     stop = result.stop;
-    has_backlog_ = stop == Batch::Stop::more_to_parse &&
-                   owner_.clock_.steady() - session_.last_active > Connections::share;
+    has_backlog_ = stop == Batch::Stop::more_to_parse && owner_.clock_.steady() > end;
   }
   is_held_by_gate_ = stop == Batch::Stop::held_by_gate;
   if (stop == Batch::Stop::malformed) {
@@ -191,34 +225,44 @@ void Connection::enforce_output_limit() {
   if (session_.ending == Session::Ending::now) return;
   if (session_.output.overflowed() && session_.output.limit() == owner_.memory_limit())
     return owner_.evict(*this);
-  const OutputLimit& limit = output_limit();
-  if (limit.soft == 0 || session_.output.size() < limit.soft) {
-    over_soft_limit_since_.reset();
-  } else if (!over_soft_limit_since_) {
-    over_soft_limit_since_ = owner_.clock_.steady();
-  }
   const bool too_long =
-      over_soft_limit_since_ && owner_.clock_.steady() - *over_soft_limit_since_ > limit.soft_duration;
+      soft_limit_.is_exceeded(output_limit(), session_.output.size(), owner_.clock_.steady());
   if (!too_long && !session_.output.overflowed()) return;
   ++owner_.counters_.client_output_buffer_limit_disconnections;
   drop("it has passed client-output-buffer-limit");
 }
 
+std::string_view Connection::short_output() const {
+  const protocol::OutputBuffer& output = session_.output;
+  const bool is_plain =
+      !outflow_ && !transport_.tls() && !is_serving_ && session_.ending != Session::Ending::now;
+  const std::string_view front = output.front();
+  return is_plain && !output.overflowed() && front.size() == output.size() &&
+                 front.size() <= output.block_size
+             ? front
+             : std::string_view();
+}
+
+void Connection::note_written(std::ptrdiff_t result) {
+  if (result <= 0) [[unlikely]] {
+    if (!can_be_retried(static_cast<int>(-result))) session_.ending = Session::Ending::now;
+    return;
+  }
+  const auto count = static_cast<std::size_t>(result);
+  if (!outflow_) session_.output.consume(count);
+  bytes_written_ += count;
+  owner_.counters_.total_net_output_bytes += count;
+  ++owner_.counters_.total_writes_processed;
+  session_.last_active = owner_.clock_.steady();
+}
+
 void Connection::flush() {
-  protocol::OutputBuffer& output = session_.output;
+  const protocol::OutputBuffer& output = session_.output;
   if (outflow_ && !output.empty() && !is_finished())
     drop("it is a replica, and a reply would damage its stream");
   if (session_.ending != Session::Ending::now && has_output() && !output.overflowed()) {
     const ssize_t count = outflow_ ? outflow_->send(transport_) : transport_.send(output);
-    if (count > 0) {
-      if (!outflow_) output.consume(static_cast<std::size_t>(count));
-      bytes_written_ += static_cast<std::uint64_t>(count);
-      owner_.counters_.total_net_output_bytes += static_cast<std::uint64_t>(count);
-      ++owner_.counters_.total_writes_processed;
-      session_.last_active = owner_.clock_.steady();
-    } else if (!can_be_retried(errno)) {
-      session_.ending = Session::Ending::now;
-    }
+    note_written(count > 0 ? count : -errno);
   }
   apply_output_limit();
   enforce_output_limit();
@@ -247,14 +291,15 @@ bool Connection::is_finished() const {
 
 bool Connection::has_been_idle_too_long() const {
   const bool may_idle = session_.is_blocked || is_held_by_gate_ || session_.is_subscribed() ||
-                        session_.is_replica || session_.is_monitor || session_.is_obeyed();
+                        session_.is_replica || session_.is_monitor || session_.is_obeyed() ||
+                        is_listed_to_read_;
   const std::chrono::seconds timeout = owner_.settings_.timeout;
   return timeout.count() > 0 && !may_idle && owner_.clock_.steady() - session_.last_active > timeout;
 }
 
 void Connection::drop(std::string_view cause) {
-  log::warning("Closing the client id={} addr={} name={}: {}", session_.id, peer_.text(), session_.name,
-               cause);
+  log::warning("Closing the client id={} addr={} name={}: {}", session_.id, peer_.text(),
+               excerpt(session_.name, 128), cause);
   session_.end(Session::Ending::now);
 }
 

@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string_view>
 
+#include "eventloop/backend.h"
 #include "eventloop/events.h"
 #include "protocol/request_parser.h"
 #include "server/config/settings.h"
@@ -14,14 +14,14 @@
 #include "server/net/input_buffer.h"
 #include "server/net/outflow.h"
 #include "server/net/socket.h"
+#include "server/net/soft_limit.h"
 #include "server/net/transport.h"
 
 namespace aerie {
 
 class Connections;
 
-// One client's socket. It reads and runs requests as they come, but writes only when Connections says so:
-// after the turn's changes have reached the AOF.
+// One client's socket. Connections says when it reads, runs its requests and writes.
 class Connection final : private Link, private eventloop::FileHandler {
  public:
   Connection(Connections& owner, Transport transport, SocketAddress peer);
@@ -39,18 +39,29 @@ class Connection final : private Link, private eventloop::FileHandler {
   void end() override;
   bool is_connected() const override;
   LinkDetails details() const override;
+  std::size_t input_memory() const override { return input_.capacity(); }
   void on_ready(int fd, eventloop::Events ready) override;
 
-  // Runs a turn's share of what there is, which it first reads unless some is left from before.
-  void serve();
-  void read_and_run(std::span<char> shared_buffer, Batch& batch);
-  std::size_t receive(std::span<char> room);
+  bool may_serve() const;
+  // Where a read should go: into `shared_room`, or straight to the end of a long request. Empty if there is
+  // nothing to read for.
+  std::span<char> room_to_read(std::span<char> shared_room);
+  // Whether there is now something to serve. Bytes in `shared_room` must stay until then.
+  bool note_read(const eventloop::Read& read, std::span<char> shared_room);
+  void note_failed_read(int error);
+  void keep(std::string_view rest);
+  std::size_t likely_rest(std::size_t received) const;
+  // Runs a turn's share of what there is.
+  void serve(Batch& batch);
   std::size_t run(std::string_view input, Batch& batch);
   void enforce_input_limit();
 
   const OutputLimit& output_limit() const;
   void apply_output_limit();
   void enforce_output_limit();
+  // All its output, if a plain write can take that as it is.
+  std::string_view short_output() const;
+  void note_written(std::ptrdiff_t result);
   // One write. Afterwards the connection may be finished.
   void flush();
   bool has_output() const { return outflow_ ? !outflow_->empty() : !session_.output.empty(); }
@@ -64,6 +75,8 @@ class Connection final : private Link, private eventloop::FileHandler {
   Outflow* outflow_ = nullptr;
   protocol::RequestParser parser_;
   InputBuffer input_;
+  // What has just been read into a shared buffer, while `input_` is empty.
+  std::string_view arrived_;
   eventloop::Events watched_ = eventloop::Events::none;
   // Its own command is running, so a nested pass of the loop must leave it alone.
   bool is_serving_ = false;
@@ -72,10 +85,13 @@ class Connection final : private Link, private eventloop::FileHandler {
   bool has_unread_end_ = false;
   // `input_` may hold whole requests.
   bool has_backlog_ = false;
+  // Its requests have been too long for a share of the read buffer.
+  bool sends_long_requests_ = false;
+  bool is_listed_to_read_ = false;
   bool is_listed_to_flush_ = false;
   bool is_listed_to_resume_ = false;
   Session session_{Session::Origin::client, this};
-  std::optional<Clock::Steady> over_soft_limit_since_;
+  SoftLimit soft_limit_;
   std::size_t accounted_memory_ = 0;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_written_ = 0;

@@ -1,6 +1,8 @@
 #include "server/net/connections.h"
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
 #include <utility>
 
 #include "server/process/log.h"
@@ -11,12 +13,9 @@ namespace {
 // Clients look for the start of this text.
 constexpr std::string_view protected_mode_refusal =
     "-DENIED Redis is running in protected mode because protected mode is enabled and no password is set for "
-    "the "
-    "default user. In this mode only clients on the server's own machine may connect. To let others in, set "
-    "a password "
-    "with 'requirepass'; or, if the network is one that you trust, set 'protected-mode no'. Either works in "
-    "the "
-    "configuration file, as a flag, or by CONFIG SET from the server's machine.\r\n";
+    "the default user. In this mode only clients on the server's own machine may connect. To let others in, "
+    "set a password with 'requirepass'; or, if the network is one that you trust, set 'protected-mode no'. "
+    "Either works in the configuration file, as a flag, or by CONFIG SET from the server's machine.\r\n";
 
 }  // namespace
 
@@ -28,18 +27,13 @@ Connections::Connections(eventloop::EventLoop& loop, Clock& clock, const Setting
       engine_(engine),
       dataset_(dataset),
       sessions_(sessions),
-      counters_(counters) {}
+      counters_(counters) {
+  for (auto& workspace : workspaces_)
+    workspace = std::make_unique<Workspace>(Workspace{Batch(engine, dataset, settings, clock)});
+}
 
 Connections::~Connections() {
   for (const auto& [id, connection] : by_id_) sessions_.remove(connection->session_);
-}
-
-Connections::Lease::Lease(Connections& owner) : owner_(owner) {
-  if (owner.leased_ == owner.workspaces_.size()) {
-    owner.workspaces_.push_back(
-        std::make_unique<Workspace>(Workspace{Batch(owner.engine_, owner.dataset_, owner.settings_)}));
-  }
-  workspace_ = owner.workspaces_[owner.leased_++].get();
 }
 
 std::size_t Connections::vacancies() const {
@@ -60,7 +54,8 @@ Session* Connections::accept(Transport transport, const SocketAddress& peer) {
   }
   // With room for everyone, joining a list cannot fail. A connection that is being served may be on one
   // twice.
-  for (auto* list : {&to_flush_, &to_resume_}) list->reserve(2 * std::bit_ceil(by_id_.size() + 1));
+  for (auto* list : {&to_flush_, &to_resume_, &to_read_, &arrivals_})
+    list->reserve(2 * std::bit_ceil(by_id_.size() + 1));
   auto connection = std::make_unique<Connection>(*this, std::move(transport), peer);
   Session& session = connection->session_;
   Transport& way = connection->transport_;
@@ -84,6 +79,11 @@ Session* Connections::accept(Transport transport, const SocketAddress& peer) {
   return &session;
 }
 
+void Connections::list_to_read(Connection& connection) {
+  to_read_.push_back(&connection);
+  connection.is_listed_to_read_ = true;
+}
+
 void Connections::list_to_flush(Connection& connection) {
   to_flush_.push_back(&connection);
   connection.is_listed_to_flush_ = true;
@@ -94,20 +94,93 @@ void Connections::list_to_resume(Connection& connection) {
   connection.is_listed_to_resume_ = true;
 }
 
+void Connections::serve_readable() {
+  const std::uint64_t pass = ++passes_;
+  // Those that were read along with a busy script's request.
+  if (!arrivals_.empty()) serve_arrivals(Lease(*this).batch());
+  while (next_to_read_ < to_read_.size()) {
+    const Lease lease(*this);
+    read_group(lease);
+    if (arrivals_.size() > 1) prefetch_for_arrivals(lease.batch());
+    serve_arrivals(lease.batch());
+    // After a busy script, whoever its passes have listed waits for the next turn, or this one might never
+    // end.
+    if (passes_ != pass) return;
+    if (should_reply_early()) finish_turn();
+  }
+  to_read_.clear();
+  next_to_read_ = 0;
+}
+
+// With thousands of clients in one turn, their sockets and replies would have left the cache by its end. But
+// a sync of the AOF is worth sharing among all.
+bool Connections::should_reply_early() const {
+  return to_flush_.size() >= 8 * group_size && next_to_read_ < to_read_.size() &&
+         !(settings_.appendonly && settings_.appendfsync == AppendFsync::always);
+}
+
+void Connections::read_group(const Lease& lease) {
+  std::array<Connection*, group_size> readers;
+  std::array<eventloop::Read, group_size> reads;
+  std::size_t count = 0;
+  bool all_are_plain = true;
+  for (bool is_alone = false; !is_alone && count < group_size && next_to_read_ < to_read_.size();
+       ++next_to_read_) {
+    Connection* connection = to_read_[next_to_read_];
+    if (!connection) continue;
+    // Given all the rooms, it can mostly run a long request from where that was read to.
+    is_alone = connection->sends_long_requests_;
+    if (is_alone && count > 0) break;
+    connection->is_listed_to_read_ = false;
+    readers[count] = connection;
+    reads[count] = {connection->transport_.descriptor(),
+                    connection->room_to_read(is_alone ? lease.all_rooms() : lease.room(count))};
+    all_are_plain &= !connection->transport_.tls();
+    count += !reads[count].room.empty();
+  }
+  if (all_are_plain) loop_.receive({reads.data(), count});
+  for (std::size_t index = 0; index < count; ++index) {
+    eventloop::Read& read = reads[index];
+    if (!all_are_plain && (read.result = readers[index]->transport_.receive(read.room)) < 0)
+      read.result = -errno;
+    if (readers[index]->note_read(read, lease.room(index))) arrivals_.push_back(readers[index]);
+  }
+}
+
+// Most clients send one request at a time, which alone has no other miss to overlap with.
+void Connections::prefetch_for_arrivals(Batch& batch) const {
+  std::array<std::string_view, group_size> inputs;
+  std::size_t count = 0;
+  const int db = arrivals_.front()->session_.db;
+  for (const Connection* connection : arrivals_) {
+    if (connection->session_.db == db && connection->session_.is_authenticated())
+      inputs[count++] = connection->arrived_;
+  }
+  batch.prefetch_single_requests(db, {inputs.data(), count});
+}
+
+void Connections::serve_arrivals(Batch& batch) {
+  while (next_arrival_ < arrivals_.size()) arrivals_[next_arrival_++]->serve(batch);
+  arrivals_.clear();
+  next_arrival_ = 0;
+}
+
 void Connections::serve_backlogs() {
+  const Lease lease(*this);
   // Those that join the list meanwhile are for the next turn.
   const std::size_t count = to_resume_.size();
   for (std::size_t index = 0; index < count; ++index) {
     if (!to_resume_[index]) continue;
     Connection& connection = *to_resume_[index];
     connection.is_listed_to_resume_ = false;
-    if (connection.has_backlog_) connection.serve();
+    if (connection.has_backlog_) connection.serve(lease.batch());
   }
   to_resume_.erase(to_resume_.begin(), to_resume_.begin() + static_cast<std::ptrdiff_t>(count));
 }
 
 void Connections::finish_turn() {
   if (before_replies) before_replies();
+  if (!to_flush_.empty()) send_short_outputs();
   std::size_t kept = 0;
   // Closing one connection can give another something to write.
   for (std::size_t index = 0; index < to_flush_.size(); ++index) {
@@ -125,6 +198,22 @@ void Connections::finish_turn() {
   to_flush_.resize(kept);
 }
 
+void Connections::send_short_outputs() {
+  constexpr std::size_t most = 4 * group_size;
+  std::array<Connection*, most> writers;
+  std::array<eventloop::Write, most> writes;
+  for (auto next = to_flush_.begin(); next != to_flush_.end();) {
+    std::size_t count = 0;
+    for (; count < most && next != to_flush_.end(); ++next) {
+      writers[count] = *next;
+      writes[count] = {(*next)->transport_.descriptor(), (*next)->short_output()};
+      count += !writes[count].bytes.empty();
+    }
+    loop_.send({writes.data(), count});
+    for (std::size_t index = 0; index < count; ++index) writers[index]->note_written(writes[index].result);
+  }
+}
+
 // Its own client, and the links of replication, whose end has effects of its own.
 bool Connections::must_outlast_script(const Connection& connection) const {
   return engine_.is_running() &&
@@ -134,9 +223,9 @@ bool Connections::must_outlast_script(const Connection& connection) const {
 void Connections::close(Connection& connection) {
   log::verbose("Closed {}", connection.peer_.text());
   sessions_.remove(connection.session_);
-  // serve_backlogs() may be partway through the list, with a busy script.
-  if (connection.is_listed_to_resume_)
-    std::replace(to_resume_.begin(), to_resume_.end(), &connection, static_cast<Connection*>(nullptr));
+  // A list may be partway through being served, with a busy script.
+  if (connection.is_listed_to_resume_) std::ranges::replace(to_resume_, &connection, nullptr);
+  if (connection.is_listed_to_read_) std::ranges::replace(to_read_, &connection, nullptr);
   evictable_memory_ -= connection.accounted_memory_;
   by_id_.erase(std::uint64_t{connection.session_.id});
 }
@@ -150,6 +239,7 @@ void Connections::cron() {
     Connection& connection = *next->second;
     next_to_inspect_ = next->first + 1;
     if (connection.has_been_idle_too_long()) connection.session_.end(Session::Ending::now);
+    connection.input_.consume(0);
     connection.apply_output_limit();
     connection.enforce_output_limit();
     account_for(connection);
@@ -157,8 +247,7 @@ void Connections::cron() {
 }
 
 void Connections::warn_of_http(const SocketAddress& peer) {
-  if (last_http_warning_ && clock_.steady() - *last_http_warning_ < std::chrono::minutes(1)) return;
-  last_http_warning_ = clock_.steady();
+  if (!http_warnings_.allows(clock_.steady())) return;
   log::warning(
       "Possible SECURITY ATTACK: {} sent an HTTP request, as a web page can make a browser do. It was "
       "closed.",
@@ -173,6 +262,9 @@ std::size_t Connections::memory_limit() const {
 }
 
 void Connections::account_for(Connection& connection) {
+  BufferPeak& peak = counters_.buffer_peak;
+  peak = {std::max(peak.input, connection.input_.capacity()),
+          std::max(peak.output, connection.session_.output.memory())};
   const bool counts = may_evict(connection.session_) && connection.session_.ending != Session::Ending::now;
   const std::size_t memory = counts ? connection.memory() : 0;
   evictable_memory_ += memory - std::exchange(connection.accounted_memory_, memory);
@@ -180,11 +272,15 @@ void Connections::account_for(Connection& connection) {
 }
 
 void Connections::evict_while_over_limit() {
-  while (memory_limit() > 0 && evictable_memory_ > memory_limit()) {
-    const auto largest = std::max_element(by_id_.begin(), by_id_.end(), [](const auto& a, const auto& b) {
-      return a.second->accounted_memory_ < b.second->accounted_memory_;
-    });
-    evict(*largest->second);
+  const auto is_over_limit = [this] { return memory_limit() > 0 && evictable_memory_ > memory_limit(); };
+  if (!is_over_limit()) return;
+  std::vector<Connection*> heap;
+  heap.reserve(by_id_.size());
+  for (const auto& [id, connection] : by_id_) heap.push_back(connection.get());
+  std::ranges::make_heap(heap, {}, &Connection::accounted_memory_);
+  for (; is_over_limit(); heap.pop_back()) {
+    std::ranges::pop_heap(heap, {}, &Connection::accounted_memory_);
+    evict(*heap.back());
   }
 }
 

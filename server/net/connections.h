@@ -1,12 +1,12 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,11 +14,13 @@
 #include "server/engine/batch.h"
 #include "server/engine/sessions.h"
 #include "server/net/connection.h"
+#include "server/process/throttle.h"
 
 namespace aerie {
 
-// All clients' connections. A turn of the loop reads and runs what has come, then finish_turn() writes the
-// replies: one read and one write for each client.
+// All clients' connections. In a turn of the loop, serve_readable() reads and runs what has come, and then
+// finish_turn() writes the replies: one read and one write for each client. Both take clients in groups, so
+// that their cache misses overlap, and so that the backend can make their transfers together.
 class Connections {
  public:
   // After this long, the rest of a client's pipeline waits for the next turn.
@@ -35,6 +37,8 @@ class Connections {
   // How many more `maxclients` allows.
   std::size_t vacancies() const;
 
+  // Also while a script is busy.
+  void serve_readable();
   // Runs the requests of clients that waited, or whose share was spent.
   void serve_backlogs();
   bool has_backlogs() const { return !to_resume_.empty(); }
@@ -43,7 +47,8 @@ class Connections {
   // Writes replies, and closes what is finished. Also while a script is busy: others must hear that it is,
   // and those that give up must leave room for the one that comes to kill it.
   void finish_turn();
-  // Looks at enough connections to see each once a second, for `timeout` and the soft output limits.
+  // Looks at enough connections to see each once a second, for `timeout`, the soft output limits and spare
+  // room.
   void cron();
 
   // Called before any reply is written.
@@ -52,18 +57,25 @@ class Connections {
  private:
   friend class Connection;
 
-  // What reading and running needs. A nested pass of the loop gets its own.
+  static constexpr std::size_t group_size = 16;
+
+  // What reading and running needs. A busy script's passes have their own, and start no script.
   struct Workspace {
-    static constexpr std::size_t buffer_size = std::size_t{64} * 1024;
+    // No power of two, which would put the starts of all rooms in one set of the processor's cache.
+    static constexpr std::size_t room_size = std::size_t{64} * 1024 + 320;
     Batch batch;
-    std::unique_ptr<char[]> buffer = std::make_unique_for_overwrite<char[]>(buffer_size);
+    std::unique_ptr<char[]> rooms = std::make_unique_for_overwrite<char[]>(group_size * room_size);
   };
   class Lease {
    public:
-    explicit Lease(Connections& owner);
+    explicit Lease(Connections& owner)
+        : owner_(owner), workspace_(owner.workspaces_.at(owner.leased_++).get()) {}
     Lease(const Lease&) = delete;
     ~Lease() { --owner_.leased_; }
-    std::span<char> buffer() const { return {workspace_->buffer.get(), Workspace::buffer_size}; }
+    std::span<char> room(std::size_t index) const {
+      return {workspace_->rooms.get() + index * Workspace::room_size, Workspace::room_size};
+    }
+    std::span<char> all_rooms() const { return {workspace_->rooms.get(), group_size * Workspace::room_size}; }
     Batch& batch() const { return workspace_->batch; }
 
    private:
@@ -71,6 +83,13 @@ class Connections {
     Workspace* workspace_;
   };
 
+  void read_group(const Lease& lease);
+  bool should_reply_early() const;
+  void prefetch_for_arrivals(Batch& batch) const;
+  void serve_arrivals(Batch& batch);
+  void send_short_outputs();
+
+  void list_to_read(Connection& connection);
   void list_to_flush(Connection& connection);
   void list_to_resume(Connection& connection);
   bool must_outlast_script(const Connection& connection) const;
@@ -96,14 +115,21 @@ class Connections {
 
   std::map<std::uint64_t, std::unique_ptr<Connection>> by_id_;
   std::vector<Connection*> to_flush_;
-  // Null for one that has been closed.
+  // In these two, null is one that has been closed.
   std::vector<Connection*> to_resume_;
-  std::vector<std::unique_ptr<Workspace>> workspaces_;
+  std::vector<Connection*> to_read_;
+  // The group that has been read.
+  std::vector<Connection*> arrivals_;
+  // A busy script's passes go on from these places.
+  std::size_t next_to_read_ = 0;
+  std::size_t next_arrival_ = 0;
+  std::uint64_t passes_ = 0;
+  std::array<std::unique_ptr<Workspace>, 2> workspaces_;
   std::size_t leased_ = 0;
   bool is_stopping_ = false;
   std::size_t evictable_memory_ = 0;
   std::uint64_t next_to_inspect_ = 0;
-  std::optional<Clock::Steady> last_http_warning_;
+  Throttle http_warnings_{std::chrono::minutes(1)};
 };
 
 }  // namespace aerie

@@ -6,10 +6,10 @@
 
 namespace aerie {
 
-std::span<char> InputBuffer::room_for(std::size_t count) {
+std::span<char> InputBuffer::room_for(std::size_t count, std::size_t likely) {
   // Moving no more than was consumed keeps the cost per byte constant.
   if (capacity_ - end_ < count && start_ >= size()) move_to_front();
-  if (capacity_ - end_ < count) reallocate(end_ + std::max(count, size() / 8));
+  if (capacity_ - end_ < count) reallocate(end_ + std::max({count, likely, size() / 8}));
   return {bytes_.get() + end_, capacity_ - end_};
 }
 
@@ -19,10 +19,12 @@ void InputBuffer::append(std::string_view bytes) {
   commit(bytes.size());
 }
 
-void InputBuffer::consume(std::size_t count) {
+void InputBuffer::consume(std::size_t count, std::size_t kept_room) {
   constexpr std::size_t kept_capacity = std::size_t{256} * 1024;
   start_ += count;
-  if (empty()) {
+  if (capacity_ <= kept_room) {
+    if (start_ >= size()) move_to_front();
+  } else if (empty()) {
     *this = {};
   } else if (capacity_ > kept_capacity && start_ / 4 > size()) {
     move_to_front();

@@ -8,7 +8,7 @@
 
 namespace aerie {
 
-// The bytes of a connection's requests that have not run yet. An empty one owns no memory.
+// The bytes of a connection's requests that have not run yet.
 class InputBuffer {
  public:
   bool empty() const { return start_ == end_; }
@@ -17,10 +17,13 @@ class InputBuffer {
   std::string_view view() const { return {bytes_.get() + start_, size()}; }
 
   // Room for at least `count` more bytes, of which commit() keeps some. Throws std::bad_alloc.
-  std::span<char> room_for(std::size_t count);
+  // If it has to grow for that, it makes room for `likely` more.
+  std::span<char> room_for(std::size_t count, std::size_t likely = 0);
   void commit(std::size_t count) { end_ += count; }
   void append(std::string_view bytes);
-  void consume(std::size_t count);
+  // Also gives up the room that is then to spare, unless it is no more than `kept_room`. By default an empty
+  // buffer thus owns no memory.
+  void consume(std::size_t count, std::size_t kept_room = 0);
 
  private:
   struct Free {

@@ -211,7 +211,7 @@ void Listener::refuse_waiting(int fd) {
     const FileDescriptor socket = accept_from(fd);
     if (!socket) break;
     send(socket.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
-    ++refused_;
+    on_refusal();
   }
   spare_ = open_spare();
 }
@@ -232,9 +232,7 @@ void Listener::start_resting() {
 }
 
 void Listener::warn(std::string_view cause) {
-  const eventloop::TimePoint now = loop_.now();
-  if (last_warning_ && now - *last_warning_ < warning_interval) return;
-  last_warning_ = now;
+  if (!warnings_.allows(loop_.now())) return;
   log::warning("Accepting client connection: {} (logged at most once in {} seconds)", cause,
                warning_interval.count());
 }

@@ -11,6 +11,7 @@
 #include "eventloop/file_descriptor.h"
 #include "server/config/settings.h"
 #include "server/net/socket.h"
+#include "server/process/throttle.h"
 
 namespace aerie {
 
@@ -46,8 +47,9 @@ class Listener final : private eventloop::FileHandler {
 
   // Where it listens.
   std::vector<SocketAddress> addresses() const;
-  // Connections that were turned away for lack of descriptors.
-  std::uint64_t refused() const { return refused_; }
+
+  // Told of each connection that is turned away for lack of descriptors.
+  std::function<void()> on_refusal = [] {};
 
  private:
   struct TcpPlace {
@@ -81,8 +83,7 @@ class Listener final : private eventloop::FileHandler {
 
   eventloop::FileDescriptor spare_;  // Given up for a moment, to accept a client and tell it why not.
   eventloop::TimerId rest_timer_{};
-  std::optional<eventloop::TimePoint> last_warning_;
-  std::uint64_t refused_ = 0;
+  Throttle warnings_{warning_interval};
 };
 
 }  // namespace aerie

@@ -17,14 +17,6 @@ namespace {
 
 constexpr std::size_t longest_reply = std::size_t{64} * 1024;
 
-bool would_block() { return errno == EAGAIN || errno == EINTR; }
-
-bool has_connected(int socket) {
-  int error = 0;
-  socklen_t size = sizeof error;
-  return getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size) == 0 && error == 0;
-}
-
 }  // namespace
 
 MigrationLink::MigrationLink(const std::string& host, const std::string& port,
@@ -41,7 +33,7 @@ MigrationLink::MigrationLink(const std::string& host, const std::string& port,
     if (!socket_) continue;
     if (connect(socket_.get(), found->ai_addr, found->ai_addrlen) != 0 && errno != EINPROGRESS) continue;
     await(POLLOUT, Step::connecting);
-    if (!has_connected(socket_.get())) continue;
+    if (pending_error(socket_.get()) != 0) continue;
     set_nodelay(socket_.get());
     return;
   }
@@ -69,7 +61,7 @@ void MigrationLink::send(std::string_view bytes) {
     const ssize_t sent = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (sent >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(sent));
-    } else if (would_block()) {
+    } else if (can_be_retried(errno)) {
       await(POLLOUT, Step::writing);
     } else {
       throw Failure{Step::writing};
@@ -83,7 +75,7 @@ std::optional<std::string> MigrationLink::read_error() {
     await(POLLIN, Step::reading);
     std::array<char, 1024> bytes;
     const ssize_t count = recv(socket_.get(), bytes.data(), bytes.size(), 0);
-    if (count < 0 && would_block()) continue;
+    if (count < 0 && can_be_retried(errno)) continue;
     if (count <= 0 || received_.size() > longest_reply) throw Failure{Step::reading};
     received_.append(bytes.data(), static_cast<std::size_t>(count));
   }

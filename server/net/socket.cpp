@@ -64,6 +64,12 @@ bool set_socket_option(int socket, int level, int option, int value) {
   return setsockopt(socket, level, option, &value, sizeof value) == 0;
 }
 
+int pending_error(int socket) {
+  int error = 0;
+  socklen_t size = sizeof error;
+  return getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size) == 0 ? error : errno;
+}
+
 bool set_nodelay(int socket, bool enabled) {
   return set_socket_option(socket, IPPROTO_TCP, TCP_NODELAY, enabled ? 1 : 0);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cerrno>
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -32,5 +33,9 @@ bool set_nodelay(int socket, bool enabled = true);
 bool set_keepalive(int socket, std::chrono::seconds idle);
 
 bool set_socket_option(int socket, int level, int option, int value);
+
+// Why a non-blocking connect() has failed, or 0.
+int pending_error(int socket);
+inline bool can_be_retried(int error) { return error == EAGAIN || error == EINTR; }
 
 }  // namespace aerie

@@ -108,10 +108,7 @@ void TlsHandshakes::keep_at_most(std::size_t count) {
 
 // Anyone can fail a handshake, so they must not fill the log.
 void TlsHandshakes::warn(const SocketAddress& peer, std::string_view cause) {
-  const eventloop::TimePoint now = loop_.now();
-  if (last_warning_ && now - *last_warning_ < warning_interval)
-    return log::verbose("Closing the client at {}: {}", peer.text(), cause);
-  last_warning_ = now;
+  if (!warnings_.allows(loop_.now())) return log::verbose("Closing the client at {}: {}", peer.text(), cause);
   log::warning("Closing the client at {}: {}", peer.text(), cause);
 }
 

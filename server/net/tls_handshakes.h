@@ -13,6 +13,7 @@
 #include "server/net/socket.h"
 #include "server/net/tls_contexts.h"
 #include "server/net/transport.h"
+#include "server/process/throttle.h"
 
 namespace aerie {
 
@@ -49,7 +50,7 @@ class TlsHandshakes {
   // Each round has one share.
   std::uint64_t round_ = 1;
   std::chrono::nanoseconds spent_{0};
-  std::optional<eventloop::TimePoint> last_warning_;
+  Throttle warnings_{warning_interval};
 };
 
 }  // namespace aerie

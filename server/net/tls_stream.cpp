@@ -8,6 +8,7 @@
 #include <cassert>
 #include <cerrno>
 
+#include "server/net/socket.h"
 #include "server/net/tls_error.h"
 
 namespace aerie {
@@ -18,8 +19,6 @@ using eventloop::Events;
 // The most that OpenSSL can hold between two reads: a record that lacks its last byte.
 constexpr std::size_t most_held = SSL3_RT_MAX_PACKET_SIZE;
 static_assert(most_held < TlsStream::least_room);
-
-bool can_be_retried(int error) { return error == EAGAIN || error == EINTR; }
 
 }  // namespace
 

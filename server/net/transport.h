@@ -44,7 +44,7 @@ class Transport {
   ssize_t send_parts(std::span<iovec> parts);
 
  private:
-  ssize_t send_encrypted(std::span<const iovec> parts);
+  ssize_t send_encrypted(std::span<iovec> parts);
 
   eventloop::FileDescriptor socket_;
   std::unique_ptr<TlsStream> tls_;

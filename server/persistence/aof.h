@@ -7,9 +7,9 @@
 #include <optional>
 #include <string>
 
+#include "server/persistence/aof_folder.h"
 #include "server/persistence/aof_writer.h"
 #include "server/persistence/load.h"
-#include "server/persistence/manifest.h"
 #include "server/persistence/snapshots.h"
 
 namespace aerie {

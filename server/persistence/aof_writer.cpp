@@ -33,7 +33,7 @@ void AofWriter::switch_off() {
     parts_.disk.syncer.submit([file] { file->sync(); }, {});
   close(current_);
   drop_next();
-  buffer_ = {};
+  std::string().swap(buffer_);
   is_broken_ = false;
   set_error("");
 }
@@ -192,11 +192,7 @@ void AofWriter::sync_soon() {
   is_syncing_ = true;
 }
 
-void AofWriter::note_synced(Position position) {
-  if (position <= synced_) return;
-  synced_ = position;
-  if (on_synced) on_synced();
-}
+void AofWriter::note_synced(Position position) { synced_ = std::max(synced_, position); }
 
 void AofWriter::cron() {
   if (!error_.empty()) write_out();

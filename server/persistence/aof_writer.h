@@ -37,8 +37,6 @@ class AofWriter final : private PropagationSink {
   Position synced() const { return synced_; }
   // Has what is written synced in the background without waiting for the policy's time, even under `no`.
   void sync_soon();
-  // Called when synced() has moved on: before the turn's replies leave, or between commands.
-  std::function<void()> on_synced;
 
   // Begins to count positions, with no file yet.
   void switch_on();

@@ -94,6 +94,8 @@ double Loader::percent_loaded() const {
 }
 
 void Loader::report(InfoFields& fields) const {
+  fields.set("loading", load_ && serving_ != Serving::old_data);
+  fields.set("async_loading", load_ && serving_ == Serving::old_data);
   fields.set("rdb_last_load_keys_expired", keys_expired_);
   fields.set("rdb_last_load_keys_loaded", keys_loaded_);
   if (!load_) return;
@@ -101,7 +103,6 @@ void Loader::report(InfoFields& fields) const {
   const double percent = percent_loaded();
   const double seconds_left =
       percent > 0 ? std::chrono::duration<double>(elapsed).count() * (100 - percent) / percent : 1;
-  fields.set(serving_ == Serving::old_data ? "async_loading" : "loading", 1);
   fields.set(
       "loading_start_time",
       std::chrono::floor<std::chrono::seconds>((parts_.clock.wall() - elapsed).time_since_epoch()).count());

@@ -42,6 +42,8 @@ Persistence::Persistence(const PersistenceParts& parts, Config& config, Shutdown
     aof.report(fields);
     loader.report(fields);
   });
+  info.add(InfoSection::memory,
+           [this](InfoFields& fields) { fields.set("mem_aof_buffer", aof.writer.buffered()); });
   info.on_reset([this] {
     saver.reset_statistics();
     aof.reset_statistics();

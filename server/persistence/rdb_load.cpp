@@ -137,6 +137,7 @@ void RdbLoad::insert(const Record& record) {
     const std::string_view shown = parts_.settings.hide_user_data_from_log ? "" : excerpt(record.key, 128);
     throw FormatError(fmt::format("the key '{}' comes twice", shown), reader_.offset());
   }
+  slot.begin_change();
   if (record.kind == Record::Kind::string) {
     slot.put_string(record.text, record.expiry);
   } else {

@@ -1,5 +1,6 @@
 #include "server/persistence/snapshot_file.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "server/config/settings.h"
@@ -93,7 +94,11 @@ void SnapshotFile::write(Buffer& bytes) {
          });
   backlog_ += chunk->size();
   size_ += chunk->size();
-  if (spare_buffers_.empty()) return;
+  if (spare_buffers_.empty()) {
+    // Growing it step by step would remap it, which waits for every core that the process has run on.
+    bytes.room(std::min<std::size_t>(chunk->capacity(), mebibyte));
+    return;
+  }
   bytes = std::move(spare_buffers_.back());
   spare_buffers_.pop_back();
 }

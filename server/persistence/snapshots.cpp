@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "server/config/version.h"
 #include "server/engine/engine.h"
 #include "server/engine/sessions.h"
 #include "server/persistence/snapshot_walk.h"
@@ -168,13 +169,14 @@ bool Snapshots::is_writing(bool aof_base) const {
 }
 
 void Snapshots::report(InfoFields& fields) const {
-  if (!running_ || !running_->walk) return;
-  const SnapshotWalk& walk = *running_->walk;
-  fields.set("current_cow_size", walk.buffered());
-  fields.set("current_save_keys_processed", walk.saved_keys());
-  fields.set("current_save_keys_total", walk.total_keys());
-  fields.set("current_fork_perc", 100.0 * static_cast<double>(walk.saved_keys()) /
-                                      static_cast<double>(std::max<std::size_t>(walk.total_keys(), 1)));
+  const bool is_walking = running_ && running_->walk;
+  const std::size_t saved = is_walking ? running_->walk->saved_keys() : 0;
+  const std::size_t total = is_walking ? running_->walk->total_keys() : 0;
+  fields.set("current_cow_size", is_walking ? running_->walk->buffered() : 0);
+  fields.set("current_save_keys_processed", saved);
+  fields.set("current_save_keys_total", total);
+  fields.set("current_fork_perc",
+             100.0 * static_cast<double>(saved) / static_cast<double>(std::max<std::size_t>(total, 1)));
 }
 
 Verdict Snapshots::admit(const Request& request) {
@@ -205,10 +207,6 @@ bool Snapshots::changes_held_key(const Request& request) {
   return is_held;
 }
 
-void Snapshots::resume_writers() {
-  for (const std::uint64_t id : std::exchange(held_sessions_, {})) {
-    if (const Session* session = parts_.sessions.find(id)) session->resume();
-  }
-}
+void Snapshots::resume_writers() { parts_.sessions.resume_all(std::exchange(held_sessions_, {})); }
 
 }  // namespace aerie

@@ -23,10 +23,4 @@ std::string random_hex(std::size_t length) {
   return digits;
 }
 
-std::uint64_t random_seed() {
-  std::uint64_t seed = 0;
-  fill_randomly(std::as_writable_bytes(std::span(&seed, 1)));
-  return seed;
-}
-
 }  // namespace aerie

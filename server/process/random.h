@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 
 // Values that nobody can predict, from OpenSSL's generator. They throw std::runtime_error if it fails.
@@ -9,7 +8,5 @@ namespace aerie {
 
 // `length` lower-case hexadecimal digits. Run and replication ids have 40.
 std::string random_hex(std::size_t length);
-
-std::uint64_t random_seed();
 
 }  // namespace aerie

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "store/memory/reclaimer.h"
+
 namespace aerie {
 
 void Backlog::append_across_blocks(std::string_view bytes) {
@@ -48,7 +50,7 @@ void Backlog::trim(Offset keep_from) {
 }
 
 void Backlog::restart_at(Offset offset) {
-  blocks_.clear();
+  store::reclaim_items(std::exchange(blocks_, {}));
   spare_.clear();
   cursor_ = nullptr;
   room_ = 0;

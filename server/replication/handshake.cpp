@@ -4,7 +4,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "protocol/reply_reader.h"
+#include "protocol/request_writer.h"
 #include "server/config/syntax.h"
 
 namespace aerie {

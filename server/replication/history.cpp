@@ -7,7 +7,7 @@
 #include <new>
 #include <utility>
 
-#include "protocol/reply_reader.h"
+#include "protocol/request_writer.h"
 #include "server/process/log.h"
 #include "server/process/random.h"
 #include "server/stats/info.h"

@@ -8,6 +8,7 @@
 #include "server/engine/engine.h"
 #include "server/engine/events.h"
 #include "server/engine/session.h"
+#include "store/memory/reclaimer.h"
 
 namespace aerie {
 namespace {
@@ -40,7 +41,7 @@ LocalExpiry::~LocalExpiry() { parts_.dataset.observers.remove(*this); }
 
 void LocalExpiry::follow_settings() {
   const bool is_replica = parts_.settings.replicaof.has_value();
-  if (!is_replica) by_db_.clear();
+  if (!is_replica) before_flush(std::nullopt);
   parts_.dataset.observers.set(*this, is_replica && (!parts_.settings.replica_read_only || !by_db_.empty()));
 }
 
@@ -54,7 +55,12 @@ void LocalExpiry::on_change(const Change& change) {
 }
 
 void LocalExpiry::before_flush(std::optional<int> db) {
-  std::erase_if(by_db_, [&](const auto& entry) { return !db || entry.first == *db; });
+  for (auto& [number, schedule] : by_db_) {
+    if (db && number != *db) continue;
+    store::reclaim_items(std::exchange(schedule.by_time, {}));
+    store::reclaim_items(std::exchange(schedule.time_of, {}));
+  }
+  std::erase_if(by_db_, [](const auto& entry) { return entry.second.time_of.empty(); });
 }
 
 void LocalExpiry::before_swap(int a, int b) { std::swap(by_db_[a], by_db_[b]); }
@@ -78,6 +84,12 @@ bool LocalExpiry::expire_some() {
   std::erase_if(by_db_, [](const auto& entry) { return entry.second.time_of.empty(); });
   parts_.engine.settle();
   return !has_time;
+}
+
+std::size_t LocalExpiry::tracked_keys() const {
+  std::size_t count = 0;
+  for (const auto& [db, schedule] : by_db_) count += schedule.time_of.size();
+  return count;
 }
 
 // Removes what is due, and gives the time to look again, if there is one.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <map>
 #include <optional>
@@ -27,6 +28,7 @@ class LocalExpiry final : private ChangeObserver {
   // At the end of each turn.
   void advance() { has_backlog_ = !by_db_.empty() && expire_some(); }
   bool has_backlog() const { return has_backlog_; }
+  std::size_t tracked_keys() const;
 
  private:
   // When to look at each key of one database next.

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "protocol/reply_reader.h"
+#include "protocol/request_writer.h"
 #include "server/engine/command_table.h"
 #include "server/engine/errors.h"
 #include "server/engine/sessions.h"
@@ -40,7 +40,7 @@ PrimaryStream::PrimaryStream(const ReplicationParts& parts, History& history, Up
       history_(history),
       uplink_(uplink),
       on_error_(std::move(on_error)),
-      batch_(parts.engine, parts.dataset, parts.settings) {
+      batch_(parts.engine, parts.dataset, parts.settings, parts.clock) {
   session_.db = history.position().db;
   session_.reply.set_error_listener(this);
   parts.sessions.add(session_);
@@ -54,16 +54,16 @@ void PrimaryStream::advance() {
     const Clock::Steady end = parts_.clock.steady() + share;
     session_.last_active = uplink_.last_heard();
     has_backlog_ = true;
-    while (has_backlog() && parts_.clock.steady() < end) run_batch();
+    while (has_backlog() && parts_.clock.steady() < end) run_batch(end);
   }
   uplink_.set_reading(!has_backlog_);
   if (pass_synced_marks() || owes_acknowledgement_) acknowledge();
 }
 
-void PrimaryStream::run_batch() {
+void PrimaryStream::run_batch(Clock::Steady deadline) {
   Batch::Result result;
   try {
-    result = batch_.run(session_, parser_, uplink_.input.view().substr(queued_));
+    result = batch_.run(session_, parser_, uplink_.input.view().substr(queued_), deadline);
     if (lacks_database_) throw std::runtime_error("it writes to a database that is beyond 'databases'");
   } catch (...) {
     // There is no telling how much of it has been applied.

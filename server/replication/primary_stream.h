@@ -52,7 +52,7 @@ class PrimaryStream final : private Link, private protocol::ErrorListener {
   LinkDetails details() const override { return uplink_.details(); }
   void on_error_reply(std::string_view text) override;
 
-  void run_batch();
+  void run_batch(Clock::Steady deadline);
   void record(std::size_t count);
   void acknowledge();
   bool pass_synced_marks();

@@ -17,6 +17,9 @@
 namespace aerie {
 namespace {
 
+// Sending this much takes about a third of a millisecond.
+constexpr ByteCount piece_size = 256 * kibibyte;
+
 std::string full_resync_line(const StreamPosition& position) {
   return fmt::format("+FULLRESYNC {} {}\r\n", position.id, position.offset);
 }
@@ -67,6 +70,7 @@ void Replica::drop(std::string_view cause) {
 }
 
 void Replica::advance() {
+  written_this_turn_ = history_.offset() - std::exchange(last_turn_end_, history_.offset());
   if (state() == State::awaiting_copy) follow_copy();
   if (position_) enforce_output_limit(*position_);
   if (!empty() && !std::exchange(is_flushing_, true)) session_.link->flush_soon();
@@ -90,13 +94,7 @@ void Replica::enforce_output_limit(Offset position) {
   if (!history_.is_kept() || !history_.backlog().holds(position)) return drop("the backlog is gone");
   const OutputLimit& limit = parts_.settings.client_output_buffer_limit.replica;
   const auto unsent = static_cast<ByteCount>(history_.offset() - position);
-  if (limit.soft == 0 || unsent < limit.soft) {
-    over_soft_limit_since_.reset();
-  } else if (!over_soft_limit_since_) {
-    over_soft_limit_since_ = parts_.clock.steady();
-  }
-  const bool too_long =
-      over_soft_limit_since_ && parts_.clock.steady() - *over_soft_limit_since_ > limit.soft_duration;
+  const bool too_long = soft_limit_.is_exceeded(limit, unsent, parts_.clock.steady());
   // What the backlog would keep in any case costs nothing.
   const bool too_much = limit.hard > 0 && unsent > std::max(limit.hard, parts_.settings.repl_backlog_size);
   if (!too_long && !too_much) return;
@@ -135,8 +133,7 @@ ssize_t Replica::send(Transport& transport) try {
 }
 
 void Replica::read_copy() {
-  constexpr std::uint64_t piece = 256 * kibibyte;
-  front_.resize(std::min(piece, copy_->size() - copy_read_));
+  front_.resize(std::min(piece_size, copy_->size() - copy_read_));
   if (copy_->file()->read(copy_read_, front_) != front_.size())
     throw std::runtime_error("its snapshot has shrunk");
   copy_read_ += front_.size();
@@ -164,8 +161,10 @@ void Replica::finish_copy() {
 }
 
 ssize_t Replica::send_backlog(Transport& transport) {
-  // As much as a socket takes: with less, a busy turn would write more than is sent.
-  std::array<iovec, 4 * mebibyte / Backlog::block_size> parts;
+  std::array<iovec, 4 * mebibyte / Backlog::block_size> room;
+  // Enough to gain on the turn's writes, while catching up makes no pause.
+  const auto most = 2 * static_cast<std::size_t>(std::max<Offset>(written_this_turn_, 0)) + piece_size;
+  const std::span parts(room.data(), std::min(room.size(), most / Backlog::block_size));
   Offset& position = position_.value();
   if (!history_.backlog().holds(position)) throw std::runtime_error("the backlog is gone");
   const ssize_t count = transport.send_parts({parts.data(), history_.backlog().gather(position, parts)});

@@ -11,6 +11,7 @@
 #include "server/engine/clock.h"
 #include "server/engine/session.h"
 #include "server/net/outflow.h"
+#include "server/net/soft_limit.h"
 #include "server/replication/history.h"
 #include "server/replication/outgoing_copy.h"
 #include "server/replication/parts.h"
@@ -88,12 +89,14 @@ class Replica final : public Outflow {
   bool has_told_position_ = false;
   std::uint64_t copy_read_ = 0;
   std::optional<Offset> position_;
+  Offset last_turn_end_ = 0;
+  Offset written_this_turn_ = 0;
 
   Offset applied_ = -1;
   Offset synced_ = -1;
   Clock::Steady last_sign_of_life_;
   std::uint64_t bytes_heard_ = 0;
-  std::optional<Clock::Steady> over_soft_limit_since_;
+  SoftLimit soft_limit_;
 };
 
 }  // namespace aerie

@@ -125,6 +125,7 @@ void Replication::add_reports(Info& info) {
     fields.set("sync_full", counters_.sync_full);
     fields.set("sync_partial_ok", counters_.sync_partial_ok);
     fields.set("sync_partial_err", counters_.sync_partial_err);
+    fields.set("slave_expires_tracked_keys", local_expiry_.tracked_keys());
     fields.set("unexpected_error_replies", counters_.unexpected_error_replies);
   });
   info.add(InfoSection::memory, [this](InfoFields& fields) {

@@ -20,8 +20,6 @@ using eventloop::Events;
 
 constexpr std::size_t largest_read = 128 * kibibyte;
 
-bool can_be_retried(int error) { return error == EAGAIN || error == EINTR; }
-
 }  // namespace
 
 Uplink::Uplink(const ReplicationParts& parts, ReplicationCounters& counters,
@@ -86,10 +84,7 @@ void Uplink::on_ready(int /*fd*/, Events /*ready*/) try {
 
 void Uplink::finish_connecting() {
   const int fd = connecting_.get();
-  int error = 0;
-  socklen_t size = sizeof error;
-  if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &size) != 0) error = errno;
-  if (error != 0) return connect_next(error);
+  if (const int error = pending_error(fd)) return connect_next(error);
   set_nodelay(fd);
   set_keepalive(fd, parts_.settings.tcp_keepalive);
   received_.resize(largest_read);

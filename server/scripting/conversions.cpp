@@ -4,6 +4,7 @@
 #include <array>
 
 #include "protocol/reply_reader.h"
+#include "server/engine/errors.h"
 
 namespace aerie {
 namespace {
@@ -77,8 +78,6 @@ void push_next(lua_State* lua, protocol::ReplyReader& reader) {
   }
 }
 
-std::string_view before_nul(std::string_view text) { return text.substr(0, text.find('\0')); }
-
 class ValueWriter {
  public:
   ValueWriter(lua_State* lua, protocol::ReplyWriter& reply, bool resp3_booleans)
@@ -123,9 +122,9 @@ class ValueWriter {
 
   bool special_scalar(int self) {
     if (has(self, "err", LUA_TSTRING)) {
-      error(self, before_nul(to_text(lua_, -1)));
+      error(self, excerpt(to_text(lua_, -1)));
     } else if (has(self, "ok", LUA_TSTRING)) {
-      reply_.simple(before_nul(to_text(lua_, -1)));
+      reply_.simple(excerpt(to_text(lua_, -1)));
     } else if (has(self, "double", LUA_TNUMBER)) {
       reply_.real(lua_tonumber(lua_, -1));
     } else if (has(self, "big_number", LUA_TSTRING)) {
@@ -133,7 +132,7 @@ class ValueWriter {
     } else if (has(self, "verbatim_string", LUA_TTABLE) && has(self + 1, "format", LUA_TSTRING) &&
                has(self + 1, "string", LUA_TSTRING)) {
       std::array<char, 3> format = {' ', ' ', ' '};
-      before_nul(to_text(lua_, -2)).copy(format.data(), format.size());
+      excerpt(to_text(lua_, -2)).copy(format.data(), format.size());
       reply_.verbatim(to_text(lua_, -1), {format.data(), format.size()});
     } else {
       lua_settop(lua_, self);

@@ -25,7 +25,8 @@ void push_reply(lua_State* lua, std::string_view resp);
 // those.
 bool write_reply(lua_State* lua, protocol::ReplyWriter& reply, bool resp3_booleans);
 
-// The text of a number that a script passes to a command: all its digits, and no exponent if it is whole.
+// The text of a number that a script passes to a command: all its digits, and no exponent if it is whole and
+// at most 2 ^ 62 in size.
 std::string_view format_argument(lua_Number number, protocol::DoubleBuffer& buffer);
 
 }  // namespace aerie

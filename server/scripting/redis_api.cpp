@@ -5,6 +5,7 @@
 #include <array>
 #include <vector>
 
+#include "server/config/version.h"
 #include "server/process/log.h"
 #include "server/scripting/conversions.h"
 
@@ -180,8 +181,8 @@ void add_logging_api(lua_State* lua) {
   set_number(lua, "LOG_VERBOSE", static_cast<int>(log::Level::verbose));
   set_number(lua, "LOG_NOTICE", static_cast<int>(log::Level::notice));
   set_number(lua, "LOG_WARNING", static_cast<int>(log::Level::warning));
-  set_number(lua, "REDIS_VERSION_NUM", 0x080800);
-  push_text(lua, "8.8.0");
+  set_number(lua, "REDIS_VERSION_NUM", redis_version_number);
+  push_text(lua, redis_version);
   lua_setfield(lua, -2, "REDIS_VERSION");
 }
 

@@ -85,7 +85,8 @@ void ScriptCache::evict_past_limits() {
 
 void ScriptCache::drop_first(std::list<Script>& scripts) {
   const Script& script = scripts.front();
-  by_sha_.erase(script.name());
+  if (const auto named = by_sha_.find(script.name()); named != by_sha_.end() && &*named->second == &script)
+    by_sha_.erase(named);
   by_text_.erase(script.text);
   source_bytes_ -= script.text.size();
   if (!script.pinned) evictable_bytes_ -= script.text.size();

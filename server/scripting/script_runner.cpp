@@ -250,8 +250,7 @@ void ScriptRunner::kill(ScriptKind kind) {
   if (run_->has_written) {
     fail(
         "UNKILLABLE Sorry the script already executed write commands against the dataset. You can either "
-        "wait "
-        "the script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command.");
+        "wait the script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command.");
   }
   if (kind != run_->invocation.kind) fail(busy_error());
   run_->is_killed = true;

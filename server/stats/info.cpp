@@ -8,9 +8,9 @@
 namespace aerie {
 namespace {
 
-constexpr std::array<std::string_view, 15> titles = {
+constexpr std::array<std::string_view, 16> titles = {
     "Server",  "Clients",      "Memory",     "Persistence",  "Threads", "Stats",    "Replication", "CPU",
-    "Modules", "Commandstats", "Errorstats", "Latencystats", "Cluster", "Keyspace", "Debug"};
+    "Modules", "Commandstats", "Errorstats", "Latencystats", "Cluster", "Keyspace", "Keysizes",    "Debug"};
 
 std::string_view title_of(InfoSection section) { return titles.at(static_cast<std::size_t>(section)); }
 

@@ -13,9 +13,6 @@
 
 namespace aerie {
 
-// What the server tells clients that it is: they switch features on by it.
-inline constexpr std::string_view redis_version = "8.8.0";
-
 // In the order that INFO gives them.
 enum class InfoSection : std::uint8_t {
   server,
@@ -32,6 +29,7 @@ enum class InfoSection : std::uint8_t {
   latencystats,
   cluster,
   keyspace,
+  keysizes,
   debug,  // Only when asked for by name, or by "everything".
 };
 
@@ -55,8 +53,7 @@ class InfoFields {
   std::vector<std::pair<std::string, std::string>> fields_;
 };
 
-// INFO's text, which subsystems fill in. Sources run in the order they were added, and only when asked, so
-// a subsystem's own values replace the idle ones that ServerInfo gives.
+// INFO's text, which subsystems fill in. Sources run in the order they were added, and only when asked.
 class Info {
  public:
   using Source = std::function<void(InfoFields&)>;

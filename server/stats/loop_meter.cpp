@@ -1,18 +1,23 @@
 #include "server/stats/loop_meter.h"
 
 #include <algorithm>
+#include <ctime>
+#include <utility>
 
 namespace aerie {
 
 using namespace std::chrono_literals;
 
-LoopMeter::LoopMeter(Clock& clock, const Counters& counters, const CommandTable& table, Info& info)
-    : clock_(clock), counters_(counters), table_(table), woke_(clock.steady()) {
+LoopMeter::LoopMeter(const Settings& settings, Clock& clock, const Counters& counters,
+                     const CommandTable& table, Info& info)
+    : settings_(settings), clock_(clock), counters_(counters), table_(table), woke_(clock.steady()) {
   info.add(InfoSection::stats, [this](InfoFields& fields) { stats(fields); });
   info.add(InfoSection::debug, [this](InfoFields& fields) {
     fields.set("eventloop_duration_aof_sum", figures_.in_aof / 1us);
     fields.set("eventloop_duration_cron_sum", figures_.in_cron / 1us);
     fields.set("eventloop_duration_max", figures_.longest / 1us);
+    fields.set("eventloop_cpu_max", figures_.most_cpu / 1us);
+    fields.set("eventloop_cycles_over_1ms_cpu", figures_.long_turns);
     fields.set("eventloop_cmd_per_cycle_max", figures_.most_commands);
   });
   info.on_reset([this] {
@@ -33,6 +38,19 @@ void LoopMeter::end_turn() {
   figures_.longest = std::max(figures_.longest, duration);
   figures_.most_commands =
       std::max(figures_.most_commands, counters_.total_commands_processed - commands_at_waking_);
+  note_cpu_time();
+}
+
+// Reading it is a system call, so that is done only for those who are looking for pauses.
+void LoopMeter::note_cpu_time() {
+  if (settings_.latency_monitor_threshold == 0ms) return cpu_time_.reset();
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  const std::chrono::nanoseconds now =
+      std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  const std::chrono::nanoseconds spent = now - std::exchange(cpu_time_, now).value_or(now);
+  figures_.most_cpu = std::max(figures_.most_cpu, spent);
+  figures_.long_turns += spent > 1ms;
 }
 
 void LoopMeter::note_cron(Clock::Steady started) {

@@ -40,9 +40,7 @@ MemoryReport MemoryMeter::report() {
 }
 
 std::size_t memory_of(const Session& session) {
-  const std::size_t input = session.link ? session.link->details().input_capacity : 0;
-  return sizeof session + session.output.memory() + session.queued_bytes + session.subscription_bytes +
-         session.name.size() + session.library_name.size() + session.library_version.size() + input;
+  return sizeof session + session.owned_memory() + (session.link ? session.link->input_memory() : 0);
 }
 
 }  // namespace aerie

@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
-#include <initializer_list>
 #include <system_error>
+#include <utility>
+#include <vector>
 
+#include "server/config/version.h"
 #include "server/process/random.h"
 #include "server/process/resources.h"
 #include "store/memory/heap.h"
@@ -23,8 +25,22 @@ using std::chrono::seconds;
 
 constexpr std::size_t id_length = 40;
 
-void set_all(InfoFields& fields, std::initializer_list<std::string_view> names, std::string_view value) {
-  for (const std::string_view name : names) fields.set(name, value);
+// Monitors read these, which count forks, I/O threads, a cluster and other things that Aerie does not have.
+void add_absent_machinery(Info& info) {
+  using enum InfoSection;
+  const auto add_zeros = [&](InfoSection section, const std::vector<std::string_view>& names) {
+    info.add(section, [names](InfoFields& fields) {
+      for (const std::string_view name : names) fields.set(name, 0);
+    });
+  };
+  add_zeros(memory,
+            {"mem_not_counted_for_evict", "mem_cluster_links", "mem_overhead_db_hashtable_rehashing"});
+  add_zeros(persistence, {"current_cow_peak", "current_cow_size_age", "rdb_last_cow_size",
+                          "aof_last_cow_size", "module_fork_in_progress", "module_fork_last_cow_size"});
+  add_zeros(stats, {"latest_fork_usec", "total_forks", "io_threaded_reads_processed",
+                    "io_threaded_writes_processed"});
+  add_zeros(modules, {});
+  add_zeros(cluster, {"cluster_enabled"});
 }
 
 std::string shown(const Config& config, std::string_view name) { return config.get({&name, 1}).at(0).value; }
@@ -88,7 +104,6 @@ ServerInfo::ServerInfo(Info& info, const Sources& sources)
     : from_(sources),
       settings_(sources.config.settings()),
       started_(sources.clock.steady()),
-      start_time_(sources.clock.now()),
       run_id_(random_hex(id_length)),
       executable_(executable_path()),
       last_sample_(started_) {
@@ -99,13 +114,10 @@ ServerInfo::ServerInfo(Info& info, const Sources& sources)
   add(server, &ServerInfo::server);
   add(clients, &ServerInfo::clients);
   add(memory, &ServerInfo::memory);
-  add(persistence, &ServerInfo::persistence);
   add(threads, &ServerInfo::threads);
   add(stats, &ServerInfo::stats);
-  add(keyspace, &ServerInfo::keyspace);
   info.add(cpu, aerie::cpu);
-  info.add(modules, [](InfoFields&) {});
-  info.add(cluster, [](InfoFields& fields) { fields.set("cluster_enabled", 0); });
+  add_absent_machinery(info);
   info.on_reset([this] { reset(); });
 }
 
@@ -131,16 +143,7 @@ void ServerInfo::sample() {
 
   if (now - last_look_at_buffers_ < 1s) return;
   last_look_at_buffers_ = now;
-  buffer_peaks_[next_buffer_peak_++ % buffer_peaks_.size()] = biggest_buffers();
-}
-
-ServerInfo::BufferPeak ServerInfo::biggest_buffers() const {
-  BufferPeak peak;
-  for (const auto& [id, session] : from_.sessions.by_id()) {
-    peak.output = std::max(peak.output, session->output.memory());
-    if (session->link) peak.input = std::max(peak.input, session->link->details().input_capacity);
-  }
-  return peak;
+  buffer_peaks_[next_buffer_peak_++ % buffer_peaks_.size()] = std::exchange(from_.counters.buffer_peak, {});
 }
 
 void ServerInfo::server(InfoFields& fields) const {
@@ -173,27 +176,26 @@ void ServerInfo::server(InfoFields& fields) const {
 }
 
 void ServerInfo::clients(InfoFields& fields) const {
-  const auto count = [&](auto is_counted) {
-    const auto& sessions = from_.sessions.by_id();
-    return std::count_if(sessions.begin(), sessions.end(),
-                         [&](const auto& entry) { return is_counted(*entry.second); });
-  };
-  BufferPeak peak = biggest_buffers();
+  std::size_t connected = 0;
+  std::size_t waiting = 0;
+  std::size_t watching = 0;
+  for (const auto& [id, session] : from_.sessions.by_id()) {
+    connected += !session->is_replica;
+    waiting += session->is_blocked || from_.pause.holds(*session);
+    watching += session->watched_keys > 0;
+  }
+  BufferPeak peak = from_.counters.buffer_peak;
   for (const auto& [input, output] : buffer_peaks_)
     peak = {std::max(peak.input, input), std::max(peak.output, output)};
   const Blocking::Figures blocked = from_.blocking.figures();
-  fields.set("connected_clients", count([](const Session& one) { return !one.is_replica; }));
+  fields.set("connected_clients", connected);
   fields.set("cluster_connections", 0);
   fields.set("maxclients", settings_.maxclients);
   fields.set("client_recent_max_input_buffer", peak.input);
   fields.set("client_recent_max_output_buffer", peak.output);
-  fields.set("blocked_clients",
-             count([&](const Session& one) { return one.is_blocked || from_.pause.holds(one); }));
-  fields.set("tracking_clients", count([](const Session& one) { return one.is_tracking; }));
-  fields.set("pubsub_clients", count([](const Session& one) { return one.is_subscribed(); }));
-  fields.set("watching_clients", count([](const Session& one) { return one.watched_keys > 0; }));
+  fields.set("blocked_clients", waiting);
+  fields.set("watching_clients", watching);
   fields.set("clients_in_timeout_table", blocked.with_timeout);
-  fields.set("total_watched_keys", 0);
   fields.set("total_blocking_keys", blocked.keys);
   fields.set("total_blocking_keys_on_nokey", blocked.keys_watched_for_removal);
 }
@@ -210,43 +212,12 @@ void ServerInfo::memory(InfoFields& fields) const {
   fields.set("used_memory_dataset", report.dataset());
   fields.set("used_memory_dataset_perc", percent(report.dataset(), report.heap.used));
   fields.set_bytes("total_system_memory", system_memory_bytes());
-  for (const char* name : {"used_memory_lua", "used_memory_vm_total", "used_memory_scripts"})
-    fields.set_bytes(name, 0);
-  set_all(fields,
-          {"used_memory_vm_eval", "used_memory_scripts_eval", "number_of_cached_scripts",
-           "number_of_functions", "number_of_libraries", "used_memory_vm_functions", "used_memory_functions"},
-          "0");
   fields.set_bytes("maxmemory", settings_.maxmemory);
   fields.set("maxmemory_policy", shown(from_.config, "maxmemory-policy"));
   fragmentation(fields, report);
   fields.set("mem_clients_slaves", report.replicas);
   fields.set("mem_clients_normal", report.normal_clients);
   fields.set("mem_allocator", "aerie-slabs");
-  set_all(fields,
-          {"mem_not_counted_for_evict", "mem_replication_backlog", "mem_total_replication_buffers",
-           "mem_cluster_links", "mem_aof_buffer", "mem_overhead_db_hashtable_rehashing",
-           "active_defrag_running", "lazyfree_pending_objects", "lazyfreed_objects"},
-          "0");
-}
-
-void ServerInfo::persistence(InfoFields& fields) const {
-  set_all(fields,
-          {"loading", "async_loading", "current_cow_peak", "current_cow_size", "current_cow_size_age"}, "0");
-  fields.set("current_fork_perc", 0.0);
-  fields.set("rdb_changes_since_last_save", from_.dataset.changes);
-  fields.set("rdb_last_save_time", unix_seconds(start_time_));
-  set_all(fields, {"rdb_last_bgsave_status", "aof_last_bgrewrite_status", "aof_last_write_status"}, "ok");
-  set_all(fields,
-          {"rdb_last_bgsave_time_sec", "rdb_current_bgsave_time_sec", "aof_last_rewrite_time_sec",
-           "aof_current_rewrite_time_sec"},
-          "-1");
-  set_all(fields,
-          {"current_save_keys_processed", "current_save_keys_total", "rdb_bgsave_in_progress", "rdb_saves",
-           "rdb_saves_consecutive_failures", "rdb_last_cow_size", "rdb_last_load_keys_expired",
-           "rdb_last_load_keys_loaded", "aof_enabled", "aof_rewrite_in_progress", "aof_rewrite_scheduled",
-           "aof_rewrites", "aof_rewrites_consecutive_failures", "aof_last_cow_size",
-           "module_fork_in_progress", "module_fork_last_cow_size"},
-          "0");
 }
 
 void ServerInfo::threads(InfoFields& fields) const {
@@ -278,30 +249,6 @@ void ServerInfo::stats(InfoFields& fields) const {
   fields.set("total_writes_processed", counters.total_writes_processed);
   fields.set("client_query_buffer_limit_disconnections", counters.client_query_buffer_limit_disconnections);
   fields.set("client_output_buffer_limit_disconnections", counters.client_output_buffer_limit_disconnections);
-  set_all(fields, {"instantaneous_input_repl_kbps", "instantaneous_output_repl_kbps"}, "0.00");
-  set_all(fields,
-          {"total_net_repl_input_bytes", "total_net_repl_output_bytes", "sync_full", "sync_partial_ok",
-           "sync_partial_err", "slave_expires_tracked_keys", "unexpected_error_replies"},
-          "0");
-  set_all(fields,
-          {"evicted_scripts", "pubsub_channels", "pubsub_patterns", "pubsubshard_channels",
-           "tracking_total_keys", "tracking_total_items", "tracking_total_prefixes"},
-          "0");
-  set_all(fields,
-          {"latest_fork_usec", "total_forks", "migrate_cached_sockets", "io_threaded_reads_processed",
-           "io_threaded_writes_processed", "acl_access_denied_auth", "acl_access_denied_cmd",
-           "acl_access_denied_key", "acl_access_denied_channel"},
-          "0");
-}
-
-void ServerInfo::keyspace(InfoFields& fields) const {
-  for (int db = 0; db < from_.dataset.keyspace.count(); ++db) {
-    const store::Database& keys = from_.dataset.keyspace[db];
-    if (keys.size() == 0) continue;
-    fields.set(fmt::format("db{}", db),
-               fmt::format("keys={},expires={},avg_ttl={},subexpiry={}", keys.size(), keys.with_expiry(),
-                           keys.mean_time_to_live(from_.dataset.now()).count(), keys.with_expiring_fields()));
-  }
 }
 
 }  // namespace aerie

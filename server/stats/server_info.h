@@ -15,7 +15,7 @@
 
 namespace aerie {
 
-// The fields of INFO that the engine knows, and those of every other subsystem as they are while it is idle.
+// The fields of INFO that the engine knows. Other subsystems add their own.
 class ServerInfo {
  public:
   struct Sources {
@@ -24,7 +24,6 @@ class ServerInfo {
     const Clock& clock;
     Counters& counters;
     const Sessions& sessions;
-    const Dataset& dataset;
     const Blocking& blocking;
     const Pause& pause;
     MemoryMeter& memory;
@@ -37,25 +36,16 @@ class ServerInfo {
   void sample();
 
  private:
-  struct BufferPeak {
-    std::size_t input = 0;
-    std::size_t output = 0;
-  };
-
   void server(InfoFields& fields) const;
   void clients(InfoFields& fields) const;
   void memory(InfoFields& fields) const;
-  void persistence(InfoFields& fields) const;
   void threads(InfoFields& fields) const;
   void stats(InfoFields& fields) const;
-  void keyspace(InfoFields& fields) const;
-  BufferPeak biggest_buffers() const;
   void reset();
 
   Sources from_;
   const Settings& settings_;
   Clock::Steady started_;
-  store::Time start_time_;
   std::string run_id_;
   std::string executable_;
   Clock::Steady last_sample_;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "server/engine/dataset.h"
+#include "server/engine/place.h"
 
 namespace aerie {
 
@@ -34,12 +35,6 @@ class WatchedKeys final : private ChangeObserver {
 
  private:
   enum class Presence { missing, expired, live };
-  using Place = std::pair<int, std::string>;
-  struct PlaceOrder {
-    using is_transparent = void;
-    using View = std::pair<int, std::string_view>;
-    bool operator()(const View& a, const View& b) const { return a < b; }
-  };
   // For each, whether the key had already expired when it began to watch. Its removal is then no change.
   using Watchers = std::map<Session*, bool>;
   using Keys = std::map<Place, Watchers, PlaceOrder>;

@@ -57,14 +57,9 @@ bool Eviction::step() {
   const Progress progress = has_work() ? free_down_to(settings_.maxmemory, 50us) : Progress::enough;
   const std::size_t used = store::heap::used();
   ceiling_ = progress == Progress::out_of_time ? std::min(ceiling_, used) : settings_.maxmemory;
-  if (used <= ceiling_ || progress != Progress::out_of_time) resume_waiting();
+  if (used <= ceiling_ || progress != Progress::out_of_time)
+    sessions_.resume_all(std::exchange(waiting_, {}));
   return progress == Progress::out_of_time;
-}
-
-void Eviction::resume_waiting() {
-  for (const std::uint64_t id : std::exchange(waiting_, {})) {
-    if (const Session* session = sessions_.find(id)) session->resume();
-  }
 }
 
 // How long a command goes on evicting by itself.

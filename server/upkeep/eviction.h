@@ -31,7 +31,6 @@ class Eviction final : public Job {
   Verdict admit(const Request& request);
   Progress free_down_to(std::size_t level, std::chrono::microseconds time);
   bool free_some();
-  void resume_waiting();
 
   const Settings& settings_;
   Dataset& dataset_;

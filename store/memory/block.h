@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstring>
-#include <memory>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -63,35 +62,6 @@ class Block {
 
   Item* items_ = nullptr;
   std::size_t size_ = 0;
-};
-
-// For standard containers inside values: their memory counts toward `maxmemory`, but compaction cannot move
-// it.
-template <class Item>
-struct CountedAllocator {
-  using value_type = Item;
-
-  CountedAllocator() = default;
-  template <class Other>
-  // NOLINTNEXTLINE(google-explicit-constructor): containers rebind.
-  CountedAllocator(const CountedAllocator<Other>&) {}
-
-  Item* allocate(std::size_t count) {
-    Item* items = std::allocator<Item>().allocate(count);
-    heap::count_foreign(cost(count));
-    return items;
-  }
-  void deallocate(Item* items, std::size_t count) noexcept {
-    std::allocator<Item>().deallocate(items, count);
-    heap::count_foreign(-cost(count));
-  }
-  friend bool operator==(CountedAllocator, CountedAllocator) { return true; }
-
- private:
-  // malloc adds a size word and rounds to 16.
-  static std::ptrdiff_t cost(std::size_t count) {
-    return static_cast<std::ptrdiff_t>((count * sizeof(Item) + 8 + 15) / 16 * 16);
-  }
 };
 
 }  // namespace aerie::store

@@ -91,6 +91,12 @@ void* relocate(void* block, std::size_t size) {
   return moved;
 }
 
+static_assert(largest_movable == largest_slab_block);
+
+std::shared_ptr<const void> pin(const void* block) { return large_blocks.pin(const_cast<void*>(block)); }
+
+bool is_pinned(const void* block) { return large_blocks.is_pinned(const_cast<void*>(block)); }
+
 std::size_t used() { return small_blocks.used() + large_blocks.used() + foreign_bytes; }
 
 void count_foreign(std::ptrdiff_t bytes) { foreign_bytes += static_cast<std::size_t>(bytes); }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 // The allocator of everything that the keyspace holds. Like malloc it is one for the process, but it
 // rounds to 4 bytes while sizes are small, counts exactly, and can have its blocks moved so that freed
@@ -25,6 +26,13 @@ std::size_t rounded(std::size_t size);
 bool should_move(const void* block, std::size_t size);
 // The block's new place if should_move(), and otherwise the block itself.
 [[nodiscard]] void* relocate(void* block, std::size_t size);
+
+// Blocks of more than this never move, and so can be pinned.
+inline constexpr std::size_t largest_movable = std::size_t{16} * 1024;
+// While the result lives, the block stays readable even if it is released, though used() then leaves it out.
+// Its owner must neither change nor resize it meanwhile.
+std::shared_ptr<const void> pin(const void* block);
+bool is_pinned(const void* block);
 
 // Bytes in use, which is what `maxmemory` limits.
 std::size_t used();

@@ -52,9 +52,29 @@ void* LargeBlocks::resize(void* block, std::size_t size, std::size_t new_size) {
 }
 
 void LargeBlocks::release(void* block, std::size_t size) {
+  used_ -= size;
+  if (const auto pins = pins_.find(block); pins != pins_.end()) {
+    pins->second.size = size;
+  } else {
+    make_idle(block, size);
+  }
+}
+
+std::shared_ptr<const void> LargeBlocks::pin(void* block) {
+  ++pins_[block].count;
+  return {block, [this](void* pinned) { unpin(pinned); }};
+}
+
+void LargeBlocks::unpin(void* block) {
+  const auto pins = pins_.find(block);
+  if (--pins->second.count > 0) return;
+  if (pins->second.size > 0) make_idle(block, pins->second.size);
+  pins_.erase(pins);
+}
+
+void LargeBlocks::make_idle(void* block, std::size_t size) {
   Idle*& first = idle_by_class_[class_of(size)];
   first = new (block) Idle{first, size};
-  used_ -= size;
   idle_ += size;
 }
 

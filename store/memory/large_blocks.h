@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
+#include <unordered_map>
 
 namespace aerie::store::heap {
 
@@ -17,6 +19,10 @@ class LargeBlocks {
   void* resize(void* block, std::size_t size, std::size_t new_size);
   void release(void* block, std::size_t size);
 
+  // See heap::pin().
+  std::shared_ptr<const void> pin(void* block);
+  bool is_pinned(void* block) const { return pins_.contains(block); }
+
   std::size_t used() const { return used_; }
   std::size_t idle() const { return idle_; }
   void give_back_some();
@@ -26,9 +32,17 @@ class LargeBlocks {
     Idle* next;
     std::size_t size;
   };
+  struct Pins {
+    std::size_t count = 0;
+    // Not 0 once the block has been released.
+    std::size_t size = 0;
+  };
   static std::size_t class_of(std::size_t size);
+  void unpin(void* block);
+  void make_idle(void* block, std::size_t size);
 
   std::array<Idle*, std::size_t{64} * 16> idle_by_class_{};
+  std::unordered_map<void*, Pins> pins_;
   // The block that is giving up its pages, from its end down to `leaving_size_`.
   std::byte* leaving_ = nullptr;
   std::size_t leaving_size_ = 0;

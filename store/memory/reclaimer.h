@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <utility>
 
 namespace aerie::store {
 
@@ -19,6 +20,20 @@ class Disposable {
 // Frees a small thing now, and leaves a big one to reclaim_some(). Like the heap, the queue is one for the
 // process.
 void reclaim(std::unique_ptr<Disposable> garbage) noexcept;
+// The same for a standard container whose items are each quick to free.
+template <class Container>
+void reclaim_items(Container items) {
+  struct Items final : Disposable {
+    bool dispose_some() override {
+      for (int count = 0; count < 64 && !left.empty(); ++count) left.erase(left.begin());
+      return !left.empty();
+    }
+    Container left;
+  };
+  auto garbage = std::make_unique<Items>();
+  garbage->left.swap(items);
+  reclaim(std::move(garbage));
+}
 // One dispose_some() of the oldest garbage. False once there is none left.
 bool reclaim_some();
 

@@ -106,6 +106,8 @@ void Slabs::close_slab(Chunk& chunk, Slab& slab) {
   ++idle_count_;
 }
 
+bool Slabs::needs_huge_pages() const { return chunks_.size() >= chunks_without_huge_pages; }
+
 Chunk* Slabs::take_chunk() {
   if (Chunk* chunk = idle_.front()) {
     idle_.remove(*chunk);
@@ -113,13 +115,12 @@ Chunk* Slabs::take_chunk() {
     return chunk;
   }
   chunks_.reserve(std::bit_ceil(chunks_.size() + 1));
-  const bool huge = chunks_.size() >= chunks_without_huge_pages;
-  std::byte* memory = spare_ ? std::exchange(spare_, nullptr) : map_chunk(huge);
+  std::byte* memory = spare_ ? std::exchange(spare_, nullptr) : map_chunk(needs_huge_pages());
   if (!memory) return nullptr;
   auto* chunk = new (memory) Chunk{.index = chunks_.size()};
   ASAN_POISON_MEMORY_REGION(chunk + 1, Chunk::size - sizeof(Chunk));
   chunks_.push_back(chunk);
-  if (huge && prefault_ && (spare_ = map_chunk(true))) prefault_({spare_, Chunk::size});
+  if (needs_huge_pages() && prefault_ && (spare_ = map_chunk(true))) prefault_({spare_, Chunk::size});
   return chunk;
 }
 
@@ -132,8 +133,7 @@ void Slabs::give_back_idle_chunk() {
   chunks_.pop_back();
   ASAN_UNPOISON_MEMORY_REGION(chunk, Chunk::size);
   munmap(chunk, Chunk::size);
-  // A heap that shrinks needs no memory ahead of time.
-  if (spare_) munmap(std::exchange(spare_, nullptr), Chunk::size);
+  if (spare_ && !needs_huge_pages()) munmap(std::exchange(spare_, nullptr), Chunk::size);
 }
 
 void Slabs::set_draining(Chunk& chunk, bool draining) {

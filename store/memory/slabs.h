@@ -84,6 +84,8 @@ class Slabs {
  private:
   Slab* open_slab(std::size_t size_class);
   void close_slab(Chunk& chunk, Slab& slab);
+  // For the next chunk.
+  bool needs_huge_pages() const;
   Chunk* take_chunk();
 
   std::array<LinkedList<Slab>, SizeClasses::limit> slabs_with_room_;

@@ -7,6 +7,7 @@
 #include "store/types/counted_text.h"
 #include "store/types/hash.h"
 #include "store/types/list.h"
+#include "store/types/records.h"
 #include "store/types/set.h"
 #include "store/types/sorted_set.h"
 

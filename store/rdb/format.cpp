@@ -1,9 +1,9 @@
 #include "store/rdb/format.h"
 
 #include "store/keyspace.h"
-#include "store/rdb/views.h"
 #include "store/types/hash.h"
 #include "store/types/stream.h"
+#include "store/types/views.h"
 
 namespace aerie::store::rdb {
 

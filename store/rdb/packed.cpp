@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "store/bytes.h"
 #include "store/rdb/input.h"
 
 namespace aerie::store::rdb {
@@ -31,10 +32,7 @@ std::uint64_t PackedBytes::take_unsigned(std::size_t size) {
   return bits;
 }
 
-std::int64_t PackedBytes::take_signed(std::size_t size) {
-  const std::size_t unused = 64 - 8 * size;
-  return static_cast<std::int64_t>(take_unsigned(size) << unused) >> unused;
-}
+std::int64_t PackedBytes::take_signed(std::size_t size) { return extend_sign(take_unsigned(size), size); }
 
 bool PackedBytes::is_at_end_mark() const {
   check(!rest_.empty());

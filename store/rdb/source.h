@@ -20,21 +20,6 @@ class Source {
   virtual std::uint64_t remaining() const = 0;
 };
 
-class MemorySource final : public Source {
- public:
-  explicit MemorySource(std::string_view bytes) : bytes_(bytes) {}
-
-  std::size_t read(std::span<char> room) override {
-    const std::size_t count = bytes_.copy(room.data(), room.size());
-    bytes_.remove_prefix(count);
-    return count;
-  }
-  std::uint64_t remaining() const override { return bytes_.size(); }
-
- private:
-  std::string_view bytes_;
-};
-
 // The bytes are damaged, or hold something that is not supported. what() is one printable line with the
 // cause, the key if there is one, and the offset.
 class FormatError : public std::runtime_error {

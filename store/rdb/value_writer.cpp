@@ -4,12 +4,12 @@
 
 #include "store/rdb/output.h"
 #include "store/rdb/stream_writer.h"
-#include "store/rdb/views.h"
 #include "store/rdb/writer.h"
 #include "store/types/hash.h"
 #include "store/types/list.h"
 #include "store/types/set.h"
 #include "store/types/sorted_set.h"
+#include "store/types/views.h"
 
 // Collections are written as a count and their items. Every version reads that, and picks the encoding by its
 // own settings.

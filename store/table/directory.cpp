@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <new>
 #include <stdexcept>
 #include <utility>
 
 #include "store/memory/heap.h"
+#include "store/memory/tidying.h"
 
 namespace aerie::store {
 namespace {
@@ -69,10 +69,8 @@ void Directory::drop_last_segment() noexcept {
 }
 
 void Directory::prefetch_spilled_node(std::uint64_t hash) const {
-  const Segment& segment = segment_of(hash);
-  // Reading the next bucket here would wait for it, while asking for it lets the whole batch's misses
-  // overlap.
-  prefetch(&segment.bucket(segment.home_of(hash) + 1));
+  if (const std::byte* node = segment_of(hash).search(hash, [](const Bucket&, unsigned) { return true; }))
+    prefetch_head(node);
 }
 
 void Directory::insert_node(std::uint64_t hash, std::byte* node) {
@@ -101,11 +99,7 @@ void Directory::erase_node(std::uint64_t hash, const std::byte* node) noexcept {
   if (--size_ == 0) return clear();
   // A merge can fail, so it is not tried every time.
   if (segment.count > segment.capacity() / 2 || segment.count % 4 != 0) return;
-  try {
-    shrink(hash);
-  } catch (const std::bad_alloc&) {
-    return;  // A sparse table works as well.
-  }
+  if_memory_allows([&] { shrink(hash); });
 }
 
 void Directory::grow(std::uint64_t hash) {

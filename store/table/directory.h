@@ -34,7 +34,6 @@ class Directory {
 
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  std::uint64_t seed() const { return seed_; }
   std::uint64_t hash(std::string_view key) const { return hash_bytes(key, seed_); }
   // The table's own bytes, without its nodes.
   std::size_t memory() const { return memory_; }
@@ -48,20 +47,22 @@ class Directory {
     const Segment& segment = segment_of(hash);
     prefetch_line(&segment.buckets[segment.home_of(hash)]);
   }
-  // Asks for the first 64 bytes of the node that is probably meant.
-  void prefetch_node(std::uint64_t hash) const {
+  // Asks for the node that is probably meant. True if that may lie in a later bucket, which is asked for
+  // instead, so that prefetch_spilled_node() can follow.
+  bool prefetch_node(std::uint64_t hash) const {
     const Segment& segment = segment_of(hash);
     const std::size_t home = segment.home_of(hash);
     const Bucket& bucket = segment.buckets[home];
     const std::uint8_t tag = Bucket::tag_of(hash);
     if (const unsigned matches = bucket.matching(tag)) {
-      const std::byte* node = bucket.node(*SetBits(matches));
-      prefetch_line(node);
-      prefetch_line(node, cache_line - 4);
+      prefetch_head(bucket.node(*SetBits(matches)));
     } else if (bucket.may_have_spilled(tag)) {
-      prefetch_spilled_node(hash);
+      prefetch_line(&segment.bucket(home + 1));
+      return true;
     }
+    return false;
   }
+  void prefetch_spilled_node(std::uint64_t hash) const;
 
   // A hint, some time before note_due().
   void prefetch_due(std::uint64_t hash) const {
@@ -106,7 +107,10 @@ class Directory {
   std::size_t first_of_run(std::size_t index) const { return index & ~(run_length(segments_[index]) - 1); }
   Segment& head_of(std::uint64_t hash) { return segments_[first_of_run(index_of(hash))]; }
 
-  void prefetch_spilled_node(std::uint64_t hash) const;
+  static void prefetch_head(const std::byte* node) {
+    prefetch_line(node);
+    prefetch_line(node, cache_line - 4);
+  }
   void grow(std::uint64_t hash);
   void shrink(std::uint64_t hash);
   bool rebuild(std::uint64_t hash, unsigned depth, unsigned bucket_bits);

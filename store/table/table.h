@@ -22,9 +22,10 @@ class Table : public Directory {
 
   Node* find(std::string_view key) const { return find(key, hash(key)); }
   [[gnu::always_inline]] Node* find(std::string_view key, std::uint64_t hash) const {
-    return as_node(segment_of(hash).search(hash, [key](const Bucket& bucket, unsigned slot) {
-      return same_bytes(as_node(bucket.node(slot))->key(), key);
-    }));
+    return as_node(segment_of(hash).search(
+        hash, [key](const Bucket& bucket, unsigned slot) __attribute__((always_inline)) {
+          return same_bytes(as_node(bucket.node(slot))->key(), key);
+        }));
   }
 
   // The key must be new. If it throws, the table holds what it held.

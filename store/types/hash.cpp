@@ -10,8 +10,9 @@
 namespace aerie::store {
 
 std::size_t Hash::size(std::size_t most_expired) const {
+  if (!value_.is_object()) return records::count(value_.bytes());
   if (is_table(value_)) return table().nodes()->size() - table().count_expired(now_, most_expired);
-  if (!hides_fields()) return records::count(packed());
+  if (!hides_fields()) return records::count(timed().bytes());
   std::size_t live = 0;
   for_each([&](const Field&) { ++live; });
   return live;

@@ -10,8 +10,9 @@
 #include "store/collection.h"
 #include "store/memory/block.h"
 #include "store/types/hash_record.h"
+#include "store/types/records.h"
 
-// The bytes of a small hash: records (see counted_text.h) that are FieldRecords.
+// The bytes of a small hash: records (see records.h) that are FieldRecords.
 namespace aerie::store::packed_fields {
 
 inline Field field_of(const FieldRecord& record) {

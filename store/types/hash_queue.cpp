@@ -1,7 +1,8 @@
 #include "store/types/hash_queue.h"
 
 #include <algorithm>
-#include <new>
+
+#include "store/memory/tidying.h"
 
 namespace aerie::store {
 
@@ -20,11 +21,7 @@ void FieldQueue::make_room() {
 void FieldQueue::erase(std::size_t place) noexcept {
   if (place != --size_) settle(place, items_[size_]);
   if (size_ > items_.size() / 2) return;
-  try {
-    items_.resize(size_ + size_ / 4);
-  } catch (const std::bad_alloc&) {
-    return;  // Spare room does no harm.
-  }
+  if_memory_allows([&] { items_.resize(size_ + size_ / 4); });
 }
 
 void FieldQueue::note_move(FieldNode& node) {

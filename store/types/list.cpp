@@ -1,9 +1,10 @@
 #include "store/types/list.h"
 
 #include <memory>
-#include <new>
 #include <string>
 #include <utility>
+
+#include "store/memory/tidying.h"
 
 namespace aerie::store {
 
@@ -104,11 +105,7 @@ void List::pack_if_small() noexcept {
   if (deque().chunks().size() != 1) return;
   const ListRun run = deque().chunks()[0].run();
   if (!limit_.admits(2 * run.bytes.size(), 2 * run.count)) return;
-  try {
-    store_packed(run);
-  } catch (const std::bad_alloc&) {
-    return;  // It is as good a list unpacked.
-  }
+  if_memory_allows([&] { store_packed(run); });
 }
 
 }  // namespace aerie::store

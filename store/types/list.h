@@ -71,7 +71,7 @@ class List {
   ListDeque& deque() const { return value_.object<ListDeque>(); }
   ListRun packed() const {
     const std::string_view bytes = value_.bytes();
-    if (bytes.empty()) return {{"\0", 1}, 0};
+    if (bytes.empty()) return empty_run;
     return {bytes.substr(sizeof(Count)), load<Count>(bytes.data())};
   }
 

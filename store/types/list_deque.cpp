@@ -2,27 +2,15 @@
 
 #include <cstring>
 #include <memory>
-#include <new>
 
 #include "store/memory/reclaimer.h"
+#include "store/memory/tidying.h"
 
 namespace aerie::store {
 namespace {
 
 constexpr std::size_t chunks_freed_per_step = 128;
 constexpr std::size_t chunks_moved_per_step = 16;
-constexpr ListRun empty_run{{"\0", 1}, 0};
-
-// For tidying that must not fail a change which has already been made.
-template <class Tidy>
-bool if_memory_allows(Tidy tidy) noexcept {
-  try {
-    tidy();
-    return true;
-  } catch (const std::bad_alloc&) {
-    return false;
-  }
-}
 
 }  // namespace
 

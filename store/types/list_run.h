@@ -29,8 +29,7 @@ class ListItem {
   explicit ListItem(std::string_view text) {
     if (const auto number = parse_integer(text)) {
       number_ = *number;
-      const auto magnitude = static_cast<std::uint64_t>(number_ < 0 ? ~number_ : number_);
-      tag_ = static_cast<std::uint8_t>(first_integer + std::bit_width(magnitude) / 8);
+      tag_ = static_cast<std::uint8_t>(first_integer + width_of(number_) - 1);
     } else {
       text_ = text;
       tag_ = text.size() < first_integer ? static_cast<std::uint8_t>(text.size())
@@ -46,8 +45,7 @@ class ListItem {
     if (tag == long_text) return {tag, {body + 8, load<std::uint64_t>(body)}, 0};
     std::uint64_t bits = 0;
     std::memcpy(&bits, body, integer_size(tag));
-    const std::size_t unused = 64 - 8 * integer_size(tag);
-    return {tag, {}, static_cast<std::int64_t>(bits << unused) >> unused};
+    return {tag, {}, extend_sign(bits, integer_size(tag))};
   }
   static ListItem ending_at(const char* end, std::uint8_t tag) {
     if (tag < first_integer) [[likely]]
@@ -176,6 +174,8 @@ struct ListRun {
   std::string_view bytes;
   std::size_t count;
 };
+
+inline constexpr ListRun empty_run{{"\0", 1}, 0};
 
 // How big a run may be.
 struct RunLimit {

@@ -52,7 +52,9 @@ class NodeTable {
 
   // The rounds of a look-up's prefetching, from 0. False after the last.
   bool prefetch(std::string_view key, int round) const {
-    round == 0 ? table_.prefetch_bucket(table_.hash(key)) : table_.prefetch_node(table_.hash(key));
+    const std::uint64_t hash = table_.hash(key);
+    if (round == 1) return table_.prefetch_node(hash);
+    round == 0 ? table_.prefetch_bucket(hash) : table_.prefetch_spilled_node(hash);
     return round == 0;
   }
 

@@ -291,6 +291,16 @@ void ScoreTree::refill(Path& path, unsigned depth) noexcept {
   refill<Branch>(path, depth - 1);
 }
 
+void ScoreTree::prefetch_branch(double score) const {
+  // The branches of a lower tree stay in the cache.
+  if (height_ < 3) return;
+  const auto* branch = static_cast<const Branch*>(root_);
+  for (unsigned depth = 1; depth < height_; ++depth)
+    branch = &branch->child<Branch>(std::max(branch->below(score), 1U) - 1);
+  prefetch(branch->scores.data(), sizeof branch->scores);
+  prefetch(branch->counts.data(), sizeof branch->counts + sizeof branch->children);
+}
+
 void ScoreTree::prefetch_leaf(double score) const {
   if (size_ == 0) return;
   Path path;

@@ -43,11 +43,12 @@ class ScoreTree {
   void read(std::size_t first, std::span<MemberNode*> members) const;
   void erase(Ranks ranks) noexcept;
 
-  // Two hints, to be given in this order and some time apart: for the leaf where a score belongs, and for the
-  // members there that have it.
+  // Three hints, to be given in this order and some time apart: for the branch above the leaf where a score
+  // belongs, for that leaf, and for the members there that have the score.
+  void prefetch_branch(double score) const;
   void prefetch_leaf(double score) const;
   void prefetch_ties(double score) const;
-  // In place of the second: for up to `count` members that start at the score, or end before it. True if some
+  // In place of the third: for up to `count` members that start at the score, or end before it. True if some
   // lie in the next leaf, which `is_repeat` then goes on to.
   bool prefetch_run(double score, std::size_t count, bool descending, bool is_repeat) const;
 

@@ -10,6 +10,7 @@
 #include "store/random.h"
 #include "store/types/counted_text.h"
 #include "store/types/limits.h"
+#include "store/types/records.h"
 #include "store/types/set_integers.h"
 #include "store/types/set_table.h"
 #include "store/value.h"

@@ -1,6 +1,5 @@
 #include "store/types/set_integers.h"
 
-#include <bit>
 #include <cstring>
 #include <string>
 
@@ -8,12 +7,6 @@
 
 namespace aerie::store {
 namespace {
-
-std::size_t width_of(std::int64_t number) {
-  return static_cast<std::size_t>(std::bit_width(static_cast<std::uint64_t>(number < 0 ? ~number : number))) /
-             8 +
-         1;
-}
 
 // Two reads that may overlap cover any width from one Word to two.
 template <class Word>
@@ -29,8 +22,7 @@ std::int64_t SortedIntegers::operator[](std::size_t index) const {
   const std::uint64_t bits = width_ <= 2 ? load_bytes<std::uint8_t>(at, width_)
                                          : (width_ <= 4 ? load_bytes<std::uint16_t>(at, width_)
                                                         : load_bytes<std::uint32_t>(at, width_));
-  const std::size_t unused = 64 - 8 * width_;
-  return static_cast<std::int64_t>(bits << unused) >> unused;
+  return extend_sign(bits, width_);
 }
 
 std::size_t SortedIntegers::lower_bound(std::int64_t number) const {

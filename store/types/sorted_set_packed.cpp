@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "store/bytes.h"
+#include "store/types/counted_text.h"
 #include "store/types/sorted_set_member.h"
 
 namespace aerie::store {
@@ -27,8 +28,7 @@ class PackedScore {
       return;
     }
     bits_ = static_cast<std::uint64_t>(whole);
-    tag_ = static_cast<unsigned>(
-        bits_ <= 255 - zero_tag ? bits_ + zero_tag : std::bit_width(whole < 0 ? ~bits_ : bits_) / 8 + 1);
+    tag_ = static_cast<unsigned>(bits_ <= 255 - zero_tag ? bits_ + zero_tag : width_of(whole));
   }
 
   std::size_t size() const { return 1 + size_after(tag_); }
@@ -53,10 +53,10 @@ class PackedScore {
 };
 
 std::size_t size_for(const Scored& item) {
-  return member_bytes::size_for(item.member) + PackedScore(item.score).size();
+  return counted::size_of(item.member) + PackedScore(item.score).size();
 }
 char* write(char* to, const Scored& item) {
-  return PackedScore(item.score).write(member_bytes::write(to, item.member));
+  return PackedScore(item.score).write(counted::write(to, item.member));
 }
 
 // Goes through the items from the first.
@@ -67,7 +67,7 @@ class Walk {
   bool done() const { return offset_ == bytes_.size(); }
   std::size_t rank() const { return rank_; }
   std::size_t offset() const { return offset_; }
-  std::string_view member() const { return member_bytes::read(bytes_.data() + offset_); }
+  std::string_view member() const { return counted::read(bytes_.data() + offset_); }
   Scored item() const { return {member(), PackedScore::read(tag())}; }
   std::size_t end_offset() const {
     return static_cast<std::size_t>(tag() - bytes_.data()) + 1 +

@@ -14,7 +14,7 @@ namespace aerie::store {
 
 // A small sorted set as bytes, none at all when it is empty:
 //
-//   | count in 2 bytes | member_bytes | tag | score | member_bytes | tag | score | ...     in ascending order
+//   | count in 2 bytes | counted text | tag | score | counted text | tag | score | ...     in ascending order
 //
 // A tag of 1 to 7 is the size of a signed integer, and 8 that of a double. A greater one is itself a score
 // from 0 to 246. As in Redis, -0 becomes 0. SortedSet describes the operations.

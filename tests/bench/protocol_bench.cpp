@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "protocol/reply_reader.h"
 #include "protocol/reply_writer.h"
 #include "protocol/request_parser.h"
+#include "protocol/request_writer.h"
 
 namespace aerie::protocol {
 namespace {

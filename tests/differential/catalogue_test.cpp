@@ -1,10 +1,12 @@
-// Compares what the two servers say of themselves: their commands and their settings.
+// Compares what the two servers say of themselves: their commands, their settings and INFO's fields.
 #include <gtest/gtest.h>
 
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <regex>
 #include <set>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -81,6 +83,26 @@ TEST_F(Catalogue, EverySettingOfRedisIsKnown) {
   RawClient client = aerie.connect();
   for (std::size_t at = 0; at < pairs.size(); at += 2)
     EXPECT_EQ(client.call({"CONFIG", "GET", pairs[at]}).size(), 2U) << pairs[at];
+}
+
+TEST_F(Catalogue, InfoHasEveryFieldOfRedisButThoseOfMachineryThatAerieLacks) {
+  const std::regex lacking(
+      "# "
+      "Hotkeys|module|active_clients|.*active_defrag_(hits|misses|key_.*|time)|allocator_muzzy|atomicvar_api|"
+      "avg_pipeline_.*|dump_payload_sanitizations|eventloop_cycles_with_clients_processing|expire_cycle_cpu_"
+      "milliseconds|expired_.*(active|perc|count)|io_threaded_total_prefetch_.*|mem_clients_normal_.*|mem_"
+      "cluster_slot_.*|mem_replica_full_sync_buffer|reply_buffer_.*|total_client_processing_events");
+  const auto names_in = [](RawClient client) {
+    client.run("SET key value");
+    std::istringstream lines(client.run("INFO").text());
+    std::set<std::string> names;
+    for (std::string line; std::getline(lines, line);)
+      names.insert(line.substr(0, line.find_first_of(":\r")));
+    return names;
+  };
+  const std::set<std::string> ours = names_in(aerie.connect());
+  for (const std::string& name : names_in(redis->connect()))
+    EXPECT_TRUE(ours.contains(name) || std::regex_match(name, lacking)) << name;
 }
 
 TEST_F(Catalogue, RedisOwnConfigurationFileStartsTheServer) {

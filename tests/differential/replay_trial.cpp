@@ -65,6 +65,13 @@ void expect_replica_to_hold(const ServerProcess& replica, RawClient& primary, co
   ASSERT_EQ(client.info("unexpected_error_replies"), "0");
 }
 
+// Redis's own counts go wrong, so those kept through every command are compared with those of a fresh load.
+void expect_true_key_sizes(RawClient& client) {
+  const Reply kept = client.run("INFO keysizes");
+  ASSERT_EQ(client.run("DEBUG RELOAD"), "OK");
+  EXPECT_EQ(kept, client.run("INFO keysizes"));
+}
+
 std::set<std::string> write_commands(RawClient& client) {
   const std::vector<std::string> names = client.run("COMMAND LIST FILTERBY ACLCAT write").strings();
   return {names.begin(), names.end()};
@@ -75,7 +82,7 @@ std::set<std::string> write_commands(RawClient& client) {
 void run_replay_trial(const std::vector<Family>& families) {
   const std::string redis = redis_binary();
   if (redis.empty()) return;
-  std::string config = "appendonly yes\nappendfsync no\n";
+  std::string config = "appendonly yes\nappendfsync no\nenable-debug-command yes\n";
   for (const Family& family : families) config += family.settings + '\n';
   ServerProcess subject({.config = config});
   ServerProcess reference({.binary = redis, .config = config, .start = false});
@@ -105,6 +112,7 @@ void run_replay_trial(const std::vector<Family>& families) {
     const Contents expected = contents(client, databases);
     for (const ServerProcess* replica : {&own_replica, &redis_replica})
       ASSERT_NO_FATAL_FAILURE(expect_replica_to_hold(*replica, client, expected));
+    expect_true_key_sizes(client);
 
     subject.restart(SIGKILL);
     ASSERT_EQ(difference(contents(subject.connect(), databases), expected), "")

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <deque>
 
+#include "protocol/request_writer.h"
 #include "protocol/words.h"
 #include "tests/differential/comparison.h"
 #include "tests/differential/generator.h"

@@ -10,6 +10,7 @@
 
 #include "tests/eventloop/doubles/doubles.h"
 #include "tests/eventloop/fixture.h"
+#include "tests/support/backends.h"
 
 namespace aerie::eventloop {
 namespace {
@@ -18,9 +19,12 @@ using namespace std::chrono_literals;
 using Backends = LoopTest;
 
 TEST_F(Backends, TheBestIsTheDefaultAndAnyCanBeNamed) {
-  EXPECT_EQ(backend_names(), (std::vector<std::string_view>{"epoll", "poll", "select"}));
+  EXPECT_EQ(backend_names(), (std::vector<std::string_view>{"epoll", "io_uring", "poll", "select"}));
   EXPECT_EQ(EventLoop(1).backend_name(), "epoll");
-  for (const std::string_view name : backend_names()) EXPECT_EQ(make_backend(name)->name(), name);
+  for (const std::string_view name : backend_names()) {
+    if (!test::is_allowed_here(name)) continue;
+    EXPECT_EQ(test::on_another_thread([&] { return make_backend(name); })->name(), name);
+  }
   EXPECT_THROW(make_backend("kqueue"), std::invalid_argument);
 }
 

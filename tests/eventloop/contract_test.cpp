@@ -10,6 +10,7 @@
 
 #include "eventloop/backends/backends.h"
 #include "tests/eventloop/fixture.h"
+#include "tests/support/backends.h"
 #include "tests/support/random.h"
 #include "tests/support/waiting.h"
 
@@ -20,7 +21,7 @@ using namespace std::chrono_literals;
 
 const std::map<std::string, std::unique_ptr<Backend> (*)()> backends = {
     {"epoll", make_epoll_backend}, {"evport", make_evport_backend}, {"kqueue", make_kqueue_backend},
-    {"poll", make_poll_backend},   {"select", make_select_backend},
+    {"poll", make_poll_backend},   {"select", make_select_backend}, {"io_uring", make_io_uring_backend},
 };
 
 class Contract : public LoopTest, public testing::WithParamInterface<std::string> {
@@ -33,11 +34,19 @@ class Contract : public LoopTest, public testing::WithParamInterface<std::string
     channel.make_readable();
   }
 
-  EventLoop loop{1000, backends.at(GetParam())()};
+  EventLoop loop{1000, test::on_another_thread(backends.at(GetParam()))};
   const int fd = channel.fd();
 };
 
-INSTANTIATE_TEST_SUITE_P(Backends, Contract, testing::Values("epoll", "evport", "kqueue", "poll", "select"),
+std::vector<std::string> names() {
+  std::vector<std::string> allowed;
+  for (const auto& [name, make] : backends) {
+    if (test::is_allowed_here(name)) allowed.push_back(name);
+  }
+  return allowed;
+}
+
+INSTANTIATE_TEST_SUITE_P(Backends, Contract, testing::ValuesIn(names()),
                          [](const auto& test) { return test.param; });
 
 TEST_P(Contract, KnowsItsName) { EXPECT_EQ(loop.backend_name(), GetParam()); }

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "eventloop/backend.h"
+#include "tests/support/backends.h"
 #include "tests/support/files.h"
 #include "tests/support/process.h"
 #include "tests/support/random.h"
@@ -30,6 +31,7 @@ std::string receive_all(const Socket& socket) {
 TEST(EchoServer, ServesOneClientWhileAnotherIsNotReading) {
   const std::string flood = Random(1).bytes(16 << 20);  // More than the sockets' buffers hold.
   for (const std::string_view backend : eventloop::backend_names()) {
+    if (!is_allowed_here(backend)) continue;
     const TemporaryFolder folder;
     const Process server({.command = {ECHO_SERVER_BINARY, "0", std::string(backend)}}, folder.path(),
                          folder.path("output"));

@@ -1,4 +1,4 @@
-#include "protocol/reply_reader.h"
+#include "protocol/request_writer.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tests/protocol/transcript.h"
 

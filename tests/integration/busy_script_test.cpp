@@ -65,6 +65,14 @@ TEST_F(BusyScript, RepliesFromTheTurnInWhichItBeganAreNotHeldUp) {
   EXPECT_EQ(other.run("SCRIPT KILL"), "OK");
 }
 
+TEST_F(BusyScript, ItsReplyDoesNotWaitForTheNextOne) {
+  start({"EVAL", "while true do end", "0"});
+  runner.send("EVAL 'while true do end' 0");
+  EXPECT_EQ(other.run("SCRIPT KILL"), "OK");
+  EXPECT_TRUE(runner.read().is_error("ERR Script killed"));
+  EXPECT_TRUE(eventually([&] { return other.run("SCRIPT KILL") == "OK"; }));
+}
+
 TEST_F(BusyScript, ATransactionThatMeetsItIsDiscarded) {
   RawClient late = server.connect();
   late.run("MULTI");

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "protocol/request_writer.h"
+#include "tests/support/random.h"
 #include "tests/support/server_process.h"
 
 namespace aerie::test {
@@ -56,6 +58,41 @@ TEST_F(ClientLimits, ASlowReaderWithinItsLimitLosesNothing) {
   EXPECT_TRUE(eventually([&] { return admin.run("GET done") == "1"; }));
   for (int count = 0; count < 25; ++count) ASSERT_EQ(client.read().text().size(), megabyte);
   EXPECT_EQ(client.read(), 1);
+}
+
+TEST_F(ClientLimits, LongRequestsArriveWholeHoweverTheyAreCut) {
+  Random random(1);
+  std::string requests;
+  std::vector<std::string> values;
+  for (const std::size_t size :
+       {65'000U, 65'536U, 66'000U, 3U, 100'000U, 1'100'000U, 70'000U, 20'000'000U, 9U}) {
+    values.push_back(random.bytes(size));
+    protocol::append_command(requests,
+                             std::vector<std::string>{"SET", std::to_string(size), values.back(), "NX"});
+  }
+  for (const std::size_t longest_cut : {3'000U, 200'000U, 30'000'000U}) {
+    for (std::string_view rest = requests; !rest.empty();) {
+      const std::string_view cut = rest.substr(0, 1 + random.below(longest_cut));
+      client.send_raw(cut);
+      rest.remove_prefix(cut.size());
+    }
+    for (const std::string& value : values) {
+      ASSERT_EQ(client.read(), "OK");
+      ASSERT_TRUE(admin.run("GETDEL " + std::to_string(value.size())) == value) << value.size();
+    }
+  }
+}
+
+TEST_F(ClientLimits, NamesCountTowardsTheLimitOnAllClientsAndTheBiggestGoFirst) {
+  std::vector<RawClient> named;
+  for (const std::size_t size : {3 * megabyte, megabyte, 4 * megabyte}) {
+    RawClient& one = named.emplace_back(server.connect());
+    ASSERT_EQ(one.call({"CLIENT", "SETNAME", std::string(size, 'n')}), "OK");
+  }
+  ASSERT_TRUE(eventually([&] { return admin.info_number("mem_clients_normal") < 8'100'000; }));
+  admin.run("CONFIG SET maxmemory-clients 2mb");
+  EXPECT_TRUE(counts("evicted_clients", 2));
+  EXPECT_EQ(named[1].run("PING"), "PONG");
 }
 
 TEST_F(ClientLimits, ASubscriberThatStaysOverTheSoftLimitIsDropped) {

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <chrono>
 #include <string>
+#include <thread>
 
 #include "tests/support/server_process.h"
 
@@ -42,6 +44,29 @@ TEST_F(Operations, TheLoopIsMeasured) {
   client.run("SET k v");
   EXPECT_GT(admin.info_number("eventloop_cycles"), turns);
   EXPECT_FALSE(admin.run("INFO debug").contains("eventloop_duration_aof_sum:0\r"));
+}
+
+TEST_F(Operations, TurnsAreTimedInCpuTimeWhileTheLatencyMonitorIsOn) {
+  const auto longest = [&] { return !admin.run("INFO debug").contains("eventloop_cpu_max:0\r"); };
+  EXPECT_FALSE(longest());
+  admin.run("CONFIG SET latency-monitor-threshold 1000");
+  EXPECT_TRUE(eventually(longest));
+}
+
+TEST_F(Operations, TheBiggestBuffersAreRemembered) {
+  client.call({"SET", "k", std::string(3'000'000, 'x')});
+  client.send_raw("GET k\r\nGET k\r\nGET k\r\nGET k\r\n");
+  EXPECT_GE(admin.info_number("client_recent_max_input_buffer"), 2'000'000);
+  EXPECT_TRUE(eventually([&] { return admin.info_number("client_recent_max_output_buffer") >= 3'000'000; }));
+}
+
+TEST(IdleTimeout, SparesAClientWhoseRequestCameWhileTheServerWasBusy) {
+  const ServerProcess server({.config = "timeout 1\nenable-debug-command yes"});
+  RawClient sleeper = server.connect();
+  RawClient other = server.connect();
+  sleeper.send("DEBUG SLEEP 1.3");
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  EXPECT_EQ(other.run("PING"), "PONG");
 }
 
 TEST_F(Operations, ARequestJustOverTheInputLimitDoesNotRun) {

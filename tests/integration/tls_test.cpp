@@ -34,7 +34,8 @@ class Tls : public testing::Test {
   Authority authority;
   Identity ann = authority.issue("ann");
   Socket reserved = Socket::reserve_port();
-  ServerProcess server{{.config = authority.settings() + "tls-port " + std::to_string(port())}};
+  ServerProcess server{
+      {.config = authority.settings() + "enable-protected-configs yes\ntls-port " + std::to_string(port())}};
   RawClient plain = server.connect();
 };
 

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <memory>
 #include <vector>
 
 #include "tests/support/process.h"
@@ -32,6 +33,30 @@ TEST(OutputBuffer, AnEmptyBufferOwnsNothing) {
   buffer.consume(2);
   EXPECT_TRUE(buffer.empty());
   EXPECT_EQ(buffer.memory(), 0);
+}
+
+TEST(OutputBuffer, BorrowedBytesAreNotCopiedAndTheLoanEndsWhenTheyLeave) {
+  const auto text = std::make_shared<std::string>(50'000, 'x');
+  OutputBuffer buffer;
+  buffer.append("<");
+  buffer.append(*text, text);
+  buffer.append(">");
+  EXPECT_GT(buffer.memory(), text->size());
+  buffer.consume(1);
+  EXPECT_EQ(buffer.front().data(), text->data());
+  buffer.consume(text->size() - 1);
+  EXPECT_EQ(text.use_count(), 2);
+  buffer.consume(1);
+  EXPECT_EQ(text.use_count(), 1);
+  EXPECT_EQ(buffer.take(), ">");
+}
+
+TEST(OutputBuffer, ThousandsWithAShortMessageEachTakeLittle) {
+  std::vector<OutputBuffer> buffers(5000);
+  for (OutputBuffer& buffer : buffers) buffer.append("news");
+  EXPECT_LE(buffers.back().memory(), 512);
+  for (int count = 0; count < 10'000; ++count) buffers.back().append("more");
+  EXPECT_EQ(buffers.back().take().size(), 40'004);
 }
 
 TEST(OutputBuffer, BlocksAreReused) {
@@ -134,8 +159,12 @@ TEST(OutputBuffer, BehavesLikeAString) {
       const std::size_t action = random.below(12);
       if (action < 4) {
         const std::string_view bytes = some(some_length());
-        buffer.append(bytes);
+        const bool borrows = !buffer.empty() && random.one_in(5);
+        borrows ? buffer.append(bytes, std::make_shared<int>()) : buffer.append(bytes);
         model += bytes;
+        // As after any bulk string.
+        if (borrows) buffer.append("\r\n");
+        if (borrows) model += "\r\n";
       } else if (action < 7) {
         marks.emplace_back(buffer.mark(), model.size());
       } else if (action < 10 && !marks.empty()) {

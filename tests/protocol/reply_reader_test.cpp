@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "protocol/request_writer.h"
 #include "tests/support/reply.h"
 
 namespace aerie::protocol {

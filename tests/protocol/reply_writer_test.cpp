@@ -109,15 +109,5 @@ TEST_F(ReplyWriterTest, AReplyMayFillTheLimitExactly) {
   EXPECT_EQ(buffer.size(), 13);
 }
 
-TEST_F(ReplyWriterTest, CanBePointedAtAnotherBuffer) {
-  OutputBuffer other;
-  reply.set_buffer(other);
-  reply.array(2);
-  reply.integer(1);
-  reply.null();
-  EXPECT_TRUE(buffer.empty());
-  EXPECT_EQ(test::Reply::parse(other.take()), test::array(1, test::nil));
-}
-
 }  // namespace
 }  // namespace aerie::protocol

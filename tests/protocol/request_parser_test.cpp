@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "protocol/reply_reader.h"
+#include "protocol/request_writer.h"
 #include "protocol/words.h"
 #include "tests/protocol/transcript.h"
 #include "tests/support/random.h"

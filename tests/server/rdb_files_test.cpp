@@ -3,6 +3,7 @@
 
 #include "server/core.h"
 #include "tests/server/fixture.h"
+#include "tests/store/rdb/memory_source.h"
 #include "tests/store/rdb/whole_file.h"
 #include "tests/store/types/upkeep.h"
 #include "tests/support/samples.h"

@@ -17,6 +17,9 @@ TEST(Numbers, AnIntegerParsesOnlyAsItWouldBePrinted) {
 
 TEST(Numbers, ADoubleTakesSignsAndInfinityButNotNan) {
   EXPECT_EQ(parse_double("+1.5"), 1.5);
+  EXPECT_EQ(parse_double("007"), 7);
+  EXPECT_EQ(parse_double("999999999999999"), 999999999999999.0);
+  EXPECT_EQ(parse_double("99999999999999999999"), 1e20);
   EXPECT_EQ(parse_double("-inf"), -std::numeric_limits<double>::infinity());
   for (const char* text : {"", "nan", " 1", "1 ", "1e999", "1e-999", "one"}) {
     EXPECT_EQ(parse_double(text), std::nullopt) << text;

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <stdexcept>
 
+#include "protocol/request_writer.h"
 #include "protocol/words.h"
 
 namespace aerie::test {

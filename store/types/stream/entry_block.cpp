@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <new>
 #include <optional>
 
 #include "store/bytes.h"
+#include "store/memory/tidying.h"
 
 namespace aerie::store {
 namespace {
@@ -195,11 +195,7 @@ void StreamBlock::erase(std::size_t from, std::size_t to, std::size_t count) noe
 }
 
 void StreamBlock::shrink_to_fit() noexcept {
-  try {
-    data_.resize(used_);
-  } catch (const std::bad_alloc&) {
-    return;  // It keeps the room that it has.
-  }
+  if_memory_allows([&] { data_.resize(used_); });
 }
 
 }  // namespace aerie::store

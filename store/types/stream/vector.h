@@ -5,12 +5,12 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
-#include <new>
 #include <string_view>
 #include <utility>
 
 #include "store/memory/block.h"
 #include "store/memory/heap.h"
+#include "store/memory/tidying.h"
 
 namespace aerie::store::streams {
 
@@ -66,11 +66,9 @@ class Vector {
     return rest;
   }
   void shrink_if_sparse() noexcept {
-    try {
+    if_memory_allows([&] {
       if (size_ <= capacity_ / 4) set_capacity(std::size_t{2} * size_);
-    } catch (const std::bad_alloc&) {
-      return;  // It keeps the room that it has.
-    }
+    });
   }
   void relocate() {
     if (items_) items_ = static_cast<Item*>(heap::relocate(items_, bytes()));

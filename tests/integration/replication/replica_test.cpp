@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/reply_reader.h"
+#include "protocol/request_writer.h"
 #include "protocol/words.h"
 #include "tests/integration/replication/rig.h"
 #include "tests/support/tls.h"

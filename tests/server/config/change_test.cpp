@@ -1,3 +1,4 @@
+#include "server/config/setting_row.h"
 #include "tests/server/config/config_fixture.h"
 
 namespace aerie {
@@ -70,6 +71,20 @@ TEST_F(ConfigChange, RefusalsAreRedisTexts) {
   EXPECT_EQ(set({{"hz", "1"}, {"HZ", "2"}}), failure("HZ", "duplicate parameter"));
   EXPECT_EQ(set({{"maxmemory-clients", "101%"}}),
             failure("maxmemory-clients", "percentage argument must be less or equal to 100"));
+}
+
+TEST_F(ConfigChange, ATlsFileCanBeReadAgainButOnlyTheTrustedCanNameAnother) {
+  int readings = 0;
+  config.on_change({"tls-cert-file"}, [&] { ++readings; });
+  for (const SettingRow& row : setting_rows()) {
+    if (!row.name.ends_with("-file") && !row.name.ends_with("dir") && !row.name.ends_with("filename"))
+      continue;
+    EXPECT_NE(set({{row.name, "other"}}), "no error") << row.name;
+  }
+  EXPECT_EQ(set({{"tls-cert-file", "a.crt"}}), failure("tls-cert-file", "can't set protected config"));
+  EXPECT_EQ(set({{"tls-cert-file", "a.crt"}}, Config::Protected::allowed), "no error");
+  EXPECT_EQ(set({{"tls-cert-file", "a.crt"}}), "no error");
+  EXPECT_EQ(readings, 2);
 }
 
 TEST_F(ConfigChange, OneBadValueChangesNothing) {

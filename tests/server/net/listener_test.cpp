@@ -153,6 +153,8 @@ TEST_F(Listeners, DropAConnectionThatCannotBeSetUpAndGoOn) {
 }
 
 TEST_F(Listeners, OutOfDescriptorsTheyRefuseRestAndRecover) {
+  unsigned refusals = 0;
+  listener.on_refusal = [&] { ++refusals; };
   listener.listen_unix(path, 0, backlog);
   for (int round = 0; round < 3; ++round) {
     const Socket refused = Socket::connect_unix(path);
@@ -166,7 +168,7 @@ TEST_F(Listeners, OutOfDescriptorsTheyRefuseRestAndRecover) {
     now += Listener::rest;
     EXPECT_TRUE(accept_next().peer.is_unix());
   }
-  EXPECT_EQ(listener.refused(), 3U);
+  EXPECT_EQ(refusals, 3U);
   EXPECT_EQ(captured.count("Too many open files"), 1);
 }
 

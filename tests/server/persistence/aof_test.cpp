@@ -1,6 +1,6 @@
 #include <cerrno>
 
-#include "protocol/reply_reader.h"
+#include "protocol/request_writer.h"
 #include "protocol/words.h"
 #include "tests/server/persistence/persistence_fixture.h"
 

@@ -129,7 +129,6 @@ TEST(RandomValues, AreWellFormedAndDoNotRepeat) {
   EXPECT_EQ(id.size(), 40U);
   EXPECT_EQ(id.find_first_not_of("0123456789abcdef"), std::string::npos);
   EXPECT_NE(random_hex(40), id);
-  EXPECT_NE(random_seed(), random_seed());
 }
 
 }  // namespace

@@ -7,12 +7,13 @@
 #include <utility>
 
 #include "store/rdb/crc64.h"
-#include "store/rdb/views.h"
 #include "store/types/hash.h"
 #include "store/types/list.h"
 #include "store/types/set.h"
 #include "store/types/sorted_set.h"
 #include "store/types/stream.h"
+#include "store/types/views.h"
+#include "tests/store/rdb/memory_source.h"
 
 namespace aerie::store::rdb {
 namespace {

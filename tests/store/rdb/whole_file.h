@@ -8,6 +8,7 @@
 #include "store/rdb/reader.h"
 #include "store/rdb/writer.h"
 #include "store/slot.h"
+#include "tests/store/rdb/memory_source.h"
 
 // The plainest way to save and load one database.
 namespace aerie::store::rdb {

@@ -8,8 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "store/memory/reclaimer.h"
-#include "store/memory/slabs.h"
+#include "tests/store/types/upkeep.h"
 #include "tests/support/random.h"
 
 namespace aerie::store {
@@ -25,21 +24,6 @@ Model content(const List& list, End from, std::size_t skip, std::size_t count) {
     return true;
   });
   return items;
-}
-
-void reclaim_all() {
-  while (reclaim_some()) continue;
-}
-
-// Compacts a collection as if all of the heap were being emptied, and gives the number of steps.
-int relocate_all(Collection& collection) {
-  const auto chunks = heap::slabs().chunks();
-  const std::vector<heap::Chunk*> drained(chunks.begin(), chunks.end());
-  for (heap::Chunk* chunk : drained) heap::slabs().set_draining(*chunk, true);
-  int steps = 1;
-  for (std::uint64_t cursor = 0; (cursor = collection.relocate_some(cursor)) != 0;) ++steps;
-  for (heap::Chunk* chunk : drained) heap::slabs().set_draining(*chunk, false);
-  return steps;
 }
 
 // The parameter is list-max-listpack-size.

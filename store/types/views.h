@@ -3,7 +3,7 @@
 #include "store/types/limits.h"
 #include "store/value.h"
 
-namespace aerie::store::rdb {
+namespace aerie::store {
 
 // A view for reading only, to which the limits make no difference.
 template <class View>
@@ -12,4 +12,4 @@ const View view_of(const Value& value) {
   return View(const_cast<Value&>(value), limits);
 }
 
-}  // namespace aerie::store::rdb
+}  // namespace aerie::store

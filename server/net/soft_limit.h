@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "server/config/settings.h"
+#include "server/engine/clock.h"
+
+namespace aerie {
+
+// Follows one client's unsent bytes against the soft part of `client-output-buffer-limit`.
+class SoftLimit {
+ public:
+  bool is_exceeded(const OutputLimit& limit, ByteCount unsent, Clock::Steady now) {
+    over_since_ =
+        limit.soft == 0 || unsent < limit.soft ? std::nullopt : std::optional(over_since_.value_or(now));
+    return over_since_ && now - *over_since_ > limit.soft_duration;
+  }
+
+ private:
+  std::optional<Clock::Steady> over_since_;
+};
+
+}  // namespace aerie

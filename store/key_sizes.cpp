@@ -1,0 +1,43 @@
+#include "store/key_sizes.h"
+
+#include <bit>
+#include <cstdint>
+
+#include "store/types/hash.h"
+#include "store/types/list.h"
+#include "store/types/set.h"
+#include "store/types/sorted_set.h"
+#include "store/types/views.h"
+
+namespace aerie::store {
+namespace {
+
+// The order of its length as text, without printing it.
+std::size_t order_of(std::int64_t number) {
+  const auto needs_more_than = [number](std::int64_t longest) {
+    return std::size_t{number > longest || number < -(longest / 10)};
+  };
+  return 1 + needs_more_than(9) + needs_more_than(999) + needs_more_than(9'999'999) +
+         needs_more_than(999'999'999'999'999);
+}
+
+[[gnu::noinline]] std::size_t items_in(const Entry& entry) {
+  const Peek value(entry);
+  switch (entry.type()) {
+    case Type::list: return view_of<List>(value).size();
+    case Type::set: return view_of<Set>(value).size();
+    case Type::zset: return view_of<SortedSet>(value).size();
+    case Type::hash: return view_of<Hash>(value).size();
+    default: return 0;
+  }
+}
+
+}  // namespace
+
+std::size_t& KeySizes::count_for(const Entry& entry) {
+  auto& counts = counts_[static_cast<std::size_t>(entry.type())];
+  if (entry.form() == Form::integer) return counts[order_of(entry.integer())];
+  return counts[std::bit_width(entry.type() == Type::string ? entry.bytes().size() : items_in(entry))];
+}
+
+}  // namespace aerie::store
