@@ -103,6 +103,8 @@ struct Family {
   // each key, of whatever type, as <key>.
   std::vector<Form> inspections;
   bool joins_mixed = true;
+  // False if it must meet no other family's keys, nor they its own.
+  bool shares_keys = true;
   // Whether every keyspace notification must also be the same, and in the same order.
   bool compares_events = false;
 };

@@ -47,6 +47,9 @@ Generator::Generator(const std::vector<Family>& families, std::uint64_t seed) : 
     for (int i = 0; i < 5; ++i) vocabulary.keys.push_back(family.name + ':' + std::to_string(i));
     vocabulary.keys.push_back(family.name + std::string(300, '-'));
     all_keys_.insert(all_keys_.end(), vocabulary.keys.begin(), vocabulary.keys.end());
+    vocabulary.shares_keys = family.shares_keys || families.size() == 1;
+    if (vocabulary.shares_keys)
+      shared_keys_.insert(shared_keys_.end(), vocabulary.keys.begin(), vocabulary.keys.end());
     for (const auto& [name, text] : family.placeholders) vocabulary.placeholders.emplace(name, text);
     for (const auto& [name, text] : common_placeholders) vocabulary.placeholders.emplace(name, text);
 
@@ -87,8 +90,9 @@ Words Generator::resolve(const std::string& placeholder, const Vocabulary& vocab
   if (const auto found = vocabulary.placeholders.find(placeholder); found != vocabulary.placeholders.end()) {
     return generate(found->second, vocabulary);
   }
-  if (placeholder == "key") return {random_.pick(random_.one_in(10) ? all_keys_ : vocabulary.keys)};
-  if (placeholder == "anykey") return {random_.pick(all_keys_)};
+  const Words& any_keys = vocabulary.shares_keys ? shared_keys_ : vocabulary.keys;
+  if (placeholder == "key") return {random_.pick(random_.one_in(10) ? any_keys : vocabulary.keys)};
+  if (placeholder == "anykey") return {random_.pick(any_keys)};
   if (placeholder == "empty") return {""};
   if (placeholder == "long") return {std::string(random_.one_in(2) ? 65 : 300, 'L')};
   if (placeholder == "bytes")

@@ -30,6 +30,7 @@ class Generator {
  private:
   struct Vocabulary {
     std::vector<std::string> keys;
+    bool shares_keys = true;
     std::map<std::string, Grammar> placeholders;
   };
 
@@ -46,6 +47,7 @@ class Generator {
   Random random_;
   std::vector<Vocabulary> vocabularies_;
   std::vector<std::string> all_keys_{string_key};
+  std::vector<std::string> shared_keys_{string_key};
   std::vector<Rule> rules_;
   std::vector<std::size_t> weighted_rules_;
   std::vector<Rule> inspections_;

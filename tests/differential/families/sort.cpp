@@ -26,6 +26,8 @@ const Registration sort({
         },
     // Without misses, which come in the order of Redis's hash tables.
     .settings = "notify-keyspace-events EAnoc",
+    // In Redis, SORT changes a sorted set's encoding, which other commands would show.
+    .shares_keys = false,
     .compares_events = true,
 });
 
