@@ -1,4 +1,5 @@
 find_package(benchmark REQUIRED)
+find_package(OpenSSL REQUIRED)
 
 # NAME_bench.cpp becomes the Google Benchmark program NAME-bench.
 file(GLOB sources CONFIGURE_DEPENDS *_bench.cpp)
@@ -8,3 +9,6 @@ foreach(source IN LISTS sources)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE benchmark::benchmark_main aerie_eventloop aerie_protocol aerie_store)
 endforeach()
+
+add_executable(aerie-load load.cpp request_template.cpp)
+target_link_libraries(aerie-load PRIVATE aerie_eventloop aerie_protocol aerie_store OpenSSL::SSL)

@@ -1,4 +1,4 @@
-"""Draws groups of horizontal bars as SVG."""
+"""Shows figures as groups of horizontal bars in SVG, or as Markdown tables."""
 
 from collections import namedtuple
 from html import escape
@@ -38,3 +38,9 @@ def draw(panels, names, caption):
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {y + MARGIN}" width="{WIDTH}" '
         f'height="{y + MARGIN}" font-family="sans-serif" font-size="13" fill="#222">',
         '<rect width="100%" height="100%" fill="#fff"/>', *shapes, "</svg>\n"])
+
+
+def print_table(panel, names):
+    print(f"\n{panel.title}\n\n| | {' | '.join(names)} |\n|---|{'---:|' * len(names)}")
+    for row, values in panel.rows.items():
+        print(f"| {row} | {' | '.join(format(value, panel.number_format) for value in values)} |")

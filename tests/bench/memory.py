@@ -1,16 +1,13 @@
 """Measures how well servers keep a memory limit, and how much memory they give back after deletes."""
 
-import argparse
 import contextlib
 import itertools
 import random
 import socket
-import subprocess
-import sys
 import time
 
 import chart
-from compare import HOST, Failure, Server, add_contenders, contenders, print_table
+from harness import HOST, Failure, Server, contenders, option_parser, run
 
 LIMIT_MB, ZIPF_KEYS, ZIPF_REQUESTS, BATCH = 40, 2_000_000, 3_000_000, 500
 KEYS, KEPT_SHARE, WAIT_SECONDS = 600_000, 0.1, 10
@@ -23,7 +20,7 @@ def encoded(*words):
 def as_cache(server, policy, keys):
     """Reads each key, and sets those that were missing. Returns the hit rate once warm, and the growth."""
     server.cli("config", "set", "maxmemory", f"{LIMIT_MB}mb", "maxmemory-policy", policy)
-    before, hits, value = server.usage()[1], [], "v" * 100
+    before, hits, value = server.resident_bytes(), [], "v" * 100
     with socket.create_connection((HOST, server.port)) as link, link.makefile("rb") as replies:
         for start in range(0, len(keys), BATCH):
             batch = keys[start:start + BATCH]
@@ -34,7 +31,7 @@ def as_cache(server, policy, keys):
                 raise Failure(f"{server.name} refused a write")
             hits.append(1 - len(missing) / BATCH)
     warm = hits[len(hits) // 2:]
-    return 100 * sum(warm) / len(warm), (server.usage()[1] - before) / (LIMIT_MB << 20)
+    return 100 * sum(warm) / len(warm), (server.resident_bytes() - before) / (LIMIT_MB << 20)
 
 
 def creation(number):
@@ -57,7 +54,7 @@ def after_deletes(name, binary, creations):
         used.cli("--pipe", input="".join(creations))
         used.cli("--pipe", input="".join(encoded("DEL", f"key:{n}") for n in range(KEYS) if n not in kept))
         time.sleep(WAIT_SECONDS)
-        return used.usage()[1] / fresh.usage()[1]
+        return used.resident_bytes() / fresh.resident_bytes()
 
 
 def measure_eviction(servers):
@@ -73,18 +70,14 @@ def measure_eviction(servers):
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="scripts/bench memory", description=__doc__)
-    add_contenders(parser)
+    parser = option_parser("memory", __doc__)
     servers = contenders(parser.parse_args())
     creations = [creation(number) for number in range(KEYS)]
     deletes = chart.Panel(f"Resident set {WAIT_SECONDS} s after deleting {1 - KEPT_SHARE:.0%} of the keys, as a multiple of a fresh server's",
                           {"All types": [after_deletes(*server, creations) for server in servers]}, ".2f")
     for panel in (*measure_eviction(servers), deletes):
-        print_table(panel, [name for name, _ in servers])
+        chart.print_table(panel, [name for name, _ in servers])
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (Failure, OSError, subprocess.SubprocessError) as error:
-        sys.exit(f"bench: {error}")
+    run(main)

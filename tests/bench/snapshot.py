@@ -1,15 +1,12 @@
 """Measures how long clients wait when a snapshot meets writes to one huge sorted set."""
 
-import argparse
 import contextlib
 import socket
-import subprocess
-import sys
 import threading
 import time
 
 import chart
-from compare import HOST, Failure, Server, add_contenders, contenders, positive, print_table
+from harness import HOST, Server, contenders, option_parser, positive, run
 
 WRITES = {"ZADD": "ZADD big 1 first", "ZADD in EVAL": "EVAL \"return redis.call('ZADD', KEYS[1], 1, 'first')\" 1 big"}
 
@@ -52,8 +49,7 @@ def waits(server, write):
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="scripts/bench snapshot", description=__doc__)
-    add_contenders(parser)
+    parser = option_parser("snapshot", __doc__)
     parser.add_argument("--members", type=positive, default=10_000_000)
     options = parser.parse_args()
     servers, rows = contenders(options), {}
@@ -64,11 +60,8 @@ def main():
             for label, write in WRITES.items():
                 for who, wait in zip(("the writer", "another client"), waits(server, write)):
                     rows.setdefault(f"{label}: {who}", []).append(wait)
-    print_table(chart.Panel("The longest wait in milliseconds", rows, ".0f"), [name for name, _ in servers])
+    chart.print_table(chart.Panel("The longest wait in milliseconds", rows, ".0f"), [name for name, _ in servers])
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (Failure, OSError, subprocess.SubprocessError) as error:
-        sys.exit(f"bench: {error}")
+    run(main)
