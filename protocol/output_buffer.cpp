@@ -79,7 +79,7 @@ void OutputBuffer::set_limit(std::size_t bytes) {
   open_tail();
 }
 
-void OutputBuffer::append_across_blocks(std::string_view bytes) {
+[[gnu::noinline]] void OutputBuffer::append_across_blocks(std::string_view bytes) {
   if (bytes.empty() || !admit(bytes.size())) return;
   close_tail();
   while (!bytes.empty()) {

@@ -30,7 +30,7 @@ void ReplyWriter::real(double value) {
 
 void ReplyWriter::big_number(std::string_view digits) { resp3_ ? line('(', digits) : bulk(digits); }
 
-void ReplyWriter::bulk(std::string_view text, std::shared_ptr<const void> loan) {
+[[gnu::noinline]] void ReplyWriter::bulk(std::string_view text, std::shared_ptr<const void> loan) {
   header('$', static_cast<std::int64_t>(text.size()));
   buffer_->append(text, std::move(loan));
   raw("\r\n");
@@ -51,16 +51,16 @@ void ReplyWriter::verbatim(std::string_view text, std::string_view format) {
   raw("\r\n");
 }
 
-char* ReplyWriter::put_integer(char* out, std::int64_t value) {
+[[gnu::flatten]] char* ReplyWriter::put_integer(char* out, std::int64_t value) {
   return std::to_chars(out, out + 20, value).ptr;
 }
 
-void ReplyWriter::header_by_copy(char type, std::int64_t value) {
+[[gnu::noinline]] void ReplyWriter::header_by_copy(char type, std::int64_t value) {
   std::array<char, longest_header> text;
   raw({text.data(), put_header(text.data(), type, value)});
 }
 
-void ReplyWriter::bulk_in_parts(std::string_view text) {
+[[gnu::noinline]] void ReplyWriter::bulk_in_parts(std::string_view text) {
   header('$', static_cast<std::int64_t>(text.size()));
   raw(text);
   raw("\r\n");

@@ -38,7 +38,8 @@ struct ParseResult {
 // grow, std::bad_alloc is thrown and the list is as it was.
 class RequestParser {
  public:
-  ParseResult parse(std::string_view input, ArgumentList& arguments, const RequestLimits& limits) {
+  [[gnu::always_inline]] ParseResult parse(std::string_view input, ArgumentList& arguments,
+                                           const RequestLimits& limits) {
     if (scanned_ == 0 && limits.authenticated) [[likely]] {
       const std::size_t length = take_array(input, arguments, limits.max_bulk_length);
       if (length != 0) [[likely]]

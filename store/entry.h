@@ -51,7 +51,7 @@ class Entry {
   bool variant() const { return variant_; }
   bool has_expiring_fields() const { return variant_ && type() == Type::hash; }
 
-  std::string_view key() const {
+  [[gnu::always_inline]] std::string_view key() const {
     if (key_size_ != long_key) [[likely]]
       return {tail(), key_size_};
     return {tail() + sizeof(std::uint32_t), load<std::uint32_t>(tail())};
@@ -67,12 +67,12 @@ class Entry {
   bool expired_by(Time now) const { return has_expiry_ && *expiry() < now; }
 
   // For the forms `inlined` and `outside`.
-  std::string_view bytes() const {
+  [[gnu::always_inline]] std::string_view bytes() const {
     if (form() == Form::inlined) return {payload(), payload_size_};
     const auto outside = load<Outside>(payload());
     return {outside.data, outside.size};
   }
-  std::int64_t integer() const {
+  [[gnu::always_inline]] std::int64_t integer() const {
     // The header and the payload make at least seven bytes, so this reads the eight that end with the payload
     // only where there is a key.
     const unsigned unused = 64 - 8U * payload_size_;

@@ -34,7 +34,7 @@ std::size_t order_of(std::int64_t number) {
 
 }  // namespace
 
-std::size_t& KeySizes::count_for(const Entry& entry) {
+[[gnu::flatten]] std::size_t& KeySizes::count_for(const Entry& entry) {
   auto& counts = counts_[static_cast<std::size_t>(entry.type())];
   if (entry.form() == Form::integer) return counts[order_of(entry.integer())];
   return counts[std::bit_width(entry.type() == Type::string ? entry.bytes().size() : items_in(entry))];

@@ -1,5 +1,7 @@
 #include "store/slot.h"
 
+#include <memory>
+
 #include "store/numbers.h"
 
 namespace aerie::store {
@@ -11,7 +13,9 @@ bool Slot::is_shared() const {
   return false;
 }
 
-bool Slot::has_other_changer() const {
+[[gnu::noinline]] void Slot::make_sizes() { home_->sizes_ = std::make_unique<KeySizes>(); }
+
+[[gnu::noinline]] bool Slot::has_other_changer() const {
   for (const Slot* slot = home_->open_slots_; slot; slot = slot->next_) {
     if (slot != this && slot->entry_ == entry_ && slot->is_changing_) return true;
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string_view>
 #include <utility>
 
@@ -47,9 +46,9 @@ class Slot : public Value {
 
   // Comes before any change, to keep the database's sizes() true: the key leaves them until the last handle
   // that changes it has closed.
-  void begin_change() {
+  [[gnu::always_inline]] void begin_change() {
     if (!home_->sizes_) [[unlikely]]
-      home_->sizes_ = std::make_unique<KeySizes>();
+      make_sizes();
     if (!std::exchange(is_changing_, true) && entry_ && is_only_changer()) home_->sizes_->remove(*entry_);
   }
 
@@ -78,6 +77,7 @@ class Slot : public Value {
 
   bool is_only_changer() const { return (!previous_ && !next_) || !has_other_changer(); }
   bool has_other_changer() const;
+  void make_sizes();
 
   Slot* previous_ = nullptr;
   Slot* next_ = nullptr;

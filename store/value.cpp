@@ -162,7 +162,7 @@ void Value::store_copy_of(const Value& source) {
 }
 
 // Writes the payload, and frees what the old one pointed to.
-void Value::replace(Form form, std::string_view payload, Expiry expiry) {
+[[gnu::noinline]] void Value::replace(Form form, std::string_view payload, Expiry expiry) {
   const Form old_form = entry_ ? entry_->form() : Form::inlined;
   if (old_form == Form::outside) {
     const auto old = load<Entry::Outside>(entry_->payload());

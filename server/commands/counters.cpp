@@ -26,7 +26,7 @@ long double float_in(const KeyReader& counter) {
   return counter ? to_long_double(counter.as<String>().text(room)) : 0;
 }
 
-void add(Call& call, std::string_view name, std::int64_t increment) {
+[[gnu::flatten]] void add(Call& call, std::string_view name, std::int64_t increment) {
   auto counter = call.write<String>(name);
   std::int64_t sum = 0;
   if (__builtin_add_overflow(integer_in(counter), increment, &sum)) fail(errors::overflow);

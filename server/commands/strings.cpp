@@ -26,7 +26,7 @@ void reply_with_string(Call& call, const Read<String>& string) {
   string ? reply_with_text(call, string) : call.reply.null();
 }
 
-void get(Call& call) { reply_with_string(call, call.read<String>(call.args.next())); }
+[[gnu::flatten]] void get(Call& call) { reply_with_string(call, call.read<String>(call.args.next())); }
 
 void mget(Call& call) {
   call.reply.array(call.args.remaining());
@@ -150,7 +150,7 @@ void propagate_set(Call& call, std::string_view name, std::string_view text, boo
   keeps_expiry ? call.propagate({"SET", name, text, "KEEPTTL"}) : call.propagate({"SET", name, text});
 }
 
-void set_with_options(Call& call, std::string_view name, std::string_view text) {
+[[gnu::noinline]] void set_with_options(Call& call, std::string_view name, std::string_view text) {
   const SetOptions options(call.args);
   const store::Expiry time = options.expiry.time(call);
   store::Expiry kept;
@@ -169,7 +169,7 @@ void set_with_options(Call& call, std::string_view name, std::string_view text) 
   if (!options.gives_old) call.reply.ok();
 }
 
-void set(Call& call) {
+[[gnu::flatten]] void set(Call& call) {
   const std::string_view name = call.args.next();
   const std::string_view text = call.args.next();
   if (!call.args.done()) return set_with_options(call, name, text);

@@ -59,14 +59,13 @@ Batch::Result Batch::parse(const Session& session, protocol::RequestParser& pars
     const Arguments arguments = words_.slice(first, words_.size() - first);
     if (!arguments.empty()) {
       // Pipelines mostly repeat one command.
-      if (!last_command || !store::same_bytes(arguments[0], last_name)) {
-        const Command* command = engine_.table().find(arguments);
-        requests_[count_++] = {command, first, arguments.size(), offset};
+      const Command* command = last_command;
+      if (!command || !store::same_bytes(arguments[0], last_name)) {
+        command = engine_.table().find(arguments);
         last_command = command && !command->parent && command->children.empty() ? command : nullptr;
         last_name = arguments[0];
-      } else {
-        requests_[count_++] = {last_command, first, arguments.size(), offset};
       }
+      requests_[count_++] = {command, first, arguments.size(), offset};
     }
     offset += length;
   }
@@ -90,7 +89,7 @@ void Batch::prefetch_single_requests(int db, std::span<const std::string_view> i
 }
 
 // Gives the index of the first request that it has not covered.
-std::size_t Batch::prefetch(int db, std::size_t from) {
+[[gnu::flatten]] std::size_t Batch::prefetch(int db, std::size_t from) {
   // With one key there is nothing for a miss to overlap with.
   if (count_ == 1 && requests_[0].command &&
       requests_[0].command->first_key == requests_[0].command->last_key)

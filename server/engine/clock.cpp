@@ -3,7 +3,7 @@
 namespace aerie {
 
 Clock::Clock() : span_start_{std::chrono::steady_clock::now(), read_counter()}, is_manual_(false) {
-  while (nanoseconds_per_count_ == 0) refresh();
+  while (count_length_ == 0) refresh();
 }
 
 void Clock::refresh() {
@@ -16,7 +16,7 @@ void Clock::refresh() {
   if (elapsed < span_) return;
   // The counter may have been reset, as when the machine slept.
   if (const std::int64_t counted = refreshed_.count - span_start_.count; counted > 0) {
-    nanoseconds_per_count_ = static_cast<double>(elapsed.count()) / static_cast<double>(counted);
+    count_length_ = static_cast<std::int64_t>((__int128_t{elapsed.count()} << 32) / counted);
   }
   span_start_ = refreshed_;
   span_ = std::min<std::chrono::microseconds>(2 * span_, std::chrono::seconds(1));

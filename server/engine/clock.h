@@ -25,10 +25,10 @@ class Clock {
   store::Time now() const { return std::chrono::floor<std::chrono::milliseconds>(wall()); }
 
   // Moves on by the counter.
-  Steady tick() {
-    const auto elapsed = static_cast<double>(read_counter() - refreshed_.count) * nanoseconds_per_count_;
-    steady_ =
-        std::max(steady_, refreshed_.time + std::chrono::nanoseconds(static_cast<std::int64_t>(elapsed)));
+  [[gnu::always_inline]] Steady tick() {
+    const auto elapsed =
+        static_cast<std::int64_t>(__int128_t{read_counter() - refreshed_.count} * count_length_ >> 32);
+    steady_ = std::max(steady_, refreshed_.time + std::chrono::nanoseconds(elapsed));
     return steady_;
   }
   // Reads the system's clocks, which also puts right any drift of the counter.
@@ -54,7 +54,8 @@ class Clock {
   Steady steady_;
   std::chrono::nanoseconds wall_offset_{0};
   Reading refreshed_;
-  double nanoseconds_per_count_ = 0;
+  // In nanoseconds, with 32 bits after the point.
+  std::int64_t count_length_ = 0;
   // The counter's rate is measured again and again, over spans that grow to a second.
   Reading span_start_;
   std::chrono::microseconds span_{100};

@@ -38,7 +38,7 @@ void KeyWriter::remove_expired_fields(Arguments words, std::size_t step) {
   is_new_ = !slot_.exists();
 }
 
-void KeyWriter::announce(Event event, Arguments fields) {
+[[gnu::noinline]] void KeyWriter::announce(Event event, Arguments fields) {
   const auto tell = [&](Event which, Arguments concerned = {}) {
     scope_.dataset.announce({db_, key(), which, &scope_.session, concerned});
   };
@@ -50,7 +50,7 @@ void KeyWriter::announce(Event event, Arguments fields) {
   tell(event, fields);
 }
 
-void KeyWriter::close() noexcept {
+[[gnu::noinline]] void KeyWriter::close() noexcept {
   if (is_new_) {
     // Another handle may have made the key, and then sees to it.
     if (!slot_.is_shared() && (slot_.is_spent() || !scope_.has_changed)) erase();

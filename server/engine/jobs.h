@@ -23,7 +23,7 @@ class Job {
 // Shares a slice of each turn among the jobs that have work.
 class Jobs {
  public:
-  static constexpr std::chrono::microseconds slice{500};
+  static constexpr std::chrono::microseconds slice{400};
 
   explicit Jobs(Clock& clock) : clock_(clock) {}
 

@@ -24,6 +24,7 @@ void Backlog::add_block() {
   }
   blocks_.push_back(std::move(spare_.back()));
   spare_.pop_back();
+  ++blocks_added_;
   cursor_ = blocks_.back()->data();
   room_ = block_size;
 }
@@ -40,7 +41,8 @@ std::size_t Backlog::gather(Offset from, std::span<iovec> parts) const {
 }
 
 void Backlog::trim(Offset keep_from) {
-  constexpr int most_blocks = 256;
+  // More than the last turn has added, or a busy primary would never get back down.
+  const auto most_blocks = 8 + 2 * std::exchange(blocks_added_, 0);
   constexpr auto step = static_cast<Offset>(block_size);
   for (int left = most_blocks; left > 0 && blocks_.size() > 1 && start_ + step <= keep_from; --left) {
     if (spare_.size() < spare_.capacity()) spare_.push_back(std::move(blocks_.front()));

@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "store/memory/upkeep.h"
+
 namespace aerie {
 
 // A place in the replication stream: the number of bytes that come before it.
@@ -49,7 +51,10 @@ class Backlog {
   void restart_at(Offset offset);
 
  private:
-  using Block = std::array<char, block_size>;
+  struct Block : std::array<char, block_size> {
+    // Left to malloc, the pages of many blocks would go back all at once, with the last of them.
+    ~Block() { store::heap::drop_pages(std::as_writable_bytes(std::span(data(), size()))); }
+  };
 
   void put(std::string_view bytes) {
     std::memcpy(cursor_, bytes.data(), bytes.size());
@@ -64,6 +69,7 @@ class Backlog {
   std::size_t room_ = 0;
   Offset end_ = 0;
   Offset start_ = 0;
+  int blocks_added_ = 0;
   std::deque<std::unique_ptr<Block>> blocks_;
   // New memory would cost a page fault for every 4 KB.
   std::vector<std::unique_ptr<Block>> spare_;

@@ -17,8 +17,8 @@
 namespace aerie {
 namespace {
 
-// Sending this much takes about a third of a millisecond.
-constexpr ByteCount piece_size = 256 * kibibyte;
+// Reading and sending this much takes about a third of a millisecond.
+constexpr ByteCount piece_size = 128 * kibibyte;
 
 std::string full_resync_line(const StreamPosition& position) {
   return fmt::format("+FULLRESYNC {} {}\r\n", position.id, position.offset);

@@ -14,8 +14,6 @@ constexpr std::size_t least_worth_gathering = 2 * mebibyte;
 
 }  // namespace
 
-Compaction::~Compaction() { store::heap::stop_draining(); }
-
 // What a snapshot or a load holds cannot be reached from the keyspace, so it would pin its chunks.
 bool Compaction::may_run() const { return !dataset_.snapshot && !dataset_.is_loading; }
 
@@ -33,27 +31,34 @@ bool Compaction::has_work() {
       usage.scattered > std::exchange(last_scattered_, usage.scattered) + usage.used / 500;
   const std::size_t tolerated = usage.used / (is_growing ? 6 : 10);
   if (usage.scattered < unavoidable_ + std::max(least_worth_gathering, tolerated)) return false;
-  is_walking_ = store::heap::start_draining();
-  if (!is_walking_) unavoidable_ = usage.scattered;
+  drain_.emplace();
+  stage_ = Stage::choosing;
   scattered_at_start_ = usage.scattered;
-  return is_walking_;
+  return true;
 }
 
 bool Compaction::step() {
+  if (stage_ <= Stage::walking && !may_run()) stage_ = Stage::interrupted;
+  if (stage_ == Stage::choosing) {
+    if (!drain_->choose_some()) stage_ = drain_->has_chosen_any() ? Stage::walking : Stage::walked;
+  } else if (stage_ == Stage::walking) {
+    walk_some();
+  } else if (!drain_->stop_some()) {
+    finish();
+  }
+  return is_running();
+}
+
+void Compaction::walk_some() try {
   // Reading the clock between steps costs about as much as a bucket does.
   constexpr int buckets_per_step = 16;
-  try {
-    for (int left = buckets_per_step; left > 0 && is_walking_ && may_run(); --left) {
-      const bool was_in_collection = !collections_.empty();
-      move_some();
-      if (was_in_collection) break;
-    }
-    if (is_walking_ && may_run()) return true;
-  } catch (const std::bad_alloc&) {
-    is_walking_ = false;
+  for (int left = buckets_per_step; left > 0 && stage_ == Stage::walking; --left) {
+    const bool was_in_collection = !collections_.empty();
+    move_some();
+    if (was_in_collection) break;
   }
-  finish();
-  return false;
+} catch (const std::bad_alloc&) {
+  stage_ = Stage::walked;
 }
 
 void Compaction::move_some() {
@@ -63,7 +68,7 @@ void Compaction::move_some() {
     collection_cursor_ = is_there ? entry->object()->relocate_some(collection_cursor_) : 0;
     if (collection_cursor_ == 0) collections_.pop_back();
   } else if (db_ == dataset_.keyspace.count()) {
-    is_walking_ = false;
+    stage_ = Stage::walked;
   } else {
     collections_db_ = db_;
     cursor_ = dataset_.keyspace[db_].relocate_some(cursor_, collections_);
@@ -72,12 +77,11 @@ void Compaction::move_some() {
 }
 
 void Compaction::finish() {
-  store::heap::stop_draining();
+  drain_.reset();
   const std::size_t scattered = store::heap::usage().scattered;
-  const bool was_in_vain = !is_walking_ && scattered + least_worth_gathering > scattered_at_start_;
+  const bool was_in_vain = stage_ == Stage::walked && scattered + least_worth_gathering > scattered_at_start_;
   // Deletes during the round may have scattered more, which the next round can gather.
   unavoidable_ = was_in_vain ? std::min(scattered, scattered_at_start_) : 0;
-  is_walking_ = false;
   db_ = 0;
   cursor_ = collection_cursor_ = 0;
   collections_.clear();

@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "server/engine/dataset.h"
 #include "server/engine/jobs.h"
+#include "store/memory/drain.h"
 
 namespace aerie {
 
@@ -15,20 +17,23 @@ namespace aerie {
 class Compaction final : public Job {
  public:
   explicit Compaction(Dataset& dataset) : dataset_(dataset) {}
-  ~Compaction();
 
-  bool is_running() const { return is_walking_; }
+  bool is_running() const { return drain_.has_value(); }
 
   bool has_work() override;
   bool step() override;
 
  private:
+  enum class Stage : std::uint8_t { choosing, walking, walked, interrupted };
+
   bool may_run() const;
+  void walk_some();
   void move_some();
   void finish();
 
   Dataset& dataset_;
-  bool is_walking_ = false;
+  std::optional<store::heap::Drain> drain_;
+  Stage stage_ = Stage::choosing;
   int postponements_ = 0;
   int db_ = 0;
   store::Cursor cursor_ = 0;

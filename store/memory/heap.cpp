@@ -7,7 +7,6 @@
 #include <cstring>
 #include <new>
 #include <utility>
-#include <vector>
 
 #include "store/memory/large_blocks.h"
 #include "store/memory/slabs.h"
@@ -118,30 +117,6 @@ bool give_back_some() {
     large_blocks.give_back_some();
   }
   return small_blocks.idle_chunks() > 0 || large_blocks.idle() > 0;
-}
-
-bool start_draining() {
-  constexpr std::size_t fullest_worth_draining = Chunk::size / 100 * 92;
-  std::vector<std::pair<std::size_t, Chunk*>> by_live_bytes;
-  for (Chunk* chunk : small_blocks.chunks()) {
-    const std::size_t live = chunk->live_bytes();
-    if (live > 0 && live <= fullest_worth_draining) by_live_bytes.emplace_back(live, chunk);
-  }
-  std::sort(by_live_bytes.begin(), by_live_bytes.end());
-  const std::size_t budget = std::max(small_blocks.chunks().size() / 8, std::size_t{2}) * Chunk::size;
-  std::size_t to_move = 0;
-  std::size_t count = 0;
-  while (count < by_live_bytes.size() && to_move + by_live_bytes[count].first <= budget) {
-    to_move += by_live_bytes[count++].first;
-  }
-  if (to_move + Chunk::size > count * Chunk::size) return false;
-  for (const auto& [live, chunk] : std::span(by_live_bytes).first(count))
-    small_blocks.set_draining(*chunk, true);
-  return true;
-}
-
-void stop_draining() {
-  for (Chunk* chunk : small_blocks.chunks()) small_blocks.set_draining(*chunk, false);
 }
 
 void set_prefaulter(std::function<void(std::span<std::byte>)> prefault) {

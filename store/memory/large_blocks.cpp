@@ -10,18 +10,22 @@
 #include <new>
 #include <utility>
 
+#include "store/memory/upkeep.h"
+
 namespace aerie::store::heap {
 namespace {
 
 constexpr std::size_t bytes_per_slice = std::size_t{1024} * 1024;
 
-void drop_pages_within(std::byte* start, std::size_t size) {
+}  // namespace
+
+void drop_pages(std::span<std::byte> memory) {
+  std::byte* const start = memory.data();
+  const std::size_t size = memory.size();
   static const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
   const std::size_t lead = -reinterpret_cast<std::uintptr_t>(start) % page;
   if (size >= lead + page) madvise(start + lead, (size - lead) / page * page, MADV_DONTNEED);
 }
-
-}  // namespace
 
 std::size_t LargeBlocks::rounded(std::size_t size) {
   const std::size_t step = std::bit_floor(size) / 16;
@@ -89,7 +93,7 @@ void LargeBlocks::give_back_some() {
   const std::size_t slice = std::min(leaving_size_, bytes_per_slice);
   leaving_size_ -= slice;
   idle_ -= slice;
-  drop_pages_within(leaving_ + leaving_size_, slice);
+  drop_pages({leaving_ + leaving_size_, slice});
   if (leaving_size_ == 0) std::free(std::exchange(leaving_, nullptr));
 }
 

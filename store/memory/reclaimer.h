@@ -25,7 +25,7 @@ template <class Container>
 void reclaim_items(Container items) {
   struct Items final : Disposable {
     bool dispose_some() override {
-      for (int count = 0; count < 64 && !left.empty(); ++count) left.erase(left.begin());
+      for (int count = 0; count < 16 && !left.empty(); ++count) left.erase(left.begin());
       return !left.empty();
     }
     Container left;

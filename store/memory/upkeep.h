@@ -23,10 +23,8 @@ Usage usage();
 // Returns about 2 MB of idle memory to the system. False once there is none left.
 bool give_back_some();
 
-// Starts a round of compaction: chooses the emptiest memory, whose blocks then should_move(). Moving them
-// needs at most an eighth more memory for a while. False if nothing would be gained.
-bool start_draining();
-void stop_draining();
+// Returns the whole pages within memory from malloc, whose content is then lost.
+void drop_pages(std::span<std::byte> memory);
 
 // The first touch of a huge page can take milliseconds. `prefault` is handed memory that will be needed
 // soon, and should have another thread call populate() on it.

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "store/memory/drain.h"
 #include "store/memory/upkeep.h"
 #include "tests/support/random.h"
 
@@ -85,9 +86,11 @@ TEST(Heap, DrainingGathersWhatIsScattered) {
   give_back_all();
   const std::size_t held_before = usage().held;
 
-  for (int round = 0; round < 10 && start_draining(); ++round) {
+  for (int round = 0; round < 10; ++round) {
+    Drain drain;
+    while (drain.choose_some()) continue;
     for (Held& one : kept) one.block = relocate(one.block, one.model.size());
-    stop_draining();
+    while (drain.stop_some()) give_back_some();
     give_back_all();
   }
   EXPECT_LT(usage().held, held_before / 4);

@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "store/memory/block.h"
+#include "store/memory/drain.h"
 #include "store/memory/heap.h"
-#include "store/memory/upkeep.h"
 #include "store/types/sorted_set_large.h"
 #include "tests/support/random.h"
 
@@ -244,7 +244,8 @@ TEST_F(SortedSetModel, CompactionMovesEveryPartWhileItChanges) {
     for (const std::size_t size : {20, 20, 20, 20, 512, 512, 1024, 1024}) padding.emplace_back(size);
   }
   padding.clear();
-  ASSERT_TRUE(heap::start_draining());
+  heap::Drain drain;
+  while (drain.choose_some()) continue;
   ASSERT_GT(draining_parts(), 0);
   std::uint64_t cursor = 0;
   do {
@@ -253,7 +254,7 @@ TEST_F(SortedSetModel, CompactionMovesEveryPartWhileItChanges) {
   } while (cursor != 0);
   EXPECT_EQ(draining_parts(), 0);
   if (auto moved = large().relocated()) value_.assign(std::move(moved));
-  heap::stop_draining();
+  while (drain.stop_some()) continue;
   check_all(set_);
   for (const auto& [member, score] : scores_) check_member(member);
 }
