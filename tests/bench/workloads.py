@@ -50,7 +50,9 @@ def over_tls(measure):
 
 def benchmark_test(test):
     requests = 4_000 if test.startswith("lrange") else 10_000
-    return lambda server: requests / server.benchmark("-t", test, "-n", requests)[0]
+    # Debian's redis-benchmark is too old to have this one.
+    words = ("xadd", "mystream", "*", "myfield", "xxx") if test == "xadd" else ("-t", test)
+    return lambda server: requests / server.benchmark("-n", requests, *words)[0]
 
 
 GROUPS = [
