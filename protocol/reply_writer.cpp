@@ -52,6 +52,9 @@ void ReplyWriter::verbatim(std::string_view text, std::string_view format) {
 }
 
 [[gnu::flatten]] char* ReplyWriter::put_integer(char* out, std::int64_t value) {
+  // Division is quicker in 32 bits.
+  if (std::in_range<std::uint32_t>(value))
+    return std::to_chars(out, out + 10, static_cast<std::uint32_t>(value)).ptr;
   return std::to_chars(out, out + 20, value).ptr;
 }
 

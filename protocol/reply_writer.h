@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -87,6 +88,16 @@ class ReplyWriter {
  private:
   static constexpr std::size_t longest_header = sizeof ":-9223372036854775808\r\n" - 1;
 
+  // "0\r\n" to "99\r\n".
+  static constexpr auto short_lines = [] {
+    std::array<std::array<char, 4>, 100> lines{};
+    const auto digit = [](std::size_t value) { return static_cast<char>('0' + value); };
+    for (std::size_t number = 0; number < 10; ++number) lines[number] = {digit(number), '\r', '\n'};
+    for (std::size_t number = 10; number < lines.size(); ++number)
+      lines[number] = {digit(number / 10), digit(number % 10), '\r', '\n'};
+    return lines;
+  }();
+
   static char* put_line_end(char* out) {
     std::memcpy(out, "\r\n", 2);
     return out + 2;
@@ -96,9 +107,8 @@ class ReplyWriter {
     *out++ = type;
     const auto small = static_cast<std::uint64_t>(value);
     if (small >= 100) return put_line_end(put_integer(out, value));
-    if (small >= 10) *out++ = static_cast<char>('0' + small / 10);
-    *out++ = static_cast<char>('0' + small % 10);
-    return put_line_end(out);
+    std::memcpy(out, short_lines[small].data(), sizeof short_lines[0]);
+    return out + (small < 10 ? 3 : 4);
   }
 
   void header(char type, std::int64_t value) {

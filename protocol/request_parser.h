@@ -69,6 +69,10 @@ class RequestParser {
     if (at[1] == '\r') [[likely]]
       return length <= 9 ? at + 3 : nullptr;
     if (length - 1 > 8) return nullptr;
+    if (const std::size_t second = static_cast<unsigned char>(at[1]) - std::size_t{'0'}; at[2] == '\r') {
+      length = length * 10 + second;
+      return second <= 9 ? at + 4 : nullptr;
+    }
     const char* last = end - at > 20 ? at + 18 : end - 2;
     while (at < last) {
       const std::size_t digit = static_cast<unsigned char>(*++at) - std::size_t{'0'};

@@ -12,7 +12,7 @@ std::uint8_t AccessClock::frequency(const Entry& entry) const {
   return static_cast<std::uint8_t>(std::max<std::int64_t>(count - decay, 0));
 }
 
-void AccessClock::count_use(Entry& entry) {
+[[gnu::noinline]] void AccessClock::count_use(Entry& entry) {
   std::uint8_t count = frequency(entry);
   const auto earned = static_cast<std::uint64_t>(std::max(count - initial_frequency, 0));
   const std::uint64_t odds = earned * static_cast<std::uint64_t>(tuning_.log_factor) + 1;

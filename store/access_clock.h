@@ -59,10 +59,7 @@ class AccessClock {
   static constexpr std::uint8_t initial_frequency = 5;
 
   std::uint16_t minute() const { return static_cast<std::uint16_t>(seconds_ / 60); }
-  // Not writing the same bits again keeps the cache line clean.
-  void stamp(Entry& entry) const {
-    if (entry.access() != with_idle_time({})) entry.set_access(with_idle_time({}));
-  }
+  void stamp(Entry& entry) const { entry.set_access(with_idle_time({})); }
   void count_use(Entry& entry);
 
   Tuning tuning_;

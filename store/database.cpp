@@ -73,6 +73,7 @@ Cursor Database::sample(Cursor cursor, bool only_expiring, std::vector<const Ent
 }
 
 Cursor Database::relocate_some(Cursor cursor, std::vector<std::string>& collections) {
+  commons_->leads.forget();
   return table_.relocate(cursor, [&](Entry* entry) {
     if (entry->form() == Form::object) collections.emplace_back(entry->key());
     return Entry::relocate(entry);
@@ -96,25 +97,27 @@ void Database::insert(Entry* entry, std::uint64_t hash) {
     heap::release(entry, entry->size());
     throw;
   }
-  redirect_slots(entry->key(), hash, entry);
+  redirect_slots(entry->key(), entry);
 }
 
 void Database::replace(const Entry* old, Entry* entry, std::uint64_t hash) noexcept {
+  commons_->leads.forget();
   table_.replace(old, entry, hash);
-  redirect_slots(entry->key(), hash, entry);
+  redirect_slots(entry->key(), entry);
 }
 
 void Database::erase(Entry* entry, std::uint64_t hash) noexcept {
+  commons_->leads.forget();
   table_.erase(entry, hash);
-  redirect_slots(entry->key(), hash, nullptr);
+  redirect_slots(entry->key(), nullptr);
   if (entry->has_expiry()) count_expiry(entry->expiry(), std::nullopt);
   with_expiring_fields_ -= entry->has_expiring_fields();
   Entry::destroy(entry);
 }
 
-void Database::redirect_slots(std::string_view key, std::uint64_t hash, Entry* entry) noexcept {
+void Database::redirect_slots(std::string_view key, Entry* entry) noexcept {
   for (Slot* slot = open_slots_; slot; slot = slot->next_) {
-    if (slot->hash_ == hash && same_bytes(slot->key_, key)) slot->entry_ = entry;
+    if (same_bytes(slot->key_, key)) slot->entry_ = entry;
   }
 }
 

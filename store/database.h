@@ -12,6 +12,7 @@
 #include "store/access_clock.h"
 #include "store/entry.h"
 #include "store/key_sizes.h"
+#include "store/leads.h"
 #include "store/memory/reclaimer.h"
 #include "store/table/table.h"
 
@@ -31,12 +32,13 @@ struct Commons {
   // New entries get this mark. A snapshot starts by flipping it, and gives it to each entry that it has
   // saved.
   bool mark = false;
+  Leads leads;
 };
 
 // One numbered set of keys. They are read and changed through Slot.
 class Database final : public Disposable {
  public:
-  explicit Database(const Commons& commons) : commons_(&commons), table_(commons.seed) {}
+  explicit Database(Commons& commons) : commons_(&commons), table_(commons.seed) {}
   ~Database() override;
 
   // For walks, random picks and prefetching. It holds keys that have expired and are not yet removed.
@@ -80,9 +82,9 @@ class Database final : public Disposable {
   void insert(Entry* entry, std::uint64_t hash);
   void replace(const Entry* old, Entry* entry, std::uint64_t hash) noexcept;
   void erase(Entry* entry, std::uint64_t hash) noexcept;
-  void redirect_slots(std::string_view key, std::uint64_t hash, Entry* entry) noexcept;
+  void redirect_slots(std::string_view key, Entry* entry) noexcept;
 
-  const Commons* commons_;
+  Commons* commons_;
   Table<Entry> table_;
   Slot* open_slots_ = nullptr;
   // Made by the first change, since most databases never have one.

@@ -119,8 +119,19 @@ class Entry {
   }
 
   const char* tail() const { return reinterpret_cast<const char*>(this + 1); }
-  const char* payload() const { return key().data() + key().size(); }
-  char* payload() { return const_cast<char*>(key().data() + key().size()); }
+  [[gnu::always_inline]] const char* payload() const { return key().data() + key().size(); }
+  [[gnu::always_inline]] char* payload() { return const_cast<char*>(key().data() + key().size()); }
+
+  // The reverse of integer(), for an entry that has a key and a number of the same width.
+  bool holds_integer_of(std::size_t width) const {
+    return form() == Form::integer && payload_size_ == width && key_size_ > 0;
+  }
+  void set_integer(std::int64_t number) {
+    char* word = payload() + payload_size_ - 8;
+    const unsigned unused = 64 - 8U * payload_size_;
+    const std::uint64_t before = load<std::uint64_t>(word) & ((std::uint64_t{1} << unused) - 1);
+    put(word, before | static_cast<std::uint64_t>(number) << unused);
+  }
 
   // An entry of `size` bytes that has its key, and no payload yet.
   static Entry* allocate(std::string_view key, std::size_t size);

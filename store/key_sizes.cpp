@@ -14,11 +14,14 @@ namespace {
 
 // The order of its length as text, without printing it.
 std::size_t order_of(std::int64_t number) {
-  const auto needs_more_than = [number](std::int64_t longest) {
-    return std::size_t{number > longest || number < -(longest / 10)};
+  const auto exceeds = [](std::uint64_t size, std::uint64_t a, std::uint64_t b, std::uint64_t c,
+                          std::uint64_t d) {
+    return std::size_t{1} + (size > a) + (size > b) + (size > c) + (size > d);
   };
-  return 1 + needs_more_than(9) + needs_more_than(999) + needs_more_than(9'999'999) +
-         needs_more_than(999'999'999'999'999);
+  const auto bits = static_cast<std::uint64_t>(number);
+  if (number < 0) [[unlikely]]
+    return exceeds(-bits, 0, 99, 999'999, 99'999'999'999'999);
+  return exceeds(bits, 9, 999, 9'999'999, 999'999'999'999'999);
 }
 
 [[gnu::noinline]] std::size_t items_in(const Entry& entry) {

@@ -28,6 +28,7 @@ class Keyspace {
   // Puts another database, or an empty one, in this one's place, and gives the old one, usually for
   // reclaim().
   std::unique_ptr<Database> exchange(int index, std::unique_ptr<Database> other = nullptr) {
+    commons_.leads.forget();
     return std::exchange(place(index), other ? std::move(other) : std::make_unique<Database>(commons_));
   }
 

@@ -6,6 +6,8 @@
 
 namespace aerie::store {
 
+[[gnu::noinline]] void Slot::look_up() { entry_ = home_->table_.find(key_, hash()); }
+
 bool Slot::is_shared() const {
   for (const Slot* slot = home_->open_slots_; slot; slot = slot->next_) {
     if (slot != this && slot->entry_ == entry_) return true;
@@ -28,7 +30,7 @@ void Slot::put_string(std::string_view text, Expiry expiry) {
   set_type(Type::string, false);
 }
 
-void Slot::put_empty(Type type) {
+[[gnu::noinline]] void Slot::put_empty(Type type) {
   store_bytes({}, std::nullopt);
   set_type(type, false);
 }

@@ -18,8 +18,8 @@ class Slot : public Value {
   [[gnu::always_inline]] Slot(Database& database, std::string_view key) {
     home_ = &database;
     key_ = key;
-    hash_ = database.table_.hash(key);
-    entry_ = database.table_.find(key, hash_);
+    entry_ = database.commons_->leads.take(database, key);
+    if (!entry_) look_up();
     link();
   }
   Slot(Slot&& other) noexcept {
@@ -63,13 +63,14 @@ class Slot : public Value {
   // The rest is for a key that exists.
   Expiry expiry() const { return entry_->expiry(); }
   void set_expiry(Expiry expiry) { store_expiry(expiry); }
-  void erase() noexcept { home_->erase(entry_, hash_); }
+  void erase() noexcept { home_->erase(entry_, hash()); }
   // Gives the value and the expiry to another key, of any database, and erases this one.
   void move_to(Slot& target);
 
  private:
   friend class Database;
 
+  void look_up();
   void link() {
     next_ = std::exchange(home_->open_slots_, this);
     if (next_) next_->previous_ = this;

@@ -39,6 +39,11 @@ std::string_view Value::encoding() const {
   return type() == Type::set && variant() ? "intset" : "listpack";
 }
 
+std::uint64_t Value::hash() {
+  if (hash_ == 0) hash_ = home_->table().hash(key_);
+  return hash_;
+}
+
 void Value::set_variant(bool variant) { set_type(type(), variant); }
 
 void Value::set_type(Type type, bool variant) {
@@ -50,7 +55,7 @@ void Value::set_type(Type type, bool variant) {
 }
 
 void Value::note_field_expiry(Time time) {
-  if (home_) home_->note_due(hash_, time);
+  if (home_) home_->note_due(hash(), time);
   set_variant(true);
 }
 
@@ -104,15 +109,15 @@ void Value::assign(std::unique_ptr<Collection> object) {
 }
 
 // Most writes leave the entry's shape as it was.
-[[gnu::always_inline]] inline void Value::store_inside(Form form, std::string_view payload, Expiry expiry) {
+[[gnu::always_inline]] inline void Value::store_inside(std::string_view bytes, Expiry expiry) {
   const bool fits =
-      entry_ && entry_->form() == form && entry_->payload_size_ == payload.size() && !payload.empty();
-  if (!fits || expiry || entry_->has_expiry()) return replace(form, payload, expiry);
-  std::memmove(entry_->payload(), payload.data(), payload.size());
+      entry_ && entry_->form() == Form::inlined && entry_->payload_size_ == bytes.size() && !bytes.empty();
+  if (!fits || expiry || entry_->has_expiry()) return replace(Form::inlined, bytes, expiry);
+  std::memmove(entry_->payload(), bytes.data(), bytes.size());
 }
 
 void Value::store_bytes(std::string_view bytes, Expiry expiry) {
-  if (bytes.size() <= Entry::largest_payload) return store_inside(Form::inlined, bytes, expiry);
+  if (bytes.size() <= Entry::largest_payload) return store_inside(bytes, expiry);
   if (entry_ && entry_->form() == Form::outside && !is_lent() &&
       heap::rounded(entry_->bytes().size()) == heap::rounded(bytes.size())) {
     const Entry::Outside reused{data(), bytes.size()};
@@ -127,7 +132,10 @@ void Value::store_bytes(std::string_view bytes, Expiry expiry) {
 }
 
 void Value::store_integer(std::int64_t number, Expiry expiry) {
-  store_inside(Form::integer, bytes_of(number).substr(0, width_of(number)), expiry);
+  const std::size_t width = width_of(number);
+  if (entry_ && !expiry && !entry_->has_expiry() && entry_->holds_integer_of(width))
+    return entry_->set_integer(number);
+  replace(Form::integer, bytes_of(number).substr(0, width), expiry);
 }
 
 void Value::store_expiry(Expiry expiry) {
@@ -140,7 +148,7 @@ void Value::store_from(Value& source, Expiry expiry) {
     if (const Expiry due = from.object()->next_field_expiry()) {
       // An empty table has nowhere to keep a due time.
       if (!entry_) replace(Form::inlined, {}, std::nullopt);
-      home_->note_due(hash_, *due);
+      home_->note_due(hash(), *due);
     }
   }
   replace(from.form(), {from.payload(), from.payload_size_}, expiry);
@@ -182,7 +190,7 @@ void Value::write(Form form, std::string_view payload, Expiry expiry) {
   const std::size_t head = Entry::head_size(key_.size());
   const std::size_t size = head + payload.size() + Entry::expiry_size(expiry);
   // A later time needs no note: the walk that comes for the earlier one takes it.
-  if (home_ && entry_ && expiry && (!old_expiry || *expiry < *old_expiry)) home_->note_due(hash_, *expiry);
+  if (home_ && entry_ && expiry && (!old_expiry || *expiry < *old_expiry)) home_->note_due(hash(), *expiry);
 
   const std::size_t old_size = entry_ ? head + entry_->payload_size_ + Entry::expiry_size(old_expiry) : 0;
   if (size == old_size || (entry_ && heap::rounded(size) == heap::rounded(old_size))) {
@@ -207,9 +215,9 @@ void Value::move_to_new_entry(std::size_t size, Form form, std::string_view payl
   if (!home_) {
     entry_ = entry;
   } else if (old) {
-    home_->replace(old, entry, hash_);
+    home_->replace(old, entry, hash());
   } else {
-    home_->insert(entry, hash_);
+    home_->insert(entry, hash());
   }
   if (old) heap::release(old, old->size());
 }

@@ -83,16 +83,19 @@ class Value {
   // Takes over the content of `source`, which is left empty.
   void store_from(Value& source, Expiry expiry);
   void store_copy_of(const Value& source);
+  // Of the key, in its database's table.
+  std::uint64_t hash();
 
   Entry* entry_ = nullptr;
   // Null for a value that belongs to no key.
   Database* home_ = nullptr;
   std::string_view key_;
+  // Zero until hash() has been needed.
   std::uint64_t hash_ = 0;
 
  private:
   bool is_lent() const { return can_be_lent() && heap::is_pinned(bytes().data()); }
-  void store_inside(Form form, std::string_view payload, Expiry expiry);
+  void store_inside(std::string_view bytes, Expiry expiry);
   void replace(Form form, std::string_view payload, Expiry expiry);
   void write(Form form, std::string_view payload, Expiry expiry);
   void move_to_new_entry(std::size_t size, Form form, std::string_view payload, Expiry expiry);

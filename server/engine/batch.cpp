@@ -1,6 +1,5 @@
 #include "server/engine/batch.h"
 
-#include <algorithm>
 #include <new>
 
 #include "server/engine/command_table.h"
@@ -15,41 +14,59 @@ bool is_http(std::string_view name) { return is_keyword(name, "post") || is_keyw
 
 Batch::Result Batch::run(Session& session, protocol::RequestParser& parser, std::string_view input,
                          Clock::Steady deadline) {
-  Result result = parse(session, parser, input);
-  const auto stop_before = [&](std::size_t index, Stop why) {
-    // What the parser knows of an unfinished request is counted from a place that has not been reached.
-    parser = {};
-    result = {index < count_ ? requests_[index].start : result.consumed, why};
-    count_ = 0;
-  };
-  for (std::size_t index = 0, prefetched = 0; index < count_; ++index) {
-    if (index == prefetched) prefetched = prefetch(session.db, index);
-    const Parsed& request = requests_[index];
-    if (!request.command && is_http(words_[request.first_word])) [[unlikely]] {
-      stop_before(index, Stop::http);
-    } else if (engine_.submit(session, request.command, arguments_of(request)) == Engine::Outcome::waiting) {
-      stop_before(index, Stop::held_by_gate);
-    } else if (!session.takes_requests() || session.output.overflowed()) [[unlikely]] {
-      stop_before(index + 1, Stop::session_is_busy);
-    } else if (index + 1 == prefetched && prefetched < count_ && clock_.steady() > deadline) [[unlikely]] {
-      stop_before(prefetched, Stop::more_to_parse);
-    }
-  }
-  words_.clear();
+  const Result result = run_part(session, parser, part_for(session, parser, input), deadline);
+  if (!has_parsed_ahead()) clear();
   return result;
 }
 
-Batch::Result Batch::parse(const Session& session, protocol::RequestParser& parser, std::string_view input) {
+bool Batch::parse_ahead(const Session& session, std::string_view input) try {
+  if (!has_parsed_ahead()) {
+    clear();
+  } else if (count_ == most_requests || part_count_ == most_parts || session.db != parts_[0].db) {
+    return false;
+  }
+  add_part(session, {}, input);
+  return parts_[part_count_ - 1].result.stop != Stop::more_to_parse;
+} catch (const std::bad_alloc&) {
+  clear();  // The run will meet it again, and can put it down to the client.
+  return false;
+}
+
+void Batch::clear() {
+  words_.clear();
+  count_ = prefetched_ = part_count_ = next_part_ = 0;
+}
+
+const Batch::Part& Batch::part_for(const Session& session, const protocol::RequestParser& parser,
+                                   std::string_view input) {
+  while (has_parsed_ahead()) {
+    const Part& part = parts_[next_part_++];
+    if (part.session == &session && part.input == input.data()) return part;
+  }
+  clear();
+  add_part(session, parser, input);
+  return parts_[next_part_++];
+}
+
+void Batch::add_part(const Session& session, const protocol::RequestParser& parser, std::string_view input) {
+  Part& part = parts_[part_count_];
+  part = {.session = &session, .input = input.data(), .db = session.db, .first = count_, .parser = parser};
+  part.result = parse(session, part.parser, input);
+  part.end = count_;
+  ++part_count_;
+}
+
+[[gnu::noinline]] Batch::Result Batch::parse(const Session& session, protocol::RequestParser& parser,
+                                             std::string_view input) {
   const protocol::RequestLimits limits{
       .max_bulk_length = session.is_obeyed() ? SIZE_MAX : settings_.proto_max_bulk_len,
       .authenticated = session.is_authenticated()};
   // AUTH changes the limits for what follows it.
-  const std::size_t most = limits.authenticated ? most_requests : 1;
+  const std::size_t most = limits.authenticated ? most_requests : count_ + 1;
   std::size_t offset = 0;
   std::string_view last_name;
   const Command* last_command = nullptr;
-  words_.clear();
-  for (count_ = 0; offset < input.size();) {
+  while (offset < input.size()) {
     if (count_ == most) return {offset, Stop::more_to_parse};
     const std::size_t first = words_.size();
     const auto [status, length] =
@@ -65,42 +82,52 @@ Batch::Result Batch::parse(const Session& session, protocol::RequestParser& pars
         last_command = command && !command->parent && command->children.empty() ? command : nullptr;
         last_name = arguments[0];
       }
-      requests_[count_++] = {command, first, arguments.size(), offset};
+      requests_[count_++] = {command, first, arguments.size(), offset, 0};
     }
     offset += length;
   }
   return {offset, Stop::needs_input};
 }
 
-void Batch::prefetch_single_requests(int db, std::span<const std::string_view> inputs) try {
-  constexpr std::size_t longest_input = 512;
-  words_.clear();
-  count_ = 0;
-  for (const std::string_view input : inputs.first(std::min(inputs.size(), most_requests))) {
-    if (input.size() > longest_input || !input.starts_with('*')) continue;
-    const std::size_t first = words_.size();
-    if (protocol::RequestParser().parse(input, words_, {}).consumed != input.size()) continue;
-    const Arguments arguments = words_.slice(first, words_.size() - first);
-    if (!arguments.empty()) requests_[count_++] = {engine_.table().find(arguments), first, arguments.size()};
+Batch::Result Batch::run_part(Session& session, protocol::RequestParser& parser, const Part& part,
+                              Clock::Steady deadline) {
+  const auto stop_before = [&](std::size_t index, Stop why) -> Result {
+    // What the parser knows of an unfinished request is counted from a place that has not been reached.
+    parser = {};
+    return {index < part.end ? requests_[index].start : part.result.consumed, why};
+  };
+  parser = part.parser;
+  store::Leads& leads = dataset_.keyspace.commons().leads;
+  for (std::size_t index = part.first; index < part.end; ++index) {
+    if (clock_.steady() > deadline && index > part.first) [[unlikely]]
+      return stop_before(index, Stop::more_to_parse);
+    if (index >= prefetched_) prefetch(session.db, index);
+    const Parsed& request = requests_[index];
+    if (!request.command && is_http(words_[request.first_word])) [[unlikely]]
+      return stop_before(index, Stop::http);
+    leads.seek(request.first_lead);
+    if (engine_.submit(session, request.command, arguments_of(request)) == Engine::Outcome::waiting)
+      return stop_before(index, Stop::held_by_gate);
+    if (!session.takes_requests() || session.output.overflowed()) [[unlikely]]
+      return stop_before(index + 1, Stop::session_is_busy);
   }
-  if (count_ > 1) prefetch(db, 0);
-} catch (const std::bad_alloc&) {
-  return;  // It was only a hint.
+  return part.result;
 }
 
-// Gives the index of the first request that it has not covered.
-[[gnu::flatten]] std::size_t Batch::prefetch(int db, std::size_t from) {
+[[gnu::flatten]] [[gnu::noinline]] void Batch::prefetch(int db, std::size_t from) {
+  store::Leads& leads = dataset_.keyspace.commons().leads;
   // With one key there is nothing for a miss to overlap with.
-  if (count_ == 1 && requests_[0].command &&
-      requests_[0].command->first_key == requests_[0].command->last_key)
-    return 1;
+  if (const Command* only = requests_[0].command; count_ == 1 && only && only->first_key == only->last_key)
+    return leads.forget();
   prefetcher_.start(dataset_.keyspace[db]);
   std::size_t index = from;
   for (; index < count_ && !prefetcher_.is_full(); ++index) {
-    if (requests_[index].command) prefetcher_.add(*requests_[index].command, arguments_of(requests_[index]));
+    Parsed& request = requests_[index];
+    request.first_lead = prefetcher_.key_count();
+    if (request.command) prefetcher_.add(*request.command, arguments_of(request));
   }
-  prefetcher_.finish();
-  return index;
+  prefetcher_.finish(leads);
+  prefetched_ = index;
 }
 
 }  // namespace aerie

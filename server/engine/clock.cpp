@@ -1,5 +1,7 @@
 #include "server/engine/clock.h"
 
+#include <algorithm>
+
 namespace aerie {
 
 Clock::Clock() : span_start_{std::chrono::steady_clock::now(), read_counter()}, is_manual_(false) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <cstdint>
 
@@ -8,7 +7,7 @@
 
 namespace aerie {
 
-// The time as it was last read. The system's clocks are read once per batch of commands. In between, each
+// The time as it was last read. The system's clocks are read once per group of clients. In between, each
 // command is timed by the processor's counter, which costs a third as much, and its end is the next one's
 // start.
 class Clock {
@@ -28,8 +27,8 @@ class Clock {
   [[gnu::always_inline]] Steady tick() {
     const auto elapsed =
         static_cast<std::int64_t>(__int128_t{read_counter() - refreshed_.count} * count_length_ >> 32);
-    steady_ = std::max(steady_, refreshed_.time + std::chrono::nanoseconds(elapsed));
-    return steady_;
+    const Steady counted = refreshed_.time + std::chrono::nanoseconds(elapsed);
+    return steady_ = counted > steady_ ? counted : steady_;
   }
   // Reads the system's clocks, which also puts right any drift of the counter.
   void refresh();

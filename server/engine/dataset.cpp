@@ -9,16 +9,20 @@ void Dataset::announce(const Change& change) const {
   observers.tell([&](ChangeObserver& observer) { observer.on_change(change); });
 }
 
-void Dataset::count_miss(const store::Slot& slot, int db) {
+[[gnu::noinline]] void Dataset::count_miss(const store::Slot& slot, int db) {
   ++counters_.keyspace_misses;
   if (!observers.empty()) announce({db, slot.key(), Event::keymiss});
+}
+
+[[gnu::noinline]] void Dataset::hand_to_snapshot(store::Slot& slot, Use use) const {
+  use == Use::replace ? snapshot->before_removal(slot) : snapshot->before_change(slot);
 }
 
 bool Dataset::has_expired_fields(const store::Entry& entry) const {
   return entry.has_expiring_fields() && entry.object()->next_field_expiry().value_or(now_) < now_;
 }
 
-void Dataset::apply_expiry(store::Slot& slot, int db, Use use, const Session* by) {
+[[gnu::noinline]] void Dataset::apply_expiry(store::Slot& slot, int db, Use use, const Session* by) {
   const bool key_has_expired = slot.entry().expired_by(now_);
   if ((!key_has_expired && !has_expired_fields(slot.entry())) || (by && by->is_obeyed())) return;
   if (removes_expired() || use >= Use::write) {

@@ -75,10 +75,11 @@ class Dataset {
 
   // The time that keys expire by. It stands still during a command, a transaction or a script.
   store::Time now() const { return now_; }
-  void set_time(store::Time now) {
-    if (now == now_) return;
-    now_ = now;
-    keyspace.commons().access.set_time(now);
+  void set_time(Clock::Wall now) {
+    if (now >= now_ && now < now_ + store::Time::duration(1)) [[likely]]
+      return;
+    now_ = std::chrono::floor<store::Time::duration>(now);
+    keyspace.commons().access.set_time(now_);
   }
 
   // A replica leaves expiry to its primary, and nothing goes while writes are paused or data is being
@@ -103,7 +104,7 @@ class Dataset {
   void let_snapshot_save(store::Slot& slot, Use use) {
     if (slot.entry().mark() == keyspace.commons().mark) [[likely]]
       return;
-    use == Use::replace ? snapshot->before_removal(slot) : snapshot->before_change(slot);
+    hand_to_snapshot(slot, use);
   }
 
   void announce(const Change& change) const;
@@ -134,6 +135,7 @@ class Dataset {
   std::function<void()> on_flushall;
 
  private:
+  void hand_to_snapshot(store::Slot& slot, Use use) const;
   void apply_expiry(store::Slot& slot, int db, Use use, const Session* by);
   bool can_remove_fields(const store::Entry& entry) const;
   void count_miss(const store::Slot& slot, int db);

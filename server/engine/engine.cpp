@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t longest_excerpt = 128;
 
 // Whether the system has room for all that the request might store, so that it cannot stop halfway.
-bool has_room_for(Arguments arguments) {
+[[gnu::always_inline]] inline bool has_room_for(Arguments arguments) {
   constexpr std::size_t overhead_per_word = 64;
   std::size_t size = 0;
   for (const std::string_view word : arguments) size += word.size() + overhead_per_word;
@@ -48,13 +48,13 @@ Engine::Outcome Engine::submit(Session& session, Arguments arguments) {
 }
 
 Engine::Outcome Engine::submit(Session& session, const Command* command, Arguments arguments) {
-  if (depth_ == 0) context_.dataset.set_time(clock_.now());
+  if (depth_ == 0) context_.dataset.set_time(clock_.wall());
   session.last_command = command;
   session.is_running = true;
   Outcome outcome = Outcome::done;
   if (command && command->accepts(arguments.size()) && (gates.for_everyone() | session.gates).empty() &&
       session.replies == Session::Replies::on) [[likely]] {
-    run({session, *command, arguments});
+    execute({session, *command, arguments});
   } else {
     outcome = submit_with_checks(session, command, arguments);
   }
@@ -103,7 +103,7 @@ void Engine::retry(Session& session, const Command& command, Arguments arguments
   leave(session);
 }
 
-void Engine::leave(Session& session) {
+[[gnu::always_inline]] inline void Engine::leave(Session& session) {
   if (depth_ == 0) settle();
   session.is_running = false;
   if (session.held_pushes_) [[unlikely]] {
@@ -123,7 +123,9 @@ void Engine::finish_unit() {
   context_.blocking.serve_ready_keys();
 }
 
-void Engine::run(const Request& request) {
+[[gnu::noinline]] void Engine::run(const Request& request) { execute(request); }
+
+[[gnu::always_inline]] inline void Engine::execute(const Request& request) {
   const Command& command = request.command;
   if (command.is(CommandFlag::denyoom) && !has_room_for(request.arguments)) [[unlikely]] {
     ++command.stats.rejected_calls;

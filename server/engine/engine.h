@@ -88,6 +88,7 @@ class Engine final : private protocol::ErrorListener {
   Outcome submit_with_checks(Session& session, const Command* command, Arguments arguments);
   std::string explain_unknown(Arguments arguments) const;
   void leave(Session& session);
+  void execute(const Request& request);
   void invoke(Call& call);
   void count(const Request& request, std::chrono::nanoseconds duration);
   void finish_unit();

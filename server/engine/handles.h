@@ -30,7 +30,7 @@ struct Arrow {
 // A key of any type, for reading.
 class KeyReader {
  public:
-  [[gnu::noinline]] KeyReader(Scope& scope, int db, std::string_view key, Use use)
+  KeyReader(Scope& scope, int db, std::string_view key, Use use)
       : slot_(scope.dataset.keyspace[db], key), scope_(scope) {
     scope.dataset.open(slot_, db, use, &scope.session);
   }

@@ -27,31 +27,38 @@ void Prefetcher::add_counted_keys(const Command& command, Arguments arguments) {
   }
 }
 
-void Prefetcher::finish() {
-  const std::span<const std::uint64_t> hashes(hashes_.data(), key_count_);
-  for (const std::uint64_t hash : hashes) table_->prefetch_bucket(hash);
-  if (may_set_expiry_) {
-    for (const std::uint64_t hash : hashes) table_->prefetch_due(hash);
-  }
-  std::array<std::uint64_t, capacity> spilled;
-  std::size_t spilled_count = 0;
-  for (const std::uint64_t hash : hashes) {
-    if (table_->prefetch_node(hash)) spilled[spilled_count++] = hash;
-  }
-  for (const std::uint64_t hash : std::span(spilled).first(spilled_count))
-    table_->prefetch_spilled_node(hash);
-  for (Deep& one : std::span(deep_).first(deep_count_)) {
-    one.entry =
-        table_->find(one.arguments[static_cast<std::size_t>(one.command->first_key)], hashes_[one.key_index]);
-  }
+void Prefetcher::finish(store::Leads& leads) {
+  const std::span<store::Entry*> entries = leads.renew(*database_, key_count_);
+  find_entries(entries);
   for (int round = 0; deep_count_ > 0; ++round) {
     std::size_t unfinished = 0;
     for (const Deep& one : std::span(deep_).first(deep_count_)) {
-      if (one.entry && one.command->prefetch(store::Peek(*one.entry), one.arguments, round))
+      const store::Entry* entry = entries[one.key_index];
+      if (entry && one.command->prefetch(store::Peek(*entry), one.arguments, round))
         deep_[unfinished++] = one;
     }
     deep_count_ = unfinished;
   }
+}
+
+void Prefetcher::find_entries(std::span<store::Entry*> entries) const {
+  const store::Directory& table = *table_;
+  std::array<const store::Bucket*, capacity> homes;
+  for (std::size_t key = 0; key < entries.size(); ++key)
+    store::prefetch_line(homes[key] = &table.home_of(hashes_[key]));
+  if (may_set_expiry_) {
+    for (std::size_t key = 0; key < entries.size(); ++key) table.prefetch_due(hashes_[key]);
+  }
+  std::array<std::size_t, capacity> spilled;
+  std::size_t spilled_count = 0;
+  for (std::size_t key = 0; key < entries.size(); ++key) {
+    const auto guess = store::Directory::prefetch_node(*homes[key], hashes_[key]);
+    entries[key] = reinterpret_cast<store::Entry*>(guess.node);
+    spilled[spilled_count] = key;
+    spilled_count += guess.may_have_spilled;
+  }
+  for (const std::size_t key : std::span(spilled).first(spilled_count))
+    entries[key] = reinterpret_cast<store::Entry*>(table.prefetch_spilled_node(hashes_[key]));
 }
 
 }  // namespace aerie

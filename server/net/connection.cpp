@@ -167,8 +167,7 @@ std::size_t Connection::likely_rest(std::size_t received) const {
 
 // Gives the number of bytes that it has used.
 std::size_t Connection::run(std::string_view input, Batch& batch) {
-  owner_.clock_.refresh();
-  session_.last_active = owner_.clock_.steady();
+  session_.last_active = owner_.clock_.tick();
   has_backlog_ = false;
   if (input.empty() || is_held_by_gate_ || !session_.takes_requests()) return 0;
 

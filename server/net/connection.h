@@ -43,6 +43,9 @@ class Connection final : private Link, private eventloop::FileHandler {
   void on_ready(int fd, eventloop::Events ready) override;
 
   bool may_serve() const;
+  bool will_run_arrived() const {
+    return !arrived_.empty() && !is_held_by_gate_ && session_.takes_requests();
+  }
   // Where a read should go: into `shared_room`, or straight to the end of a long request. Empty if there is
   // nothing to read for.
   std::span<char> room_to_read(std::span<char> shared_room);

@@ -20,7 +20,7 @@ constexpr std::string_view protected_mode_refusal =
 }  // namespace
 
 Connections::Connections(eventloop::EventLoop& loop, Clock& clock, const Settings& settings, Engine& engine,
-                         const Dataset& dataset, Sessions& sessions, Counters& counters)
+                         Dataset& dataset, Sessions& sessions, Counters& counters)
     : loop_(loop),
       clock_(clock),
       settings_(settings),
@@ -101,7 +101,6 @@ void Connections::serve_readable() {
   while (next_to_read_ < to_read_.size()) {
     const Lease lease(*this);
     read_group(lease);
-    if (arrivals_.size() > 1) prefetch_for_arrivals(lease.batch());
     serve_arrivals(lease.batch());
     // After a busy script, whoever its passes have listed waits for the next turn, or this one might never
     // end.
@@ -147,20 +146,21 @@ void Connections::read_group(const Lease& lease) {
   }
 }
 
-// Most clients send one request at a time, which alone has no other miss to overlap with.
-void Connections::prefetch_for_arrivals(Batch& batch) const {
-  std::array<std::string_view, group_size> inputs;
-  std::size_t count = 0;
-  const int db = arrivals_.front()->session_.db;
-  for (const Connection* connection : arrivals_) {
-    if (connection->session_.db == db && connection->session_.is_authenticated())
-      inputs[count++] = connection->arrived_;
+// Most clients send few requests at a time, which alone have few other misses to overlap with.
+void Connections::parse_ahead(Batch& batch) const {
+  for (const Connection* connection : std::span(arrivals_).subspan(next_arrival_)) {
+    if (!connection->will_run_arrived() || !batch.parse_ahead(connection->session_, connection->arrived_))
+      return;
   }
-  batch.prefetch_single_requests(db, {inputs.data(), count});
 }
 
 void Connections::serve_arrivals(Batch& batch) {
-  while (next_arrival_ < arrivals_.size()) arrivals_[next_arrival_++]->serve(batch);
+  clock_.refresh();
+  while (next_arrival_ < arrivals_.size()) {
+    if (!batch.has_parsed_ahead()) parse_ahead(batch);
+    arrivals_[next_arrival_++]->serve(batch);
+  }
+  batch.clear();
   arrivals_.clear();
   next_arrival_ = 0;
 }
@@ -169,6 +169,7 @@ void Connections::serve_backlogs() {
   const Lease lease(*this);
   // Those that join the list meanwhile are for the next turn.
   const std::size_t count = to_resume_.size();
+  if (count > 0) clock_.refresh();
   for (std::size_t index = 0; index < count; ++index) {
     if (!to_resume_[index]) continue;
     Connection& connection = *to_resume_[index];

@@ -27,7 +27,7 @@ class Connections {
   static constexpr std::chrono::microseconds share{500};
 
   Connections(eventloop::EventLoop& loop, Clock& clock, const Settings& settings, Engine& engine,
-              const Dataset& dataset, Sessions& sessions, Counters& counters);
+              Dataset& dataset, Sessions& sessions, Counters& counters);
   ~Connections();
 
   // Takes a new client on; or tells it why not, and gives null.
@@ -85,7 +85,7 @@ class Connections {
 
   void read_group(const Lease& lease);
   bool should_reply_early() const;
-  void prefetch_for_arrivals(Batch& batch) const;
+  void parse_ahead(Batch& batch) const;
   void serve_arrivals(Batch& batch);
   void send_short_outputs();
 

@@ -68,9 +68,10 @@ void Directory::drop_last_segment() noexcept {
   places_ = 1;
 }
 
-void Directory::prefetch_spilled_node(std::uint64_t hash) const {
-  if (const std::byte* node = segment_of(hash).search(hash, [](const Bucket&, unsigned) { return true; }))
-    prefetch_head(node);
+std::byte* Directory::prefetch_spilled_node(std::uint64_t hash) const {
+  std::byte* node = segment_of(hash).search(hash, [](const Bucket&, unsigned) { return true; });
+  if (node) prefetch_head(node);
+  return node;
 }
 
 void Directory::insert_node(std::uint64_t hash, std::byte* node) {

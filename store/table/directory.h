@@ -38,31 +38,36 @@ class Directory {
   // The table's own bytes, without its nodes.
   std::size_t memory() const { return memory_; }
 
-  // Three hints, to be given in this order and some time apart, before a look-up.
+  // Hints, to be given in this order and some time apart, before a look-up.
   void prefetch_segment(std::uint64_t hash) const {
     prefetch_line(&segment_of(hash));
     prefetch_line(&segment_of(hash), sizeof(Segment) - 1);
   }
-  void prefetch_bucket(std::uint64_t hash) const {
+  const Bucket& home_of(std::uint64_t hash) const {
     const Segment& segment = segment_of(hash);
-    prefetch_line(&segment.buckets[segment.home_of(hash)]);
+    return segment.buckets[segment.home_of(hash)];
   }
-  // Asks for the node that is probably meant. True if that may lie in a later bucket, which is asked for
-  // instead, so that prefetch_spilled_node() can follow.
-  bool prefetch_node(std::uint64_t hash) const {
-    const Segment& segment = segment_of(hash);
-    const std::size_t home = segment.home_of(hash);
-    const Bucket& bucket = segment.buckets[home];
+  void prefetch_bucket(std::uint64_t hash) const { prefetch_line(&home_of(hash)); }
+  struct Guess {
+    // The node that is probably meant, or null.
+    std::byte* node;
+    // Whether that may lie in a later bucket, which has been asked for instead, so that
+    // prefetch_spilled_node() can follow.
+    bool may_have_spilled;
+  };
+  static Guess prefetch_node(const Bucket& home, std::uint64_t hash) {
+    // No branches: each wrong prediction would hold up the misses of the look-ups that follow.
     const std::uint8_t tag = Bucket::tag_of(hash);
-    if (const unsigned matches = bucket.matching(tag)) {
-      prefetch_head(bucket.node(*SetBits(matches)));
-    } else if (bucket.may_have_spilled(tag)) {
-      prefetch_line(&segment.bucket(home + 1));
-      return true;
-    }
-    return false;
+    const unsigned matches = home.matching(tag);
+    const std::uintptr_t found = -std::uintptr_t{matches != 0};
+    const std::uintptr_t node =
+        reinterpret_cast<std::uintptr_t>(home.node(*SetBits(matches | 1U << (Bucket::slots - 1)))) & found;
+    prefetch_head(
+        reinterpret_cast<std::byte*>(node | (reinterpret_cast<std::uintptr_t>(&home + 1) & ~found)));
+    return {reinterpret_cast<std::byte*>(node), (home.may_have_spilled(tag) & ~found) != 0};
   }
-  void prefetch_spilled_node(std::uint64_t hash) const;
+  Guess prefetch_node(std::uint64_t hash) const { return prefetch_node(home_of(hash), hash); }
+  std::byte* prefetch_spilled_node(std::uint64_t hash) const;
 
   // A hint, some time before note_due().
   void prefetch_due(std::uint64_t hash) const {

@@ -53,8 +53,9 @@ class NodeTable {
   // The rounds of a look-up's prefetching, from 0. False after the last.
   bool prefetch(std::string_view key, int round) const {
     const std::uint64_t hash = table_.hash(key);
-    if (round == 1) return table_.prefetch_node(hash);
-    round == 0 ? table_.prefetch_bucket(hash) : table_.prefetch_spilled_node(hash);
+    if (round == 1) return table_.prefetch_node(hash).may_have_spilled;
+    if (round == 0) table_.prefetch_bucket(hash);
+    if (round == 2) table_.prefetch_spilled_node(hash);
     return round == 0;
   }
 

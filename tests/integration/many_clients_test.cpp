@@ -56,6 +56,39 @@ TEST_P(ManyClients, EachGetsItsOwnReplyWhateverTheOthersSend) {
   }
 }
 
+TEST_P(ManyClients, PipelinesThatAreParsedTogetherKeepTheirDatabasesAndOrder) {
+  for (std::size_t index = 0; index < clients.size(); index += 7) clients[index].run("SELECT 1");
+  const auto key = [](std::size_t index) { return "key" + std::to_string(index); };
+  const auto count = [](std::size_t index) { return index % 10 == 0 ? index : index % 10; };
+  for (std::size_t index = 0; index < clients.size(); ++index) clients[index].run("SET " + key(index) + " 0");
+  all_at_once([&](RawClient& client, std::size_t index) {
+    std::string pipeline;
+    for (std::size_t step = 0; step < count(index); ++step) pipeline += "INCR " + key(index) + "\r\n";
+    if (index % 3 == 0) pipeline += "BLPOP nothing 0.01\r\n";
+    client.send_raw(pipeline + "GETDEL " + key(index) + "\r\nGET " + key(index) + "\r\n");
+  });
+  for (std::size_t index = 0; index < clients.size(); ++index) {
+    RawClient& client = clients[index];
+    for (std::size_t step = 1; step <= count(index); ++step) ASSERT_EQ(client.read(), static_cast<int>(step));
+    if (index % 3 == 0) client.read();
+    ASSERT_EQ(client.read(), std::to_string(count(index)));
+    ASSERT_EQ(client.read(), nil);
+  }
+}
+
+TEST_P(ManyClients, NoneSeesAValueThatAnotherHasRemovedSinceItWasPrefetched) {
+  for (const std::string removal : {"DEL key", "FLUSHALL SYNC", "PEXPIREAT key 1", "SET key x PXAT 1"}) {
+    clients[0].run("SET key value");
+    all_at_once([&](RawClient& client, std::size_t) { client.send_raw("GET key\r\n" + removal + "\r\n"); });
+    int sightings = 0;
+    for (RawClient& client : clients) {
+      sightings += client.read() == "value" ? 1 : 0;
+      client.read();
+    }
+    EXPECT_EQ(sightings, 1) << removal;
+  }
+}
+
 TEST_P(ManyClients, ThoseReadAlongWithABusyScriptAreAnswered) {
   constexpr std::size_t runner = 20;
   all_at_once([&](RawClient& client, std::size_t index) {

@@ -104,6 +104,56 @@ TEST_F(Slots, AHandleStaysRightWhileTheTableSplits) {
   EXPECT_EQ(text_of(again), std::string(100, 'a'));
 }
 
+TEST_F(Slots, ANumberIsOverwrittenInPlaceAtEveryWidth) {
+  for (const std::string key : {"", "k", "sixteen-byte-key"}) {
+    Slot slot(database, key);
+    for (int shift = 0; shift < 64; ++shift) {
+      for (int round = 0; round < 8; ++round) {
+        const std::string text = std::to_string(static_cast<std::int64_t>(random.next()) >> shift);
+        slot.put_string(text);
+        ASSERT_EQ(text_of(slot), text);
+        ASSERT_EQ(slot.entry().key(), key);
+      }
+    }
+  }
+}
+
+class SlotsWithLeads : public Slots {
+ protected:
+  SlotsWithLeads() {
+    Slot(database, "a").put_string("of a");
+    Slot(database, "b").put_string("of b");
+    for (Entry*& lead : keyspace.commons().leads.renew(database, 8)) lead = database.table().find("a");
+  }
+  static std::string text_at(Database& where, std::string_view key) {
+    Slot slot(where, key);
+    return slot.exists() ? text_of(slot) : "missing";
+  }
+};
+
+TEST_F(SlotsWithLeads, ALeadCountsOnlyForItsOwnKeyAndDatabase) {
+  EXPECT_EQ(text_at(database, "a"), "of a");
+  EXPECT_EQ(text_at(database, "b"), "of b");
+  EXPECT_EQ(text_at(database, "c"), "missing");
+  EXPECT_EQ(text_at(keyspace[1], "a"), "missing");
+}
+
+TEST_F(SlotsWithLeads, AnErasedKeyIsNotFound) {
+  Slot(database, "a").erase();
+  EXPECT_EQ(text_at(database, "a"), "missing");
+}
+
+TEST_F(SlotsWithLeads, AnEntryThatHasGrownIsFoundInItsNewPlace) {
+  Slot(database, "a").put_string(std::string(100, 'x'));
+  EXPECT_EQ(text_at(database, "a"), std::string(100, 'x'));
+}
+
+TEST_F(SlotsWithLeads, NoneOutlivesItsDatabase) {
+  keyspace.exchange(0);
+  keyspace.exchange(0);  // This one may well have the first one's address.
+  EXPECT_EQ(text_at(keyspace[0], "a"), "missing");
+}
+
 TEST_F(Slots, TheMeanTimeToLiveIsExact) {
   Slot(database, "a").put_string("x", Time(1010s));
   Slot(database, "b").put_string("x", Time(1030s));

@@ -20,6 +20,19 @@ TEST_F(Keysizes, CountsEachTypeByPowersOfTwo) {
             "db0_distrib_sets_items:1=1\r\ndb0_distrib_zsets_items:2=1\r\ndb3_distrib_hashes_items:1=1\r\n");
 }
 
+TEST_F(Keysizes, ANumberCountsByTheLengthOfItsText) {
+  for (std::size_t digits = 1; digits <= 18; ++digits) {
+    for (const std::string& size : {std::string(digits, '9'), '1' + std::string(digits - 1, '0')}) {
+      for (const std::string& number : {size, '-' + size}) {
+        run("SET key " + std::string(number.size(), 'x'));
+        const std::string as_text = sizes();
+        run("SET key " + number);
+        EXPECT_EQ(sizes(), as_text) << number;
+      }
+    }
+  }
+}
+
 TEST_F(Keysizes, AKeyThatOneCommandOpensTwiceCountsOnce) {
   for (const char* line :
        {"RPUSH q a b", "LMOVE q q LEFT RIGHT", "RENAME q q", "SORT q ALPHA LIMIT 0 1 STORE q"})
