@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <memory>
 
 #include "server/engine/command.h"
 #include "store/glob.h"
@@ -24,11 +25,17 @@ Verdict admit_while_subscribed(const Request& request) {
 // About what a subscription takes, in its two trees.
 std::size_t memory_for(std::string_view name) { return name.size() + 160; }
 
-std::size_t deliver(const std::vector<Session*>& subscribers, std::initializer_list<std::string_view> parts) {
+// `head` goes before the message. Many subscribers share one copy of a long one.
+std::size_t deliver(const std::vector<Session*>& subscribers, std::initializer_list<std::string_view> head,
+                    std::string_view message) {
+  const bool is_worth_sharing =
+      message.size() >= 4 * kibibyte && (subscribers.size() - 1) * message.size() >= 64 * kibibyte;
+  const auto shared = is_worth_sharing ? std::make_shared<const std::string>(message) : nullptr;
   for (Session* subscriber : subscribers) {
-    subscriber->push([parts](ReplyWriter& writer) {
-      writer.push(parts.size());
-      for (const std::string_view part : parts) writer.bulk(part);
+    subscriber->push([&](ReplyWriter& writer) {
+      writer.push(head.size() + 1);
+      for (const std::string_view part : head) writer.bulk(part);
+      shared ? writer.bulk(*shared, shared) : writer.bulk(message);
     });
   }
   return subscribers.size();
@@ -99,10 +106,10 @@ void PubSub::on_finish(Session& session) {
 std::size_t PubSub::publish(std::string_view channel, std::string_view message) {
   const auto topic = topics(Kind::channel).find(channel);
   std::size_t deliveries =
-      topic == topics(Kind::channel).end() ? 0 : deliver(topic->second, {"message", channel, message});
+      topic == topics(Kind::channel).end() ? 0 : deliver(topic->second, {"message", channel}, message);
   for (const auto& [pattern, subscribers] : topics(Kind::pattern)) {
     if (store::glob_match(pattern, channel))
-      deliveries += deliver(subscribers, {"pmessage", pattern, channel, message});
+      deliveries += deliver(subscribers, {"pmessage", pattern, channel}, message);
   }
   return deliveries;
 }
@@ -110,7 +117,7 @@ std::size_t PubSub::publish(std::string_view channel, std::string_view message) 
 std::size_t PubSub::publish_to_shard(std::string_view channel, std::string_view message) {
   const auto topic = topics(Kind::shard_channel).find(channel);
   return topic == topics(Kind::shard_channel).end() ? 0
-                                                    : deliver(topic->second, {"smessage", channel, message});
+                                                    : deliver(topic->second, {"smessage", channel}, message);
 }
 
 }  // namespace aerie

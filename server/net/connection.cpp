@@ -171,15 +171,18 @@ std::size_t Connection::run(std::string_view input, Batch& batch) {
   has_backlog_ = false;
   if (input.empty() || is_held_by_gate_ || !session_.takes_requests()) return 0;
 
-  const Clock::Steady end = session_.last_active + Connections::share;
+  const auto end = [this, start = session_.last_active, listed = std::ssize(owner_.to_flush_)] {
+    const auto recipients = std::max<std::ptrdiff_t>(std::ssize(owner_.to_flush_) - listed, 0);
+    return start + Connections::share + recipients * Connections::share_per_recipient;
+  };
   std::size_t consumed = 0;
   Batch::Stop stop = Batch::Stop::more_to_parse;
   while (stop == Batch::Stop::more_to_parse && !has_backlog_) {
     apply_output_limit();
-    const Batch::Result result = batch.run(session_, parser_, input.substr(consumed), end);
+    const Batch::Result result = batch.run(session_, parser_, input.substr(consumed), end());
     consumed += result.consumed;
     stop = result.stop;
-    has_backlog_ = stop == Batch::Stop::more_to_parse && owner_.clock_.steady() > end;
+    has_backlog_ = stop == Batch::Stop::more_to_parse && owner_.clock_.steady() > end();
   }
   is_held_by_gate_ = stop == Batch::Stop::held_by_gate;
   if (stop == Batch::Stop::malformed) {

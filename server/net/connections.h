@@ -25,6 +25,9 @@ class Connections {
  public:
   // After this long, the rest of a client's pipeline waits for the next turn.
   static constexpr std::chrono::microseconds share{500};
+  // It gets this much more for each client that it gives something to send, as by PUBLISH. That is about what
+  // the write costs, and splitting the pipeline would repeat all those writes.
+  static constexpr std::chrono::microseconds share_per_recipient{5};
 
   Connections(eventloop::EventLoop& loop, Clock& clock, const Settings& settings, Engine& engine,
               Dataset& dataset, Sessions& sessions, Counters& counters);

@@ -73,7 +73,8 @@ GROUPS = [
                                             "INCR count:{any:1000}", "EXEC", pipeline=5),
         "PUBLISH to 1,000 subscribers": load("PUBLISH news {bytes:100}", connections=1, subscribers=1000),
         "PUBLISH to 1,000 subscribers, pipeline 16":
-            load("PUBLISH news {bytes:100}", connections=1, pipeline=16, subscribers=1000)}),
+            load("PUBLISH news {bytes:100}", connections=1, pipeline=16, subscribers=1000),
+        "PUBLISH to 1,000 subscribers, 20 KB": load("PUBLISH news {bytes:20000}", connections=1, subscribers=1000)}),
     Group(make_cache, {f"SET that evicts, pipeline {pipeline}":
                        load("SET key:{any:100000000} {bytes:100}", pipeline=pipeline) for pipeline in (1, 16)}),
     Group(listen_for_tls, {name: over_tls(measure) for pipeline in (1, 16) for name, measure in

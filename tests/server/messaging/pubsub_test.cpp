@@ -51,6 +51,22 @@ TEST_F(Messages, OnesOwnMessageComesAfterTheWholeReply) {
   EXPECT_EQ(run_raw("EXEC"), "*2\r\n:1\r\n+PONG\r\n>3\r\n$7\r\nmessage\r\n$1\r\na\r\n$1\r\nx\r\n");
 }
 
+TEST_F(Messages, ALongOneStaysWholeForEachSubscriberHoweverLateItReads) {
+  TestClient early = connect();
+  TestClient late = connect();
+  use_resp3();
+  for (TestClient* subscriber : {&early, &late, &client()}) subscriber->run("SUBSCRIBE news");
+  const std::string first(100'000, 'a');
+  const std::string second(100'000, 'b');
+  for (const std::string& message : {first, second}) {
+    EXPECT_EQ(call({"PUBLISH", "news", message}), 3);
+    EXPECT_EQ(client().read()[2], message);
+    EXPECT_EQ(early.read(), array("message", "news", message));
+  }
+  EXPECT_EQ(late.read(), array("message", "news", first));
+  EXPECT_EQ(late.read(), array("message", "news", second));
+}
+
 TEST_F(Messages, NotificationsFollowTheSetting) {
   TestClient listener = connect();
   listener.run("PSUBSCRIBE *");
