@@ -167,10 +167,13 @@ void OutputBuffer::rewind(Mark mark) {
   open_tail();
 }
 
-std::size_t OutputBuffer::gather(std::span<iovec> parts) const {
+std::size_t OutputBuffer::gather(std::span<iovec> parts, std::size_t enough) const {
   std::size_t count = 0;
-  for (const Block* block = head_; block != nullptr && count < parts.size(); block = block->next) {
+  std::size_t bytes = 0;
+  for (const Block* block = head_; block != nullptr && count < parts.size() && bytes < enough;
+       block = block->next) {
     parts[count++] = {block->begin, content(*block).size()};
+    bytes += content(*block).size();
   }
   return count;
 }

@@ -85,8 +85,9 @@ class OutputBuffer {
   // Drops what was added since a mark. An overflow stays.
   void rewind(Mark mark);
 
-  // Describes the front of the content for writev(), and gives the number of parts filled.
-  std::size_t gather(std::span<iovec> parts) const;
+  // Describes the front of the content for writev(), and gives the number of parts filled. The part that
+  // reaches `enough` bytes is the last.
+  std::size_t gather(std::span<iovec> parts, std::size_t enough = unlimited) const;
   // The part of the content that is in the first block: for short content, usually all of it.
   std::string_view front() const;
   // Drops `count` bytes, at most size(), from the front.

@@ -147,7 +147,7 @@ void Connection::serve(Batch& batch) {
   is_serving_ = false;
   if (!input_.empty() || session_.queued_bytes > 0) enforce_input_limit();
   if (has_backlog_ && !is_listed_to_resume_) owner_.list_to_resume(*this);
-  if (!session_.output.empty() || session_.output.overflowed()) flush_soon();
+  if (!session_.output.empty() || session_.output.overflowed() || is_past_hearing_) flush_soon();
   owner_.account_for(*this);
 }
 
@@ -236,8 +236,7 @@ void Connection::enforce_output_limit() {
 
 std::string_view Connection::short_output() const {
   const protocol::OutputBuffer& output = session_.output;
-  const bool is_plain =
-      !outflow_ && !transport_.tls() && !is_serving_ && session_.ending != Session::Ending::now;
+  const bool is_plain = !outflow_ && !transport_.tls() && !is_serving_ && may_write();
   const std::string_view front = output.front();
   return is_plain && !output.overflowed() && front.size() == output.size() &&
                  front.size() <= output.block_size
@@ -247,7 +246,7 @@ std::string_view Connection::short_output() const {
 
 void Connection::note_written(std::ptrdiff_t result) {
   if (result <= 0) [[unlikely]] {
-    if (!can_be_retried(static_cast<int>(-result))) session_.ending = Session::Ending::now;
+    is_past_hearing_ = !can_be_retried(static_cast<int>(-result));
     return;
   }
   const auto count = static_cast<std::size_t>(result);
@@ -262,9 +261,13 @@ void Connection::flush() {
   const protocol::OutputBuffer& output = session_.output;
   if (outflow_ && !output.empty() && !is_finished())
     drop("it is a replica, and a reply would damage its stream");
-  if (session_.ending != Session::Ending::now && has_output() && !output.overflowed()) {
+  if (may_write() && has_output() && !output.overflowed()) {
     const ssize_t count = outflow_ ? outflow_->send(transport_) : transport_.send(output);
     note_written(count > 0 ? count : -errno);
+  }
+  if (is_past_hearing_) [[unlikely]] {
+    session_.output.clear();
+    if (!has_backlog_ || outflow_) session_.ending = Session::Ending::now;
   }
   apply_output_limit();
   enforce_output_limit();

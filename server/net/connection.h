@@ -62,6 +62,7 @@ class Connection final : private Link, private eventloop::FileHandler {
   const OutputLimit& output_limit() const;
   void apply_output_limit();
   void enforce_output_limit();
+  bool may_write() const { return session_.ending != Session::Ending::now && !is_past_hearing_; }
   // All its output, if a plain write can take that as it is.
   std::string_view short_output() const;
   void note_written(std::ptrdiff_t result);
@@ -86,6 +87,8 @@ class Connection final : private Link, private eventloop::FileHandler {
   bool is_held_by_gate_ = false;
   // The client stopped sending while a gate held it. That is read again once its requests have run.
   bool has_unread_end_ = false;
+  // A write has failed for good. The client has left, but the requests that were read from it still run.
+  bool is_past_hearing_ = false;
   // `input_` may hold whole requests.
   bool has_backlog_ = false;
   // Its requests have been too long for a share of the read buffer.

@@ -1,6 +1,7 @@
 #include "server/net/transport.h"
 
 #include <array>
+#include <climits>
 #include <cstddef>
 
 namespace aerie {
@@ -33,8 +34,9 @@ void drop_front(std::span<iovec>& parts, std::size_t count) {
 }  // namespace
 
 ssize_t Transport::send(const protocol::OutputBuffer& output) {
-  std::array<iovec, largest_plain_transfer / protocol::OutputBuffer::block_size> parts;
-  return send_parts({parts.data(), output.gather(parts)});
+  // Borrowed bytes and the lines between them make many short parts.
+  std::array<iovec, IOV_MAX> parts;
+  return send_parts({parts.data(), output.gather(parts, largest_plain_transfer)});
 }
 
 ssize_t Transport::send_parts(std::span<iovec> parts) {

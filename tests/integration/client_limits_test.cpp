@@ -156,6 +156,27 @@ TEST_F(ClientLimits, AClientThatStopsSendingWhileItWaitsForEvictionLosesNoWrite)
   EXPECT_EQ(client.read_until_closed(), ":400001\r\n:1\r\n:2\r\n");
 }
 
+TEST_F(ClientLimits, AClientThatLeavesWithoutItsRepliesLosesNoWrite) {
+  // Each of these takes more than a turn's share, so the first replies meet a closed socket.
+  client.send_raw(repeated("EVAL \"for i = 1, 500000 do end redis.call('INCR', 'n')\" 0\r\n", 20));
+  client.close();
+  ASSERT_TRUE(counts("connected_clients", 1));
+  EXPECT_EQ(admin.run("GET n"), "20");
+}
+
+TEST_F(ClientLimits, SharedMessagesLeaveInFewWrites) {
+  constexpr int messages = 200;
+  std::vector<RawClient> subscribers;
+  for (int count = 0; count < 20; ++count) subscribers.emplace_back(server.connect()).run("SUBSCRIBE news");
+  const std::int64_t writes_before = admin.info_number("total_writes_processed");
+  client.call({"EVAL", "for i = 1, ARGV[1] do redis.call('PUBLISH', 'news', string.rep('x', 4096)) end", "0",
+               std::to_string(messages)});
+  for (RawClient& subscriber : subscribers) {
+    for (int count = 0; count < messages; ++count) ASSERT_EQ(subscriber.read()[2], std::string(4096, 'x'));
+  }
+  EXPECT_LT(admin.info_number("total_writes_processed") - writes_before, 5 * std::ssize(subscribers));
+}
+
 TEST_F(ClientLimits, AMillionCommandsSentBeforeAnyIsReadAreAllAnswered) {
   constexpr int total = sanitized ? 100'000 : 1'000'000;
   for (int part = 0; part < 100; ++part) {

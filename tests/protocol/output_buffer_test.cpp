@@ -75,6 +75,7 @@ TEST(OutputBuffer, ABigReplyTakesFewBlocksAndFreesThemAsItIsSent) {
   std::array<iovec, 64> parts;
   EXPECT_EQ(buffer.gather(parts), 5);
   EXPECT_EQ(buffer.gather(std::span(parts).first(2)), 2);
+  EXPECT_EQ(buffer.gather(parts, 2'500'000), 3);
   EXPECT_LT(buffer.memory(), 5'001'000);
   buffer.consume(4'500'000);
   EXPECT_LT(buffer.memory(), 1'100'000);
