@@ -7,6 +7,7 @@
 
 #include "server/engine/command_table.h"
 #include "server/engine/engine.h"
+#include "server/engine/redaction.h"
 #include "server/engine/renaming.h"
 #include "server/persistence/rdb_load.h"
 #include "server/process/log.h"
@@ -131,7 +132,8 @@ bool AofLoad::replay_some() {
 
 void AofLoad::take(Arguments words) {
   const Command* command = find_despite_renaming(parts_.engine.table(), words);
-  if (!command) refuse(fmt::format("the command '{}' is unknown", excerpt(words[0], 64)));
+  if (!command)
+    refuse(fmt::format("the command '{}' is unknown", word_for_log(excerpt(words[0], 64), parts_.settings)));
   if (!command->accepts(words.size()))
     refuse(fmt::format("'{}' has the wrong number of arguments", command->full_name));
 
@@ -156,7 +158,8 @@ void AofLoad::run(const Command& command, Arguments words) {
   parts_.engine.run({session_, command, words});
   if (const std::string_view reply = session_.output.front(); reply.starts_with('-')) {
     const std::string_view error = reply.substr(1, reply.find('\r') - 1);
-    const std::string cause = fmt::format("'{}' fails with \"{}\"", command.full_name, error);
+    const std::string cause =
+        fmt::format("'{}' fails with \"{}\"", command.full_name, error_for_log(error, parts_.settings));
     if (loses_data(error) || parts_.settings.propagation_error_behavior == PropagationErrors::panic)
       refuse(cause);
     if (++failed_commands_ <= most_warnings)

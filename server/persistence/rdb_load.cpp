@@ -7,6 +7,7 @@
 
 #include "server/engine/clock.h"
 #include "server/engine/dataset.h"
+#include "server/engine/redaction.h"
 #include "server/process/log.h"
 #include "server/scripting/scripting.h"
 #include "store/memory/reclaimer.h"
@@ -22,7 +23,8 @@ RdbLoad::RdbLoad(const PersistenceParts& parts, const std::string& path, Options
       path_(path),
       file_(parts.disk.files.open(path, FileSystem::Mode::read)),
       size_(file_->size()),
-      reader_(*this, {parts.dataset.limits, parts.settings.rdbchecksum}),
+      reader_(*this,
+              {parts.dataset.limits, parts.settings.rdbchecksum, parts.settings.hide_user_data_from_log}),
       now_(parts.clock.now()) {}
 
 RdbLoad::~RdbLoad() {
@@ -134,7 +136,7 @@ void RdbLoad::insert_batch() {
 void RdbLoad::insert(const Record& record) {
   store::Slot slot(database(), record.key);
   if (slot.exists()) {
-    const std::string_view shown = parts_.settings.hide_user_data_from_log ? "" : excerpt(record.key, 128);
+    const std::string_view shown = word_for_log(excerpt(record.key, 128), parts_.settings);
     throw FormatError(fmt::format("the key '{}' comes twice", shown), reader_.offset());
   }
   slot.begin_change();

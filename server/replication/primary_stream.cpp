@@ -10,6 +10,7 @@
 #include "protocol/request_writer.h"
 #include "server/engine/command_table.h"
 #include "server/engine/errors.h"
+#include "server/engine/redaction.h"
 #include "server/engine/sessions.h"
 #include "server/persistence/persistence.h"
 
@@ -101,7 +102,8 @@ void PrimaryStream::on_error_reply(std::string_view text) {
     lacks_database_ = true;
     stop();
   }
-  const std::string cause(text.substr(0, text.find(", with args")).substr(0, longest_shown));
+  const std::string cause(
+      error_for_log(text.substr(0, text.find(", with args")).substr(0, longest_shown), parts_.settings));
   on_error_(session_.last_command ? "'" + session_.last_command->full_name + "': " + cause : cause);
 }
 

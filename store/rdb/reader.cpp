@@ -53,7 +53,7 @@ class Reader::Parser {
       record_.kind = is_in_key_ ? read_collection() : read_record();
       return record_;
     } catch (const Damage& damage) {
-      throw FormatError(damage.cause + (is_in_key_ ? ", in key " + quoted(record_.key) : ""), in_.offset());
+      throw FormatError(damage.cause + (is_in_key_ ? ", in key " + shown_key() : ""), in_.offset());
     }
   }
   int version() const { return version_; }
@@ -62,6 +62,7 @@ class Reader::Parser {
  private:
   using Kind = Record::Kind;
 
+  std::string shown_key() const { return options_.hide_keys ? "(redacted)" : quoted(record_.key); }
   void read_header();
   Kind read_record();
   std::optional<Kind> read_opcode(Code code);
@@ -177,7 +178,7 @@ Record::Kind Reader::Parser::read_collection() {
   if (!collection_.read_some()) return Kind::progress;
   is_in_key_ = false;
   record_.value = &collection_.value();
-  return record_.value->is_spent() ? skipped("the empty key " + quoted(record_.key)) : Kind::collection;
+  return record_.value->is_spent() ? skipped("the empty key " + shown_key()) : Kind::collection;
 }
 
 Record::Kind Reader::Parser::read_end() {

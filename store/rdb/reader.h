@@ -44,6 +44,8 @@ struct ReadOptions {
   EncodingLimits limits;
   // A checksum of 0 stands for none, and always passes.
   bool verify_checksum = true;
+  // For errors and records of what is skipped, which may go to a log.
+  bool hide_keys = false;
 };
 
 // Reads a file of any version up to 14, or Valkey's 80. Everything is validated, but damage that leaves the

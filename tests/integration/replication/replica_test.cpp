@@ -151,6 +151,11 @@ TEST_F(PlayedPrimary, ACommandThatCannotBeAppliedIsReportedOrStopsTheServer) {
   EXPECT_FALSE(replica.server.logged("private"));
   EXPECT_EQ(replica.run("GET after"), "1");
 
+  replica.run("CONFIG SET hide-user-data-from-log yes");
+  apply(commands({"XGROUP CREATE private g $ MKSTREAM", "XGROUP CREATECONSUMER private other c"}));
+  EXPECT_TRUE(replica.server.logged("'xgroup|createconsumer': (redacted)"));
+  EXPECT_FALSE(replica.server.logged("private"));
+
   replica.run("CONFIG SET propagation-error-behavior panic-on-replicas");
   link.send_raw(commands({"LPUSH after x"}));
   EXPECT_EQ(replica.server.wait(), 1);

@@ -121,6 +121,18 @@ TEST_F(AppendOnly, ReplayIsRightForKeysAndFieldsThatExpireAmongTheWrites) {
   EXPECT_EQ(log.count("fails with"), 0) << log.text();
 }
 
+TEST_F(AppendOnly, UsersDataCanBeKeptOutOfTheLog) {
+  const std::string hiding = on + "hide-user-data-from-log yes"s;
+  const MemoryDisk failing = aof_of(commands({"XREADGROUP GROUP g c STREAMS private >"}));
+  start_on(failing, hiding);
+  EXPECT_EQ(log.count("'xreadgroup' fails"), 1);
+  EXPECT_EQ(log.count("private"), 0);
+  start_on(failing, on);
+  EXPECT_EQ(log.count("private"), 1);
+  EXPECT_EQ(refusal_of(aof_of(commands({"private"})), hiding),
+            increment + ": the command '(redacted)' is unknown at offset 0");
+}
+
 TEST_F(AppendOnly, TimestampsAreWrittenAndPassedOver) {
   configure("aof-timestamp-enabled", "yes");
   run("SET a 1");

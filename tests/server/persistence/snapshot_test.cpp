@@ -365,6 +365,15 @@ TEST_F(Loading, AnyCutOrFlippedBitStopsTheStartAndNamesTheOffset) {
   }
 }
 
+TEST_F(Loading, ARefusalNamesTheKeyUnlessUsersDataIsHidden) {
+  for (const char* line : {"SET private value", "SAVE"}) run(line);
+  MemoryDisk files;
+  const std::string whole = disk().content(dump);
+  files.put(dump, whole.substr(0, whole.find("value")));
+  EXPECT_NE(refusal_of(files).find("in key \"private\""), std::string::npos);
+  EXPECT_NE(refusal_of(files, "hide-user-data-from-log yes").find("in key (redacted)"), std::string::npos);
+}
+
 TEST_F(Loading, AFileWithMoreDatabasesIsRefused) {
   for (const char* line : {"SELECT 9", "SET a 1", "SAVE"}) run(line);
   EXPECT_NE(refusal_of(disk(), "databases 4").find("has database 9, but 'databases' is 4"),

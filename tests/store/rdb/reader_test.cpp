@@ -243,6 +243,14 @@ TEST(RdbReader, NeverAllocatesWhatADamagedLengthAsksFor) {
   EXPECT_EQ(cause_of(read_records("04 01 'k 81 ffffffffffffffff")), "the data ends too early");
 }
 
+TEST(RdbReader, CanKeepKeysOutOfWhatItReports) {
+  const auto hiding = [](const char* spelling) {
+    return read(file_of(bytes(spelling)), {.hide_keys = true});
+  };
+  EXPECT_EQ(hiding("00 01 'k 80 fffffff0 'v"), "the data ends too early, in key (redacted) at offset 17");
+  EXPECT_EQ(hiding("02 01 'k 00"), "skipped the empty key (redacted)");
+}
+
 TEST(RdbReader, NamesTheKeyAndTheTypeThatItLacks) {
   EXPECT_EQ(read_records("1c 03 'a 0d0a 01"),
             "the type array is not supported, in key \"a\\x0d\\x0a\" at offset 14");
