@@ -1,7 +1,7 @@
 include(GNUInstallDirs)
 
 install(TARGETS aerie-server COMPONENT server)
-install(FILES redis.conf.example DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
+install(FILES README.md redis.conf.example DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
 
 # These name fixed paths and a user, so only the Debian package has them.

@@ -68,9 +68,9 @@ Common settings:
   --maxmemory 2gb                 limit the memory for data
   --dir /var/lib/aerie            working directory
   --logfile aerie.log             log to a file, not to standard output
-  --event-backend poll            epoll, poll, select, kqueue or evport
+  --event-backend poll            on Linux: epoll, io_uring, poll or select
 
-redis.conf.example explains every setting. The environment variable AERIE_DEFAULTS
+redis.conf.example explains the settings. The environment variable AERIE_DEFAULTS
 may hold lines in the same syntax, which are read before the file.
 
 Examples:

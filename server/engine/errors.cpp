@@ -2,7 +2,8 @@
 
 namespace aerie {
 
-void fail(std::string_view text) { throw CommandError(std::string(text)); }
+// Out of line even in flattened commands.
+[[gnu::noinline]] void fail(std::string_view text) { throw CommandError(std::string(text)); }
 
 std::string errors::wrong_arity(std::string_view command) {
   return "ERR wrong number of arguments for '" + std::string(command) + "' command";
