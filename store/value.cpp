@@ -5,6 +5,7 @@
 
 #include "store/database.h"
 #include "store/memory/heap.h"
+#include "store/memory/long_copy.h"
 
 namespace aerie::store {
 namespace {
@@ -122,11 +123,11 @@ void Value::store_bytes(std::string_view bytes, Expiry expiry) {
       heap::rounded(entry_->bytes().size()) == heap::rounded(bytes.size())) {
     const Entry::Outside reused{data(), bytes.size()};
     write(Form::outside, bytes_of(reused), expiry);
-    std::memmove(reused.data, bytes.data(), bytes.size());
+    copy_value(reused.data, bytes);
     return;
   }
   Unkept block(bytes.size());
-  copy_bytes(block.outside.data, bytes);
+  copy_value(block.outside.data, bytes);
   replace(Form::outside, bytes_of(block.outside), expiry);
   block.keep();
 }

@@ -7,7 +7,7 @@
 
 #include "server/engine/command_table.h"
 #include "server/engine/engine.h"
-#include "server/engine/redaction.h"
+#include "server/engine/log_privacy.h"
 #include "server/engine/renaming.h"
 #include "server/persistence/rdb_load.h"
 #include "server/process/log.h"

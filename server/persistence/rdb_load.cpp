@@ -7,7 +7,7 @@
 
 #include "server/engine/clock.h"
 #include "server/engine/dataset.h"
-#include "server/engine/redaction.h"
+#include "server/engine/log_privacy.h"
 #include "server/process/log.h"
 #include "server/scripting/scripting.h"
 #include "store/memory/reclaimer.h"

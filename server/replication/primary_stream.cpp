@@ -10,7 +10,7 @@
 #include "protocol/request_writer.h"
 #include "server/engine/command_table.h"
 #include "server/engine/errors.h"
-#include "server/engine/redaction.h"
+#include "server/engine/log_privacy.h"
 #include "server/engine/sessions.h"
 #include "server/persistence/persistence.h"
 

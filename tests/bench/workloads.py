@@ -58,7 +58,8 @@ def benchmark_test(test):
 GROUPS = [
     Group(strings(200_000, 1000), {**get_and_set("1 KB", "{any:200000}", 1000),
                                    **get_and_set("1 KB, pipeline 16", "{any:200000}", 1000, pipeline=16)}),
-    Group(strings(2000, 100_000, 4), get_and_set("100 KB", "{any:2000}", 100_000)),
+    Group(strings(2000, 100_000, 4), {**get_and_set("100 KB", "{any:2000}", 100_000),
+                                      "SET, 100 KB, one key": load("SET key:{any:1} {bytes:100000}")}),
     Group(strings(20, 10_000_000, 1), get_and_set("10 MB, 4 connections", "{any:20}", 10_000_000, connections=4)),
     Group(strings(1000, 32), {**get_and_set("1,000 keys", "{any:1000}", 32),
                               **get_and_set("1,000 keys, pipeline 16", "{any:1000}", 32, pipeline=16)}),
