@@ -1,21 +1,10 @@
 """Measures requests per second of the server's CPU time under many kinds of load."""
 
-import contextlib
-import statistics
-import tempfile
-from collections import namedtuple
-from pathlib import Path
+from harness import free_port, output_of, run
+from rates import Group, compare_rates, load
 
-from harness import Server, contenders, free_port, option_parser, output_of, positive, run
-
-# prepare(server) runs once on a fresh server. Each row's measure(server) gives a rate.
-Group = namedtuple("Group", "prepare rows")
 BENCHMARK_TESTS = """ping_inline ping_mbulk set get incr lpush rpush lpop rpop sadd hset spop zadd zpopmin lrange_100
     lrange_300 lrange_500 lrange_600 mset xadd""".split()
-
-
-def load(*templates, **options):
-    return lambda server, **more: server.rate(templates, **{"milliseconds": 400, **options, **more})
 
 
 def strings(count, size, pipeline=256):
@@ -79,35 +68,11 @@ GROUPS = [
     Group(make_cache, {f"SET that evicts, pipeline {pipeline}":
                        load("SET key:{any:100000000} {bytes:100}", pipeline=pipeline) for pipeline in (1, 16)}),
     Group(listen_for_tls, {name: over_tls(measure) for pipeline in (1, 16) for name, measure in
-                           get_and_set(f"TLS, pipeline {pipeline}", "{any:100000}", 32, pipeline=pipeline).items()}),
+                           get_and_set(f"TLS, pipeline {pipeline}", "{any:100000}", 32, pipeline=pipeline).items()},
+          tls_flags),
     Group(lambda server: None, {f"redis-benchmark's {test.upper()}": benchmark_test(test) for test in BENCHMARK_TESTS}),
 ]
 
 
-def main():
-    parser = option_parser("workloads", __doc__)
-    parser.add_argument("--only", action="append", metavar="WORD", help="repeatable; only rows whose name has it")
-    parser.add_argument("--rounds", type=positive, default=5, help="the median of this many runs is reported")
-    options = parser.parse_args()
-    binaries = contenders(options)
-    print(f"| | {' | '.join(name for name, _ in binaries)} | ratio |\n|---|{'---:|' * (len(binaries) + 1)}")
-    for prepare, rows in GROUPS:
-        rows = {name: measure for name, measure in rows.items() if any(word in name for word in options.only or [""])}
-        if not rows:
-            continue
-        with contextlib.ExitStack() as stack:
-            flags = tls_flags(Path(stack.enter_context(tempfile.TemporaryDirectory()))) if prepare is listen_for_tls else []
-            servers = [Server(*binary, stack, *flags) for binary in binaries]
-            for server in servers:
-                prepare(server)
-            for name, measure in rows.items():
-                # The servers take turns, so that a slow spell of the machine falls on all alike.
-                rounds = [[measure(server) for server in servers] for _ in range(options.rounds)]
-                ratio = min(statistics.median(one[0] / one[peer] for one in rounds) for peer in range(1, len(servers)))
-                rates = [statistics.median(by_server) for by_server in zip(*rounds)]
-                figures = " | ".join(f"{float(f'{rate:.3g}'):,.0f}" for rate in rates)
-                print(f"| {name} | {figures} | {ratio:.2f} |", flush=True)
-
-
 if __name__ == "__main__":
-    run(main)
+    run(lambda: compare_rates("workloads", __doc__, GROUPS))
