@@ -118,13 +118,15 @@ bool Connection::note_read(const eventloop::Read& read, std::span<char> shared_r
   return false;
 }
 
+bool Connection::is_held_briefly() const { return is_held_by_gate_ && !owner_.dataset_.is_paused; }
+
 // 0 is the end of the stream.
 void Connection::note_failed_read(int error) {
-  if (error == 0 && is_held_by_gate_ && !owner_.dataset_.is_paused) {
-    // It waits only for an eviction or a snapshot, which must not cost it the writes that it has sent.
+  if (can_be_retried(error)) return;
+  if (is_held_briefly()) {
     has_unread_end_ = true;
     flush_soon();
-  } else if (!can_be_retried(error)) {
+  } else {
     // A client that has only stopped sending still gets the replies that there are.
     const bool is_waiting = session_.is_blocked || is_held_by_gate_;
     session_.end(error == 0 && !is_waiting ? Session::Ending::after_reply : Session::Ending::now);
@@ -267,7 +269,7 @@ void Connection::flush() {
   }
   if (is_past_hearing_) [[unlikely]] {
     session_.output.clear();
-    if (!has_backlog_ || outflow_) session_.ending = Session::Ending::now;
+    if (outflow_ || !(has_backlog_ || is_held_briefly())) session_.ending = Session::Ending::now;
   }
   apply_output_limit();
   enforce_output_limit();

@@ -52,6 +52,8 @@ class Connection final : private Link, private eventloop::FileHandler {
   // Whether there is now something to serve. Bytes in `shared_room` must stay until then.
   bool note_read(const eventloop::Read& read, std::span<char> shared_room);
   void note_failed_read(int error);
+  // It waits only for an eviction or a snapshot, which must not cost it the writes that it has sent.
+  bool is_held_briefly() const;
   void keep(std::string_view rest);
   std::size_t likely_rest(std::size_t received) const;
   // Runs a turn's share of what there is.

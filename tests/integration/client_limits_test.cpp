@@ -28,6 +28,11 @@ class ClientLimits : public testing::Test {
     return eventually([&] { return admin.info_number(field) == count; });
   }
   void store_a_megabyte() { admin.call({"SET", "big", std::string(megabyte, 'x')}); }
+  void fill_to_maxmemory() {
+    admin.call({"EVAL", "for i = 1, 30000 do redis.call('SET', i, 'v', 'EX', 1000) end", "0"});
+    admin.run("CONFIG SET maxmemory-policy volatile-lru maxmemory " +
+              std::to_string(admin.info_number("used_memory")));
+  }
 
   ServerProcess server;
   RawClient admin = server.connect();
@@ -147,10 +152,19 @@ TEST_F(ClientLimits, WatchedKeysAndTrackedPrefixesCountAsAClientsMemory) {
   EXPECT_TRUE(counts("evicted_clients", 2));
 }
 
+TEST_F(ClientLimits, AClientThatResetsWhileItWaitsForEvictionLosesNoWrite) {
+  // Closing with a reply unread resets the connection.
+  client.send("SET unread 1");
+  ASSERT_TRUE(eventually([&] { return admin.run("EXISTS unread") == 1; }));
+  fill_to_maxmemory();
+  client.send_raw("SETRANGE big 400000 x\r\nINCR n\r\nINCR n\r\n");
+  client.close();
+  ASSERT_TRUE(counts("connected_clients", 1));
+  EXPECT_EQ(admin.run("GET n"), "2");
+}
+
 TEST_F(ClientLimits, AClientThatStopsSendingWhileItWaitsForEvictionLosesNoWrite) {
-  admin.call({"EVAL", "for i = 1, 30000 do redis.call('SET', i, 'v', 'EX', 1000) end", "0"});
-  admin.run("CONFIG SET maxmemory-policy volatile-lru maxmemory " +
-            std::to_string(admin.info_number("used_memory")));
+  fill_to_maxmemory();
   client.send_raw("SETRANGE big 400000 x\r\nINCR n\r\nINCR n\r\n");
   client.shut_down_sending();
   EXPECT_EQ(client.read_until_closed(), ":400001\r\n:1\r\n:2\r\n");
