@@ -5,6 +5,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Line tables let a crash log name its source lines.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
 
+# A fused multiply-add rounds differently, so ARM64 would give other distances and scores than x86-64.
+add_compile_options(-ffp-contract=off)
+
 # Rows of the command and settings tables name only the fields that differ from the defaults.
 add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
