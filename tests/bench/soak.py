@@ -73,6 +73,7 @@ def main():
     parser.add_argument("--minutes", type=positive, default=20)
     parser.add_argument("--maxmemory", default="64mb")
     parser.add_argument("--rest", type=positive, default=20, help="milliseconds between each client's batches")
+    parser.add_argument("--allow-growth", action="store_true", help="for sanitizers, which hold on to freed memory")
     options = parser.parse_args()
     faults = []
     with contextlib.ExitStack() as stack:
@@ -102,7 +103,7 @@ def main():
             quarters = [statistics.median(sizes[n * len(sizes) // 4:(n + 1) * len(sizes) // 4]) / 2**20 for n in range(4)]
             print(f"{name}: resident MB by quarter {', '.join(f'{size:.0f}' for size in quarters)}; "
                   f"descriptors {before}, then {after}")
-            faults += [f"the {name} grows"] * (quarters[3] > TOLERATED_GROWTH * quarters[1])
+            faults += [f"the {name} grows"] * (quarters[3] > TOLERATED_GROWTH * quarters[1] and not options.allow_growth)
             faults += [f"the {name} leaks descriptors"] * (after > before)
         # A build with sanitizers reports leaks as it exits.
         for name, server in servers.items():
@@ -111,7 +112,7 @@ def main():
                 faults.append(f"the {name} ended with:\n{(server.folder / 'log').read_text()[-3000:]}")
     if faults:
         raise Failure("; ".join(faults))
-    print("The resident sets are level, no descriptor has leaked, and the replica is equal.")
+    print("No descriptor has leaked, and the replica is equal." + " The resident sets are level." * (not options.allow_growth))
 
 
 if __name__ == "__main__":
