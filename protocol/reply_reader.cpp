@@ -43,6 +43,15 @@ ReadStatus read_number(std::string_view text, Number& number) {
   return ok_if(parsed.ec == std::errc() && parsed.ptr == text.data() + text.size());
 }
 
+// INCREX replies with a long double, which may be too big for a double.
+ReadStatus read_real(ReplyToken& token) {
+  if (read_number(token.text, token.real) == ReadStatus::ok) return ReadStatus::ok;
+  long double wide = 0;
+  const ReadStatus status = read_number(token.text, wide);
+  token.real = static_cast<double>(wide);
+  return status;
+}
+
 // The token comes with the text of its first line.
 ReadStatus read_token(char marker, ReplyToken& token, std::string_view& rest) {
   const auto as = [&](ReplyType type) -> ReplyToken& {
@@ -59,7 +68,7 @@ ReadStatus read_token(char marker, ReplyToken& token, std::string_view& rest) {
     case '(': as(ReplyType::big_number); return ReadStatus::ok;
     case '_': return ok_if(as(ReplyType::null).text.empty());
     case ':': return read_number(token.text, as(ReplyType::integer).integer);
-    case ',': return read_number(token.text, as(ReplyType::real).real);
+    case ',': return read_real(as(ReplyType::real));
     case '#':
       as(ReplyType::boolean).integer = token.text == "t" ? 1 : 0;
       return ok_if(token.text == "t" || token.text == "f");

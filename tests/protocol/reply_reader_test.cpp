@@ -32,6 +32,7 @@ TEST(ReplyReader, ReadsEveryType) {
   EXPECT_EQ(reply.bytes(), every_type);
   EXPECT_EQ(first_token("!3\r\nERR\r\n").type, ReplyType::error);
   EXPECT_EQ(first_token(",-inf\r\n").real, -INFINITY);
+  EXPECT_EQ(first_token(",-1" + std::string(400, '0') + "\r\n").real, -INFINITY);
   EXPECT_TRUE(std::isnan(first_token(",nan\r\n").real));
 }
 
