@@ -2,16 +2,12 @@
 
 import hashlib
 
-from harness import run
-from rates import Group, compare_rates, load
+from harness import SMALL_HASH, run
+from rates import Group, compare_rates, filled, load
 
 KEY, COUNTER, HASH, MEMBER = "key:{any:5000000}", "count:{any:1000000}", "hash:{any:1000000}", "item:{any:1000000}"
 SCORE = "1{any:1000000}"
 SCRIPT = "return redis.call('INCR', KEYS[1])"
-
-
-def filled(count, template):
-    return lambda server: server.fill(count, template)
 
 
 def make_counters(server):
@@ -36,7 +32,7 @@ GROUPS = [
     group(make_counters,
           row("INCR", 64, f"INCR {COUNTER}"),
           row("EVALSHA of one INCR", 16, f"EVALSHA {hashlib.sha1(SCRIPT.encode()).hexdigest()} 1 {COUNTER}")),
-    group(filled(1_000_000, "HSET hash:{next}" + "".join(f" field{number} {{bytes:6}}" for number in range(8))),
+    group(filled(1_000_000, SMALL_HASH),
           row("HGET", 64, f"HGET {HASH} field5"),
           row("HSET", 64, f"HSET {HASH} field5 {{bytes:6}}"),
           row("HGETALL", 16, f"HGETALL {HASH}")),

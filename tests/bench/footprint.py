@@ -4,13 +4,13 @@ import contextlib
 import statistics
 import time
 
-from harness import Server, contenders, option_parser, run
+from harness import SMALL_HASH, Server, contenders, option_parser, run
 
 ROWS = [
     ("a 16-byte key with a 32-byte value", 3_000_000, "SET key:{next} {bytes:32}"),
     ("the same with an expiry", 3_000_000, "SET key:{next} {bytes:32} EX 3600"),
     ("a 16-byte key with a counter", 3_000_000, "SET key:{next} 100000"),
-    ("a hash of 8 short fields", 700_000, "HSET hash:{next}" + "".join(f" field{number} {{bytes:6}}" for number in range(8))),
+    ("a hash of 8 short fields", 700_000, SMALL_HASH),
     ("a field of one big hash", 1_400_000, "HSET hash field:{next} {bytes:32}"),
     ("a member of one big set", 1_400_000, "SADD set member:{next}"),
     ("a member of one big sorted set", 700_000, "ZADD zset 1{any:1000000} member:{next}"),

@@ -19,6 +19,7 @@ HOST = "127.0.0.1"
 CORES = sorted(os.sched_getaffinity(0))
 SERVER_CORE, CLIENT_CORE = {CORES[0]}, {CORES[-1]}
 FOREVER = 3_600_000
+SMALL_HASH = "HSET hash:{next}" + "".join(f" field{number} {{bytes:6}}" for number in range(8))
 
 
 class Failure(Exception):

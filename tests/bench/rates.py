@@ -12,6 +12,10 @@ from harness import Server, contenders, option_parser, positive
 Group = namedtuple("Group", "prepare rows flags", defaults=[lambda folder: []])
 
 
+def filled(count, template, pipeline=256):
+    return lambda server: server.fill(count, template, pipeline)
+
+
 def load(*templates, **options):
     return lambda server, **more: server.rate(templates, **{"milliseconds": 400, **options, **more})
 

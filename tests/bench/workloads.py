@@ -1,14 +1,14 @@
 """Measures requests per second of the server's CPU time under many kinds of load."""
 
 from harness import free_port, output_of, run
-from rates import Group, compare_rates, load
+from rates import Group, compare_rates, filled, load
 
 BENCHMARK_TESTS = """ping_inline ping_mbulk set get incr lpush rpush lpop rpop sadd hset spop zadd zpopmin lrange_100
     lrange_300 lrange_500 lrange_600 mset xadd""".split()
 
 
 def strings(count, size, pipeline=256):
-    return lambda server: server.fill(count, f"SET key:{{next}} {{bytes:{size}}}", pipeline)
+    return filled(count, f"SET key:{{next}} {{bytes:{size}}}", pipeline)
 
 
 def get_and_set(label, keys, size, **options):
