@@ -2,6 +2,8 @@
 
 #include <array>
 #include <charconv>
+#include <cstdlib>
+#include <string>
 
 #include "protocol/numbers.h"
 
@@ -37,19 +39,23 @@ ReadStatus read_body(ReplyToken& token, std::string_view& rest) {
 }
 
 template <class Number>
-ReadStatus read_number(std::string_view text, Number& number) {
+std::errc parse_number(std::string_view text, Number& number) {
   if (text.starts_with('+')) text.remove_prefix(1);
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
-  return ok_if(parsed.ec == std::errc() && parsed.ptr == text.data() + text.size());
+  return parsed.ptr == text.data() + text.size() ? parsed.ec : std::errc::invalid_argument;
 }
 
-// INCREX replies with a long double, which may be too big for a double.
+ReadStatus read_integer(ReplyToken& token) {
+  return ok_if(parse_number(token.text, token.integer) == std::errc());
+}
+
+// INCREX replies with a long double, which strtod rounds to infinity or zero where a double cannot hold it.
+// from_chars for long double will not do: GCC 12's reads past the end of the text.
 ReadStatus read_real(ReplyToken& token) {
-  if (read_number(token.text, token.real) == ReadStatus::ok) return ReadStatus::ok;
-  long double wide = 0;
-  const ReadStatus status = read_number(token.text, wide);
-  token.real = static_cast<double>(wide);
-  return status;
+  const std::errc error = parse_number(token.text, token.real);
+  if (error != std::errc::result_out_of_range) return ok_if(error == std::errc());
+  token.real = std::strtod(std::string(token.text).c_str(), nullptr);
+  return ReadStatus::ok;
 }
 
 // The token comes with the text of its first line.
@@ -67,7 +73,7 @@ ReadStatus read_token(char marker, ReplyToken& token, std::string_view& rest) {
     case '-': as(ReplyType::error); return ReadStatus::ok;
     case '(': as(ReplyType::big_number); return ReadStatus::ok;
     case '_': return ok_if(as(ReplyType::null).text.empty());
-    case ':': return read_number(token.text, as(ReplyType::integer).integer);
+    case ':': return read_integer(as(ReplyType::integer));
     case ',': return read_real(as(ReplyType::real));
     case '#':
       as(ReplyType::boolean).integer = token.text == "t" ? 1 : 0;

@@ -32,8 +32,27 @@ TEST(ReplyReader, ReadsEveryType) {
   EXPECT_EQ(reply.bytes(), every_type);
   EXPECT_EQ(first_token("!3\r\nERR\r\n").type, ReplyType::error);
   EXPECT_EQ(first_token(",-inf\r\n").real, -INFINITY);
-  EXPECT_EQ(first_token(",-1" + std::string(400, '0') + "\r\n").real, -INFINITY);
   EXPECT_TRUE(std::isnan(first_token(",nan\r\n").real));
+}
+
+TEST(ReplyReader, ANumberBeyondADoubleIsRounded) {
+  EXPECT_EQ(first_token(",-1" + std::string(400, '0') + "\r\n").real, -INFINITY);
+  EXPECT_EQ(first_token(",+1e99999\r\n").real, INFINITY);
+  EXPECT_EQ(first_token(",1e-400\r\n").real, 0);
+}
+
+// No terminator follows these bytes, so AddressSanitizer sees a read past them.
+TEST(ReplyReader, ReadsNoFurtherThanItsInput) {
+  const auto skip = [](std::string_view text) {
+    const std::vector<char> bytes(text.begin(), text.end());
+    return ReplyReader({bytes.data(), bytes.size()}).skip();
+  };
+  for (const char* bytes : {",N'\r\n", ",nan(\r\n", ",in\r\n", ",1e\r\n", ",1e400x\r\n", ",\r\n"}) {
+    EXPECT_EQ(skip(bytes), ReadStatus::malformed) << bytes;
+  }
+  for (const char* bytes : {",nan\r\n", ",nan(1)\r\n", ",inf\r\n", ",1e400\r\n"}) {
+    EXPECT_EQ(skip(bytes), ReadStatus::ok) << bytes;
+  }
 }
 
 TEST(ReplyReader, AnUnfinishedReplyConsumesNothing) {
