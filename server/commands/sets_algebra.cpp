@@ -19,8 +19,10 @@ using Operand = const Read<Set>*;
 class Operands {
  public:
   Operands(Call& call, Arguments keys) {
+    // Removing a key that has expired visits every open handle, so each is first read alone.
+    for (const std::string_view key : keys) call.read<Set>(key);
     handles_.reserve(keys.size());
-    for (const std::string_view key : keys) handles_.push_back(call.read<Set>(key));
+    for (const std::string_view key : keys) handles_.push_back(call.read<Set>(key, Use::peek));
   }
 
   const Read<Set>& first() const { return handles_.front(); }

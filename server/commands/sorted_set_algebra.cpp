@@ -25,10 +25,12 @@ using Printed = std::deque<std::string>;
 
 class Source {
  public:
+  static void check(const KeyReader& key) {
+    if (key && key.type() != store::Set::type) key.require(SortedSet::type);
+  }
+  // The key has passed check().
   explicit Source(const KeyReader& key) : key_(&key) {
-    if (!key) return;
-    if (!is_plain()) key.require(SortedSet::type);
-    size_ = is_plain() ? key.as<store::Set>().size() : key.as<SortedSet>().size();
+    if (key) size_ = is_plain() ? key.as<store::Set>().size() : key.as<SortedSet>().size();
   }
 
   std::size_t size() const { return size_; }
@@ -88,8 +90,11 @@ struct Request {
     const std::int64_t count = call.args.next_integer();
     if (count < 1) fail("ERR at least 1 input key is needed for '" + call.command.full_name + "' command");
     const Arguments names = call.args.take(static_cast<std::size_t>(count));
+    // Removing a key that has expired visits every open handle, so each is first read alone.
+    for (const std::string_view name : names) Source::check(call.read(name));
     keys.reserve(names.size());
-    for (const std::string_view name : names) sources.emplace_back(keys.emplace_back(call.read(name)));
+    for (const std::string_view name : names)
+      sources.emplace_back(keys.emplace_back(call.read(name, Use::peek)));
     while (!call.args.done()) read_option(call.args, options);
   }
 

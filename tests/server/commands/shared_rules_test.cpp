@@ -51,6 +51,20 @@ TEST_F(SharedRules, FloatSumsAreStoredAsTheyArePrinted) {
   }
 }
 
+TEST_F(SharedRules, CombiningKeysCountsEachOnceAndRemovesThoseThatHaveExpired) {
+  for (const char* command : {"SUNION a old none", "ZUNION 3 a old none"}) {
+    run("SADD a 1");
+    run("SADD old 2");
+    run("PEXPIRE old 1");
+    run("CONFIG RESETSTAT");
+    advance(2ms);
+    EXPECT_EQ(run(command), array("1"));
+    const Reply stats = run("INFO stats");
+    for (const char* field : {"keyspace_hits:1\r", "keyspace_misses:2\r", "expired_keys:1\r"})
+      EXPECT_TRUE(stats.contains(field)) << command << ": " << field;
+  }
+}
+
 TEST_F(SharedRules, ALongLifeIsKeptAndOneThatOverflowsChangesNothing) {
   for (const auto& [head, tail] : {std::pair<std::string, std::string>{"EXPIRE k ", ""},
                                    {"SETEX k ", " 2"},
