@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <new>
 
 namespace aerie {
 namespace {
@@ -30,7 +31,10 @@ char* put_bulk(char* out, std::string_view word) {
 }  // namespace
 
 // Every write comes here while there is a replica or an AOF, so the text grows once for a whole command.
-void Propagator::record(int db, std::initializer_list<Word> head, Arguments tail, Audience audience) {
+void Propagator::record(int db, std::initializer_list<Word> head, Arguments tail, Audience audience) try {
+  has_pending_ = true;
+  if (without(audience, has_gap_) == Audience::none) [[unlikely]]
+    return;
   const std::size_t start = text_.size();
   store::Digits room;
   std::size_t most = (1 + head.size() + tail.size()) * longest_framing;
@@ -42,10 +46,14 @@ void Propagator::record(int db, std::initializer_list<Word> head, Arguments tail
   for (const std::string_view word : tail) out = put_bulk(out, word);
   text_.erase(static_cast<std::size_t>(out - text_.data()));
   pending_.push_back({db, audience, start, text_.size() - start});
+} catch (const std::bad_alloc&) {
+  has_gap_ = has_gap_ | audience;
 }
 
 void Propagator::flush() {
   sinks.tell([this](PropagationSink& sink) { flush_to(sink); });
+  has_pending_ = false;
+  has_gap_ = Audience::none;
   pending_.clear();
   text_.clear();
   if (text_.capacity() > kept_capacity) {
@@ -54,7 +62,9 @@ void Propagator::flush() {
   }
 }
 
-void Propagator::flush_to(PropagationSink& sink) const {
+void Propagator::flush_to(PropagationSink& sink) const try {
+  if (has(has_gap_, sink.audience())) [[unlikely]]
+    return sink.note_gap();
   const auto is_for_sink = [audience = sink.audience()](const Pending& one) {
     return has(one.audience, audience);
   };
@@ -64,6 +74,8 @@ void Propagator::flush_to(PropagationSink& sink) const {
     if (is_for_sink(one)) sink.feed(one.db, std::string_view(text_).substr(one.start, one.size));
   }
   if (several) sink.feed(any_db, "*1\r\n$4\r\nEXEC\r\n");
+} catch (const std::bad_alloc&) {
+  sink.note_gap();
 }
 
 }  // namespace aerie

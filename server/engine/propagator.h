@@ -23,6 +23,8 @@ class PropagationSink {
   virtual Audience audience() const = 0;
   // One command in RESP. `db` is Propagator::any_db for one that needs no SELECT.
   virtual void feed(int db, std::string_view command) = 0;
+  // There was no memory to hand on a change, so what the sink has had no longer leads to the data.
+  virtual void note_gap() = 0;
 
  protected:
   ~PropagationSink() = default;
@@ -69,7 +71,7 @@ class Propagator {
   void add_for_replicas(int db, Arguments command) {
     if (is_heard()) record(db, {}, command, without(audience_, Audience::aof));
   }
-  bool has_pending() const { return !pending_.empty(); }
+  bool has_pending() const { return has_pending_; }
   void flush();
 
   Observers<PropagationSink> sinks;
@@ -88,6 +90,9 @@ class Propagator {
   std::vector<Pending> pending_;
   std::string text_;
   Audience audience_ = Audience::all;
+  // Those for whom a command of this unit could not be recorded.
+  Audience has_gap_ = Audience::none;
+  bool has_pending_ = false;
 };
 
 }  // namespace aerie

@@ -1,7 +1,6 @@
 #include "server/persistence/aof_writer.h"
 
 #include <algorithm>
-#include <new>
 #include <system_error>
 #include <utility>
 
@@ -87,7 +86,7 @@ void AofWriter::close(std::optional<Increment>& increment) {
   increment.reset();
 }
 
-void AofWriter::feed(int db, std::string_view command) try {
+void AofWriter::feed(int db, std::string_view command) {
   if (parts_.settings.aof_timestamp_enabled) {
     const std::int64_t now =
         std::chrono::floor<std::chrono::seconds>(parts_.clock.now()).time_since_epoch().count();
@@ -99,7 +98,9 @@ void AofWriter::feed(int db, std::string_view command) try {
     selected_db_ = db;
   }
   append(command);
-} catch (const std::bad_alloc&) {
+}
+
+void AofWriter::note_gap() {
   drop_next();
   next_error_ = "out of memory";
   break_down(next_error_);

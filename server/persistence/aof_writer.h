@@ -84,6 +84,7 @@ class AofWriter final : private PropagationSink {
 
   Audience audience() const override { return Audience::aof; }
   void feed(int db, std::string_view command) override;
+  void note_gap() override;
   void append(std::string_view bytes);
   void write_out();
   std::string write_to(Increment& increment);

@@ -133,6 +133,10 @@ void History::relay(std::string_view bytes, int db) {
 void History::append(std::string_view bytes) try {
   if (is_kept_) backlog_.append(bytes);
 } catch (const std::bad_alloc&) {
+  note_gap();
+}
+
+void History::note_gap() {
   forget();
   log::warning("The system has no memory left for the replication backlog, so replication starts anew");
 }

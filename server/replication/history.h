@@ -76,6 +76,7 @@ class History final : private PropagationSink {
  private:
   Audience audience() const override { return Audience::replicas; }
   void feed(int db, std::string_view command) override;
+  void note_gap() override;
   void select(int db);
   void append(std::string_view bytes);
   void set_kept(bool kept);

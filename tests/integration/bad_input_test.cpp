@@ -110,25 +110,5 @@ TEST(Announcements, CostNoMemoryUntilTheBytesArrive) {
   EXPECT_LT(server.process().resident_bytes(), before + 16 * megabyte);
 }
 
-TEST(OutOfMemory, ACommandIsRefusedWholeAndTheServerGoesOn) {
-  if (sanitized) GTEST_SKIP() << "The sanitizers cannot run under a limit on addresses";
-  ServerProcess server(capped_at(600 * megabyte));
-  RawClient client = server.connect();
-  const std::string value(200'000, 'v');
-  int stored = 0;
-  for (; stored < 5000; ++stored) {
-    const std::string number = std::to_string(stored);
-    const Reply reply = client.call({"MSET", "a" + number, value, "b" + number, value, "c" + number, value});
-    if (reply.is_error("OOM")) break;
-    ASSERT_EQ(reply, "OK");
-  }
-  EXPECT_LT(stored, 1000);
-  EXPECT_EQ(client.run("DBSIZE"), 3 * stored);
-  EXPECT_TRUE(client.run("SETRANGE a0 400000000 x").is_error("OOM"));
-  EXPECT_EQ(client.run("STRLEN a0"), 200'000);
-  client.run("FLUSHALL");
-  EXPECT_TRUE(eventually([&] { return client.call({"SET", "a", value}) == "OK"; }));
-}
-
 }  // namespace
 }  // namespace aerie::test

@@ -118,6 +118,7 @@ struct ServerTest::State final : PropagationSink, ChangeObserver {
     for (const std::string& word : Reply::parse(command).strings()) line += (line.empty() ? "" : " ") + word;
     propagated.push_back(line);
   }
+  void note_gap() override { ADD_FAILURE() << "A change was not propagated"; }
   void on_change(const Change& change) override {
     if (change.event == Event::unannounced || change.event >= Event::keymiss) return;
     events.push_back(std::string(name_of(change.event)) + " " + std::string(change.key));
