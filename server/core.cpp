@@ -1,6 +1,7 @@
 #include "server/core.h"
 
 #include <clocale>
+#include <functional>
 #include <memory>
 
 #include "server/commands/families.h"
@@ -172,7 +173,8 @@ Core::Core(Config& config, eventloop::EventLoop& loop, Clock& clock, Disk disk)
             clock.refresh();
             dataset.set_time(clock.now());
             engine.settle();
-          }),
+          },
+          std::bind_front(&Engine::count_wait, &engine)),
       engine({config.settings(), dataset, propagator, blocking}, commands, clock, counters),
       jobs(clock),
       subsystems(new Subsystems{*this, config, loop, clock, disk}) {

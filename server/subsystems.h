@@ -55,7 +55,7 @@ struct Core::Subsystems {
   Access access{{config, core.engine, core.sessions, pubsub, clock}, info};
   ClientDescriber client_describer{clock, access, pause};
 
-  ActiveExpiry active_expiry{core.dataset, core.engine, clock};
+  ActiveExpiry active_expiry{core.dataset, core.engine, clock, core.counters};
   Reclaiming reclaiming{};
   GivingBack giving_back{};
   Compaction compaction{core.dataset};

@@ -139,7 +139,7 @@ struct IncrexOptions {
 template <class Kind>
 void store_counter(Call& call, Write<String>& counter, typename Kind::Number number, store::Expiry time,
                    bool persists) {
-  if (time && call.has_passed(*time)) return delete_key(call, counter);
+  if (time && call.has_passed(*time)) return drop_expired_write(call, counter);
   const bool had_expiry = counter && counter.expiry();
   const auto stored = Kind::stored(number);
   counter.create().assign(stored);

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/commands/expiry_options.h"
 #include "server/commands/family.h"
 #include "server/commands/payloads.h"
 #include "store/rdb/payload.h"
@@ -110,10 +111,8 @@ void restore(Call& call) {
     key.changed(Event::restore);
     set_access(key.entry(), call.dataset().keyspace.commons().access, options);
     if (call.is_propagating()) propagate_restore(call, key, payload, option_words);
-  } else if (key) {
-    key.erase();
-    key.changed(Event::del);
-    call.propagate({"DEL", name});
+  } else {
+    drop_expired_write(call, key);
   }
   call.reply.ok();
 }

@@ -18,6 +18,11 @@ void delete_key(Call& call, KeyWriter& key) {
   call.propagate({"DEL", key.key()});
 }
 
+void drop_expired_write(Call& call, KeyWriter& key) {
+  call.dataset().count_expired_key();
+  delete_key(call, key);
+}
+
 void expire_key(Call& call, KeyWriter& key, store::Time time) {
   if (call.has_passed(time)) return delete_key(call, key);
   key.set_expiry(time);

@@ -75,6 +75,8 @@ struct ExpiryOption {
 
 // These announce and propagate what they do. The first is for a key that may be missing.
 void delete_key(Call& call, KeyWriter& key);
+// Instead of writing a value whose expiry time has passed.
+void drop_expired_write(Call& call, KeyWriter& key);
 void expire_key(Call& call, KeyWriter& key, store::Time time);
 
 }  // namespace aerie

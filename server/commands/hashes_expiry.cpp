@@ -166,6 +166,7 @@ class ExpiryChange {
   Outcome apply(std::string_view name, Expiry old) {
     if (!time_ && !old) return Outcome::no_expiry;
     removes_ ? hash_->erase(name) : hash_->set_expiry(name, time_);
+    if (removes_) call_.dataset().count_expired_field();
     changed_.add(name);
     return removes_ ? Outcome::removed : Outcome::done;
   }
@@ -284,6 +285,8 @@ void hsetex(Call& call) {
     ExpiryChange change(call, hash, options.time);
     for (std::size_t index = 0; index < pairs.size(); index += 2) change.apply(pairs[index], options.time);
     change.finish();
+    // For the `save` rules, each field has changed once.
+    call.changed(-std::ssize(pairs) / 2);
   }
   call.reply.integer(1);
 }

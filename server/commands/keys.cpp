@@ -134,7 +134,7 @@ void copy(Call& call) {
 
 template <void (*describe)(Call&, const store::Value&)>
 void object(Call& call) {
-  const auto key = call.read(call.args.next(), Use::peek);
+  const auto key = call.read(call.args.next(), Use::probe);
   key ? describe(call, key.value()) : call.reply.null();
 }
 

@@ -139,7 +139,7 @@ struct SetOptions {
 
 void put_until(Call& call, std::string_view name, std::string_view text, store::Time time) {
   auto key = call.replace(name);
-  if (call.has_passed(time)) return delete_key(call, key);
+  if (call.has_passed(time)) return drop_expired_write(call, key);
   key.put_string(text, time);
   key.changed(Event::set);
   key.changed(Event::expire, 0);
@@ -157,6 +157,7 @@ void propagate_set(Call& call, std::string_view name, std::string_view text, boo
   if (options.needs_old()) {
     if (options.gives_old) reply_with_string(call, call.read<String>(name));
     const auto old = call.read(name, Use::peek);
+    if (old && options.comparison) call.read(name, Use::probe);
     if (!options.allow(old)) return options.gives_old ? void() : call.reply.null();
     if (old && options.expiry.has_keyword) kept = old.expiry();
   }

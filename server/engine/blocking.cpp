@@ -16,13 +16,14 @@ constexpr std::chrono::milliseconds pause_check_interval{10};
 void Call::block(const Wait& wait) { context_.blocking.block({session, command, args.all()}, wait); }
 
 Blocking::Blocking(eventloop::EventLoop& loop, Dataset& dataset, Sessions& sessions, Counters& counters,
-                   Retry retry, Settle settle)
+                   Retry retry, Settle settle, Count count)
     : loop_(loop),
       dataset_(dataset),
       sessions_(sessions),
       counters_(counters),
       retry_(std::move(retry)),
-      settle_(std::move(settle)) {
+      settle_(std::move(settle)),
+      count_(std::move(count)) {
   sessions_.observers.add(*this);
 }
 
@@ -96,11 +97,8 @@ bool Blocking::release(Session& session, const Answer& answer) {
   } else if (session.replies == Session::Replies::skipping) {
     session.replies = Session::Replies::on;
   }
-  ++waiter.command->stats.calls;
-  waiter.command->stats.time += waiter.time_spent;
   waiter.command->stats.failed_calls += counters_.total_error_replies != errors_before;
-  ++counters_.total_commands_processed;
-  ++session.commands_processed;
+  count_({session, *waiter.command, waiter.arguments.view()}, waiter.time_spent);
   forget(session);
   session.resume();
   return true;

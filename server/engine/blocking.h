@@ -30,10 +30,12 @@ class Blocking final : private ChangeObserver, private SessionObserver {
   using Retry = std::function<void(Session&, const Command&, Arguments)>;
   // Has the ready keys served, at the present time, unless a command is running.
   using Settle = std::function<void()>;
+  // Counts a call whose wait has ended without a retry.
+  using Count = std::function<void(const Request&, std::chrono::nanoseconds)>;
   using Answer = std::function<void(ReplyWriter&)>;
 
   Blocking(eventloop::EventLoop& loop, Dataset& dataset, Sessions& sessions, Counters& counters, Retry retry,
-           Settle settle);
+           Settle settle, Count count);
   ~Blocking();
 
   void block(const Request& request, const Wait& wait);
@@ -102,6 +104,7 @@ class Blocking final : private ChangeObserver, private SessionObserver {
   Counters& counters_;
   Retry retry_;
   Settle settle_;
+  Count count_;
   std::unordered_map<const Session*, Waiter> waiters_;
   Lines lines_;
   std::deque<Place> ready_;

@@ -32,7 +32,8 @@ class Clock {
   }
   // Reads the system's clocks, which also puts right any drift of the counter.
   void refresh();
-  void advance(std::chrono::nanoseconds duration) { steady_ += duration; }
+  // Like real time, it shows from the next tick() on.
+  void advance(std::chrono::nanoseconds duration) { refreshed_.time += duration; }
 
  private:
   struct Reading {

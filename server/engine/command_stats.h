@@ -31,6 +31,20 @@ class LatencyHistogram {
   std::array<std::uint64_t, buckets> counts_{};
 };
 
+// Of the calls that were slow enough for SLOWLOG.
+struct SlowCalls {
+  void add(std::chrono::nanoseconds duration) {
+    ++count;
+    sum += duration;
+    longest = std::max<Milliseconds>(longest, duration);
+  }
+
+  using Milliseconds = std::chrono::duration<double, std::milli>;
+  std::uint64_t count = 0;
+  Milliseconds sum{0};
+  Milliseconds longest{0};
+};
+
 struct CommandStats {
   std::uint64_t calls = 0;
   std::chrono::nanoseconds time{0};
@@ -38,6 +52,7 @@ struct CommandStats {
   std::uint64_t failed_calls = 0;
   // Null until a call is timed with `latency-tracking` on.
   std::unique_ptr<LatencyHistogram> latencies;
+  SlowCalls slow;
 };
 
 }  // namespace aerie

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -20,6 +21,8 @@ struct Counters {
   static constexpr std::size_t most_error_codes = 128;
 
   std::uint64_t total_commands_processed = 0;
+  // Inside transactions and scripts, whose own time includes it.
+  std::chrono::nanoseconds time_in_inner_commands{0};
   std::uint64_t keyspace_hits = 0;
   std::uint64_t keyspace_misses = 0;
   std::uint64_t total_error_replies = 0;
@@ -27,6 +30,9 @@ struct Counters {
 
   std::uint64_t expired_keys = 0;
   std::uint64_t expired_subkeys = 0;
+  std::uint64_t expired_keys_active = 0;
+  std::uint64_t expired_subkeys_active = 0;
+  std::chrono::nanoseconds time_in_active_expiry{0};
   std::uint64_t evicted_keys = 0;
 
   std::uint64_t total_connections_received = 0;

@@ -9,9 +9,9 @@ void Dataset::announce(const Change& change) const {
   observers.tell([&](ChangeObserver& observer) { observer.on_change(change); });
 }
 
-[[gnu::noinline]] void Dataset::count_miss(const store::Slot& slot, int db) {
+[[gnu::noinline]] void Dataset::count_miss(const store::Slot& slot, int db, Use use) {
   ++counters_.keyspace_misses;
-  if (!observers.empty()) announce({db, slot.key(), Event::keymiss});
+  if (!observers.empty() && use != Use::probe) announce({db, slot.key(), Event::keymiss});
 }
 
 [[gnu::noinline]] void Dataset::hand_to_snapshot(store::Slot& slot, Use use) const {

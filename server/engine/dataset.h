@@ -61,6 +61,7 @@ class SnapshotHook {
 enum class Use : std::uint8_t {
   read,     // Counts as a use of the key, and as a hit or a miss.
   inspect,  // Counts only as a hit or a miss, like TTL and TYPE.
+  probe,    // The same, with no `keymiss` event.
   peek,     // Counts as nothing.
   write,
   replace,  // A write that will not change the old value in place.
@@ -92,11 +93,11 @@ class Dataset {
       apply_expiry(slot, db, use, by);
     if (use >= Use::write) slot.begin_change();
     if (!slot.exists()) {
-      if (use <= Use::inspect) count_miss(slot, db);
+      if (use <= Use::probe) count_miss(slot, db, use);
       return;
     }
-    if (use <= Use::inspect) ++counters_.keyspace_hits;
-    if (use != Use::inspect && use != Use::peek && !(by && by->no_touch)) {
+    if (use <= Use::probe) ++counters_.keyspace_hits;
+    if ((use == Use::read || use >= Use::write) && !(by && by->no_touch)) {
       keyspace.commons().access.note_use(slot.entry());
     }
     if (use >= Use::write) let_snapshot_save(slot, use);
@@ -115,6 +116,9 @@ class Dataset {
   bool expire(store::Slot& slot, int db);
   // Tells everyone of expired fields that have been removed, and removes the key if it is left empty.
   void note_expired_fields(store::Slot& slot, int db, Arguments fields);
+  // For what a command has written with an expiry time that has passed.
+  void count_expired_key() { ++counters_.expired_keys; }
+  void count_expired_field() { ++counters_.expired_subkeys; }
   void evict(store::Slot& slot, int db);
 
   // No handle may be open during these.
@@ -138,7 +142,7 @@ class Dataset {
   void hand_to_snapshot(store::Slot& slot, Use use) const;
   void apply_expiry(store::Slot& slot, int db, Use use, const Session* by);
   bool can_remove_fields(const store::Entry& entry) const;
-  void count_miss(const store::Slot& slot, int db);
+  void count_miss(const store::Slot& slot, int db, Use use);
   void remove(store::Slot& slot, int db, Event event);
 
   store::Time now_;

@@ -115,6 +115,8 @@ void Engine::retry(Session& session, const Command& command, Arguments arguments
 void Engine::finish_unit() {
   if (context_.propagator.has_pending()) context_.propagator.flush();
   observers.tell([](CommandObserver& observer) { observer.after_unit(); });
+  // Or the next command would be blamed for this time.
+  clock_.tick();
   if (!context_.blocking.has_ready_keys() || std::exchange(is_serving_waiters_, true)) return;
   struct Reset {
     ~Reset() { flag = false; }
@@ -123,13 +125,19 @@ void Engine::finish_unit() {
   context_.blocking.serve_ready_keys();
 }
 
-[[gnu::noinline]] void Engine::run(const Request& request) { execute(request); }
+[[gnu::noinline]] void Engine::run(const Request& request) {
+  const std::chrono::nanoseconds duration = execute(request);
+  if (depth_ == 0) return;
+  counters_.time_in_inner_commands += duration;
+  if (!observers.empty()) clock_.tick();
+}
 
-[[gnu::always_inline]] inline void Engine::execute(const Request& request) {
+[[gnu::always_inline]] inline std::chrono::nanoseconds Engine::execute(const Request& request) {
   const Command& command = request.command;
   if (command.is(CommandFlag::denyoom) && !has_room_for(request.arguments)) [[unlikely]] {
     ++command.stats.rejected_calls;
-    return request.session.reply.error(errors::out_of_memory);
+    request.session.reply.error(errors::out_of_memory);
+    return {};
   }
   if (!observers.empty())
     observers.tell([&](CommandObserver& observer) { observer.before_command(request); });
@@ -154,6 +162,7 @@ void Engine::finish_unit() {
     count(request, duration);
   }
   if (!observers.empty()) observers.tell([&](CommandObserver& observer) { observer.after_command(request); });
+  return duration;
 }
 
 [[gnu::always_inline]] inline void Engine::invoke(Call& call) {
@@ -186,6 +195,10 @@ void Engine::finish_unit() {
   }
   if (duration >= slow_threshold) [[unlikely]]
     on_slow_command(request, duration);
+}
+
+void Engine::count_wait(const Request& request, std::chrono::nanoseconds duration) {
+  count(request, duration);
 }
 
 void Engine::refuse(Session& session, const Command* command, std::string_view error) {

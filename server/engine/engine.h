@@ -62,6 +62,8 @@ class Engine final : private protocol::ErrorListener {
   void run(const Request& request);
   // Runs a blocked command again.
   void retry(Session& session, const Command& command, Arguments arguments);
+  // Counts a blocked command that ends without running again.
+  void count_wait(const Request& request, std::chrono::nanoseconds duration);
   // Counts a refusal and replies with it.
   void refuse(Session& session, const Command* command, std::string_view error);
 
@@ -88,7 +90,7 @@ class Engine final : private protocol::ErrorListener {
   Outcome submit_with_checks(Session& session, const Command* command, Arguments arguments);
   std::string explain_unknown(Arguments arguments) const;
   void leave(Session& session);
-  void execute(const Request& request);
+  std::chrono::nanoseconds execute(const Request& request);
   void invoke(Call& call);
   void count(const Request& request, std::chrono::nanoseconds duration);
   void finish_unit();

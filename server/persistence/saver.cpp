@@ -43,8 +43,10 @@ void Saver::save_in_background() {
 
 std::string Saver::save() {
   snapshots_.cancel(std::exchange(ticket_, {}));
+  const std::optional<seconds> of_last_background_save = last_duration_;
   save_in_background();
   snapshots_.finish(ticket_);
+  last_duration_ = of_last_background_save;
   return is_saving() ? "data is being loaded" : error_;
 }
 

@@ -102,6 +102,7 @@ void Follower::promote() {
   parts_.config.amend().replicaof.reset();
   takeover_ = {};
   last_change_.reset();
+  time_disconnected_ = {};
   history_.branch();
   history_.set_leading(true);
   replicas_.drop_all("it must learn the new replication id");
@@ -233,6 +234,7 @@ void Follower::start_stream(Attempt& attempt) {
                                                    [this](const std::string& text) { note_error(text); });
   failures_ = 0;
   link_error_.clear();
+  if (last_change_) time_disconnected_ += parts_.clock.steady() - *last_change_;
   last_change_ = parts_.clock.steady();
   on_change_();
 }
@@ -292,6 +294,8 @@ void Follower::report(InfoFields& fields) const {
   }
   fields.set(is_linked() ? "master_link_up_since_seconds" : "master_link_down_since_seconds",
              last_change_ ? seconds_since(*last_change_) : -1);
+  const auto down_now = !is_linked() && last_change_ ? parts_.clock.steady() - *last_change_ : 0ns;
+  fields.set("total_disconnect_time_sec", (time_disconnected_ + down_now) / 1s);
   if (!link_error_.empty()) fields.set("master_link_error", link_error_);
   fields.set("slave_priority", settings.replica_priority);
   fields.set("slave_read_only", settings.replica_read_only);

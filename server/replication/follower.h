@@ -83,6 +83,8 @@ class Follower {
   std::uint64_t total_attempts_ = 0;
   // When the link last came up or went down.
   std::optional<Clock::Steady> last_change_;
+  // In the breaks of the link that have ended.
+  std::chrono::nanoseconds time_disconnected_{0};
   std::string link_error_;
   // Of commands that could not be applied since the last full copy.
   std::uint64_t apply_errors_ = 0;

@@ -17,10 +17,15 @@ void commandstats(InfoFields& fields, const CommandTable& table) {
     const CommandStats& stats = command.stats;
     if (stats.calls + stats.rejected_calls + stats.failed_calls == 0) continue;
     const double time = Microseconds(stats.time).count();
-    fields.set("cmdstat_" + command.full_name,
-               fmt::format("calls={},usec={:.0f},usec_per_call={:.2f},rejected_calls={},failed_calls={}",
-                           stats.calls, time, stats.calls == 0 ? 0 : time / static_cast<double>(stats.calls),
-                           stats.rejected_calls, stats.failed_calls));
+    std::string line =
+        fmt::format("calls={},usec={:.0f},usec_per_call={:.2f},rejected_calls={},failed_calls={}",
+                    stats.calls, time, stats.calls == 0 ? 0 : time / static_cast<double>(stats.calls),
+                    stats.rejected_calls, stats.failed_calls);
+    if (const SlowCalls& slow = stats.slow; slow.count > 0) {
+      line += fmt::format(",slowlog_count={},slowlog_time_ms_sum={:.2f},slowlog_time_ms_max={:.2f}",
+                          slow.count, slow.sum.count(), slow.longest.count());
+    }
+    fields.set("cmdstat_" + command.full_name, line);
   }
 }
 

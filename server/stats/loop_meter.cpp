@@ -61,10 +61,9 @@ void LoopMeter::note_cron(Clock::Steady started) {
 
 void LoopMeter::stats(InfoFields& fields) const {
   std::chrono::nanoseconds in_commands{0};
-  for (const Command& command : table_.all()) {
-    // EXEC's time is that of the commands in it.
-    if (command.group != Group::transactions) in_commands += command.stats.time;
-  }
+  for (const Command& command : table_.all()) in_commands += command.stats.time;
+  // The transaction or script that asks has yet to be counted.
+  in_commands -= std::min(in_commands, counters_.time_in_inner_commands);
   const double turns = figures_.turn_rate.per_second();
   fields.set("eventloop_cycles", figures_.turns);
   fields.set("eventloop_duration_sum", figures_.busy / 1us);

@@ -8,16 +8,19 @@
 namespace aerie {
 
 MemoryMeter::MemoryMeter(const store::Keyspace& keyspace, const Sessions& sessions, const Clock& clock)
-    : keyspace_(keyspace), sessions_(sessions), clock_(clock), startup_(store::heap::used()) {
-  reset_peak();
+    : keyspace_(keyspace),
+      sessions_(sessions),
+      clock_(clock),
+      startup_(store::heap::used()),
+      peak_(startup_),
+      peak_time_(clock.now()) {
+  store::heap::take_peak();
 }
 
 void MemoryMeter::note_peak() {
-  if (store::heap::used() > peak_) reset_peak();
-}
-
-void MemoryMeter::reset_peak() {
-  peak_ = store::heap::used();
+  const std::size_t peak = store::heap::take_peak();
+  if (peak <= peak_) return;
+  peak_ = peak;
   peak_time_ = clock_.now();
 }
 

@@ -31,7 +31,6 @@ class MemoryMeter {
   MemoryMeter(const store::Keyspace& keyspace, const Sessions& sessions, const Clock& clock);
 
   void note_peak();
-  void reset_peak();
   MemoryReport report();
 
  private:
@@ -39,7 +38,7 @@ class MemoryMeter {
   const Sessions& sessions_;
   const Clock& clock_;
   std::size_t startup_;
-  std::size_t peak_ = 0;
+  std::size_t peak_;
   store::Time peak_time_;
 };
 

@@ -125,7 +125,6 @@ void ServerInfo::reset() {
   from_.counters = {};
   commands_ = input_ = output_ = {};
   over_limit_now_ = over_limit_ever_ = {};
-  from_.memory.reset_peak();
 }
 
 void ServerInfo::sample() {
@@ -237,7 +236,10 @@ void ServerInfo::stats(InfoFields& fields) const {
   fields.set("instantaneous_output_kbps", output_.per_second() / kibibyte);
   fields.set("rejected_connections", counters.rejected_connections);
   fields.set("expired_subkeys", counters.expired_subkeys);
+  fields.set("expired_subkeys_active", counters.expired_subkeys_active);
   fields.set("expired_keys", counters.expired_keys);
+  fields.set("expired_keys_active", counters.expired_keys_active);
+  fields.set("expire_cycle_cpu_milliseconds", counters.time_in_active_expiry / 1ms);
   fields.set("evicted_keys", counters.evicted_keys);
   fields.set("evicted_clients", counters.evicted_clients);
   fields.set("total_eviction_exceeded_time", over_limit_ever_ / 1ms);

@@ -44,8 +44,9 @@ void SlowLog::note(const Request& request, std::chrono::nanoseconds duration) tr
   const auto rounded = std::chrono::floor<std::chrono::microseconds>(duration);
   const std::chrono::microseconds threshold = settings_.slowlog_log_slower_than;
   if (threshold.count() < 0 || rounded < threshold || request.command.is(CommandFlag::skip_slowlog)) return;
-  totals_ = {totals_.count + 1, std::max<decltype(totals_.longest)>(totals_.longest, duration),
-             totals_.sum + duration};
+  if (settings_.slowlog_max_len == 0) return;
+  totals_.add(duration);
+  request.command.stats.slow.add(duration);
   entries_.push_front({.id = next_id_++,
                        .unix_time = clock_.now().time_since_epoch() / std::chrono::seconds(1),
                        .duration = rounded,

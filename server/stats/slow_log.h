@@ -33,12 +33,6 @@ class SlowLog {
   void clear() { entries_.clear(); }
 
  private:
-  struct Totals {
-    std::uint64_t count = 0;
-    std::chrono::duration<double, std::milli> longest{0};
-    std::chrono::duration<double, std::milli> sum{0};
-  };
-
   void apply_settings();
   void note(const Request& request, std::chrono::nanoseconds duration);
   std::vector<std::string> abridged(const Request& request) const;
@@ -50,7 +44,7 @@ class SlowLog {
   LatencyMonitor& latency_;
   std::deque<Entry> entries_;
   std::int64_t next_id_ = 0;
-  Totals totals_;
+  SlowCalls totals_;
 };
 
 }  // namespace aerie

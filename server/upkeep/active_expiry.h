@@ -12,8 +12,8 @@ namespace aerie {
 // Removes the keys and fields that have expired untouched. It goes straight to the buckets that are due.
 class ActiveExpiry final : public Job {
  public:
-  ActiveExpiry(Dataset& dataset, Engine& engine, const Clock& clock)
-      : dataset_(dataset), engine_(engine), clock_(clock) {}
+  ActiveExpiry(Dataset& dataset, Engine& engine, Clock& clock, Counters& counters)
+      : dataset_(dataset), engine_(engine), clock_(clock), counters_(counters) {}
 
   void set_enabled(bool enabled) { is_enabled_ = enabled; }
 
@@ -27,7 +27,8 @@ class ActiveExpiry final : public Job {
 
   Dataset& dataset_;
   Engine& engine_;
-  const Clock& clock_;
+  Clock& clock_;
+  Counters& counters_;
   bool is_enabled_ = true;
   int db_ = 0;
   store::Cursor cursor_ = 0;

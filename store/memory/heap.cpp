@@ -22,7 +22,10 @@ constexpr std::size_t largest_block = std::size_t{1} << 46;
 Slabs small_blocks;
 LargeBlocks large_blocks;
 std::size_t foreign_bytes = 0;
+std::size_t peak = 0;
 void* reserve = nullptr;
+
+void note_peak() { peak = std::max(peak, used()); }
 
 void* map_untouched(std::size_t size) {
   void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -48,7 +51,9 @@ Slabs& slabs() { return small_blocks; }
 
 void* allocate(std::size_t size) {
   void* block = try_allocate(size);
-  return block ? block : allocate_in_need(size);
+  if (!block) block = allocate_in_need(size);
+  note_peak();
+  return block;
 }
 
 void release(void* block, std::size_t size) noexcept {
@@ -64,7 +69,10 @@ void* resize(void* block, std::size_t size, std::size_t new_size) {
   if (rounded(size) == rounded(new_size)) return block;
   if (size > largest_slab_block && new_size > size) {
     // realloc moves a huge block by remapping it, without a copy.
-    if (void* resized = large_blocks.resize(block, rounded(size), rounded(new_size))) return resized;
+    if (void* resized = large_blocks.resize(block, rounded(size), rounded(new_size))) {
+      note_peak();
+      return resized;
+    }
   }
   void* resized = allocate(new_size);
   std::memcpy(resized, block, std::min(size, new_size));
@@ -98,7 +106,12 @@ bool is_pinned(const void* block) { return large_blocks.is_pinned(const_cast<voi
 
 std::size_t used() { return small_blocks.used() + large_blocks.used() + foreign_bytes; }
 
-void count_foreign(std::ptrdiff_t bytes) { foreign_bytes += static_cast<std::size_t>(bytes); }
+void count_foreign(std::ptrdiff_t bytes) {
+  foreign_bytes += static_cast<std::size_t>(bytes);
+  note_peak();
+}
+
+std::size_t take_peak() { return std::exchange(peak, used()); }
 
 Usage usage() {
   const std::size_t in_chunks = small_blocks.chunks().size() * Chunk::size;

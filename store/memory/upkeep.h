@@ -19,6 +19,8 @@ struct Usage {
   std::size_t foreign = 0;
 };
 Usage usage();
+// The most that has been in use since the last call.
+std::size_t take_peak();
 
 // Returns about 2 MB of idle memory to the system. False once there is none left.
 bool give_back_some();

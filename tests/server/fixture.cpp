@@ -142,10 +142,10 @@ void ServerTest::restart(std::string_view settings) {
   state_ = std::make_unique<State>(settings, MemoryDisk(), Clock::Wall(std::chrono::milliseconds(start_ms)));
 }
 
-void ServerTest::boot(std::string_view settings, const MemoryDisk& files) {
+void ServerTest::boot_at(std::int64_t unix_ms, std::string_view settings, const MemoryDisk& files) {
   // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): `files` may belong to the state that ends.
   const MemoryDisk kept(files);
-  const Clock::Wall time = state_->clock.wall();
+  const Clock::Wall time{std::chrono::milliseconds(unix_ms)};
   state_.reset();
   try {
     state_ = std::make_unique<State>(settings, kept, time);
@@ -163,6 +163,7 @@ std::int64_t ServerTest::now_ms() const { return state_->clock.now().time_since_
 
 void ServerTest::advance(std::chrono::milliseconds time) {
   state_->clock.advance(time);
+  state_->clock.tick();
   state_->loop.process_events(eventloop::Pass::time_events | eventloop::Pass::dont_wait);
 }
 

@@ -64,7 +64,8 @@ class ServerTest : public testing::Test {
   // Begins anew, with no keys and these lines of redis.conf. Clients from connect() must have gone.
   void restart(std::string_view settings);
   // The same with these files, at the time that it is now. It returns before they are loaded: see cron().
-  void boot(std::string_view settings, const MemoryDisk& files);
+  void boot(std::string_view settings, const MemoryDisk& files) { boot_at(now_ms(), settings, files); }
+  void boot_at(std::int64_t unix_ms, std::string_view settings, const MemoryDisk& files);
 
   // On the test's own client.
   Reply run(std::string_view line) { return client().run(line); }

@@ -19,6 +19,10 @@ class Monitoring : public ServerTest {
   }
 
   Reply last_logged() { return run("SLOWLOG GET 1")[0][3]; }
+  std::int64_t figure(const std::string& field) {
+    const std::string info = run("INFO everything").text();
+    return std::stoll(info.substr(info.find('\n' + field + ':') + field.size() + 2));
+  }
   static std::string next_line(TestClient& monitor) {
     return monitor.read().text().substr(sizeof "1893456000.000000");
   }
@@ -109,6 +113,80 @@ TEST_F(Monitoring, CommandsAreCountedAndTimedUntilResetstat) {
   run("CONFIG RESETSTAT");
   EXPECT_FALSE(run("INFO all").contains("take"));
   EXPECT_FALSE(run("INFO all").contains("errorstat_"));
+}
+
+TEST_F(Monitoring, InnerCommandsAreTimedOnceAndSlowOnesAreSummed) {
+  for (const char* line : {"MULTI", "TAKE 10", "EXEC", "EVAL \"redis.call('take', 30)\" 0"}) run(line);
+  EXPECT_EQ(figure("eventloop_duration_cmd_sum"), 40'000);
+  EXPECT_TRUE(run("INFO commandstats")
+                  .contains("usec_per_call=20000.00,rejected_calls=0,failed_calls=0,slowlog_count=2,"
+                            "slowlog_time_ms_sum=40.00,slowlog_time_ms_max=30.00\r"));
+}
+
+TEST_F(Monitoring, ACommandIsNotBlamedForWhatFollowsTheOneBefore) {
+  struct Dawdler final : CommandObserver {
+    explicit Dawdler(Clock& shared) : clock(shared) {}
+    void after_command(const Request& /*request*/) override { clock.advance(50ms); }
+    Clock& clock;
+  } dawdler(core().subsystems->clock);
+  core().engine.observers.add(dawdler);
+  for (const char* line : {"PING", "PING", "MULTI", "PING", "PING", "EXEC"}) run(line);
+  core().engine.observers.remove(dawdler);
+  EXPECT_EQ(run("SLOWLOG LEN"), 0);
+}
+
+TEST_F(Monitoring, AWaitThatTimesOutIsACallLikeAnyOther) {
+  configure("slowlog-log-slower-than", "0");
+  TestClient waiter = connect();
+  waiter.send("BLPOP q 1");
+  advance(2s);
+  EXPECT_EQ(last_logged(), array("BLPOP", "q", "1"));
+  const Reply info = run("INFO everything");
+  EXPECT_TRUE(info.contains("cmdstat_blpop:calls=1,usec=0,"));
+  EXPECT_TRUE(info.contains("latency_percentiles_usec_blpop:"));
+}
+
+TEST_F(Monitoring, CountersMoveAsInRedis) {
+  struct Case {
+    const char* line;
+    const char* field;
+    std::int64_t growth;
+  };
+  for (const auto& [line, field, growth] : std::initializer_list<Case>{
+           {"SET new 1 PXAT 1", "expired_keys", 1},
+           {"INCREX s PXAT 1", "expired_keys", 1},
+           {"EVAL \"redis.call('restore', 'new', 1, redis.call('dump', 's'), 'absttl')\" 0", "expired_keys",
+            1},
+           {"PEXPIREAT s 1", "expired_keys", 0},
+           {"HPEXPIREAT h 1 FIELDS 2 a z", "expired_subkeys", 1},
+           {"HGETEX h PXAT 1 FIELDS 1 a", "expired_subkeys", 1},
+           {"HSETEX h PXAT 1 FIELDS 2 a 1 z 1", "expired_subkeys", 2},
+           {"HSETEX h EX 100 FIELDS 2 a 1 z 1", "rdb_changes_since_last_save", 2},
+           {"OBJECT ENCODING s", "keyspace_hits", 1},
+           {"OBJECT ENCODING new", "keyspace_misses", 1},
+           {"SET s 2 IFEQ 3", "keyspace_hits", 1},
+           {"SET new 2 IFEQ 3", "keyspace_misses", 0},
+           {"SAVE", "rdb_last_bgsave_time_sec", 0}}) {
+    for (const char* preparation : {"FLUSHALL", "SET s 1", "HSET h a 1 b 2"}) run(preparation);
+    const std::int64_t before = figure(field);
+    run(line);
+    EXPECT_EQ(figure(field) - before, growth) << line;
+  }
+}
+
+TEST_F(Monitoring, ActiveExpiryIsCountedApart) {
+  for (const char* line : {"SET a 1 PX 1", "SET b 1 PX 1", "HSETEX h PX 1 FIELDS 2 x 1 y 1"}) run(line);
+  advance(1s);
+  run("GET a");
+  cron();
+  EXPECT_EQ(figure("expired_keys"), 2);
+  EXPECT_EQ(figure("expired_keys_active"), 1);
+  EXPECT_EQ(figure("expired_subkeys_active"), 2);
+}
+
+TEST_F(Monitoring, ThePeakOfMemoryIsKeptHoweverBrief) {
+  for (const char* line : {"SETRANGE big 3000000 x", "DEL big", "CONFIG RESETSTAT"}) run(line);
+  EXPECT_GT(figure("used_memory_peak"), figure("used_memory") + 2'900'000);
 }
 
 TEST_F(Monitoring, InfoGivesTheSectionsAskedFor) {

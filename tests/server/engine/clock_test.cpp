@@ -22,6 +22,7 @@ TEST(Clocks, TheCounterMovesTheTimeOnAndNeverBack) {
 TEST(Clocks, RefreshingReturnsToTheSystemsTime) {
   Clock clock;
   clock.advance(1h);
+  clock.tick();
   const auto before = std::chrono::steady_clock::now();
   clock.refresh();
   EXPECT_GE(clock.steady(), before);

@@ -103,8 +103,8 @@ TEST_P(Instant, TheFileIsTheDataAtBgsaveWhateverFollows) {
   ASSERT_EQ(run("SAVE"), "OK");
   start_on(disk());
   EXPECT_EQ(difference(data(), after), "");
-  advance(std::chrono::milliseconds(start - now_ms()));
-  start_on(saved);
+  boot_at(start, "", saved);
+  finish_jobs();
   EXPECT_EQ(difference(data(), before), "");
 }
 
