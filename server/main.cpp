@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <exception>
 #include <iostream>
 #include <new>
@@ -53,7 +54,7 @@ void serve(Config& config) {
 #endif
 }
 
-int run(std::span<const char* const> arguments) {
+int run(std::span<char* const> arguments) {
   Config config;
   try {
     const CommandLine command_line = CommandLine::parse(arguments);
@@ -64,6 +65,9 @@ int run(std::span<const char* const> arguments) {
                                      std::string(redis_version) + '\n');
       return EXIT_SUCCESS;
     }
+    // Anyone on the machine can read them with ps.
+    for (const std::size_t index : command_line.secrets)
+      std::memset(arguments[index], 0, std::strlen(arguments[index]));
     config.load(command_line);
     set_up_logging(config);
   } catch (const std::exception& error) {

@@ -72,11 +72,11 @@ Server::Server(Config& config)
     core_.subsystems->latency_monitor.note("aof-write", duration);
   };
   core_.subsystems->replication.replicas.divert = std::bind_front(&Connections::divert, &connections_);
-  config.on_change({"maxclients"}, [this] { fit_loop_to_maxclients(); });
-  config.on_change(
-      {"bind", "port", "tls-port", "max-new-connections-per-cycle", "max-new-tls-connections-per-cycle"},
-      [this] { listen(); });
+  config.on_proposal({"maxclients"}, [this] { fit_loop_to_maxclients(); });
+  config.on_proposal({"bind", "port", "max-new-connections-per-cycle"}, [this] { listen(); });
+  config.on_proposal({"bind", "tls-port", "max-new-tls-connections-per-cycle"}, [this] { listen_for_tls(); });
   listen();
+  listen_for_tls();
   listener_.listen_unix(settings_.unixsocket, settings_.unixsocketperm, settings_.tcp_backlog);
   if (listener_.addresses().empty() && tls_listener_.addresses().empty())
     throw std::runtime_error("There is nowhere to listen: set 'port', 'tls-port' or 'unixsocket'");
@@ -85,10 +85,13 @@ Server::Server(Config& config)
 Server::~Server() { store::heap::set_prefaulter({}); }
 
 void Server::listen() {
-  listener_.set_accepts_per_turn(settings_.max_new_connections_per_cycle);
   listener_.listen_tcp(settings_.bind, settings_.port, settings_.tcp_backlog);
-  tls_listener_.set_accepts_per_turn(settings_.max_new_tls_connections_per_cycle);
+  listener_.set_accepts_per_turn(settings_.max_new_connections_per_cycle);
+}
+
+void Server::listen_for_tls() {
   tls_listener_.listen_tcp(settings_.bind, settings_.tls_port, settings_.tcp_backlog);
+  tls_listener_.set_accepts_per_turn(settings_.max_new_tls_connections_per_cycle);
 }
 
 void Server::accept(Transport transport, const SocketAddress& peer) {

@@ -27,6 +27,7 @@ class Server {
 
  private:
   void listen();
+  void listen_for_tls();
   void accept(Transport transport, const SocketAddress& peer);
   void fit_loop_to_maxclients();
   void before_sleep();

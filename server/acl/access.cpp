@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <new>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -26,7 +27,13 @@ void act_as(User& user, Session& session) {
 
 void admit(User& user, Session& session) {
   act_as(user, session);
+  session.has_logged_in = true;
   session.gates.set(Gate::authentication, false);
+}
+
+Verdict ask_for_password(const Request& request) {
+  return request.command.is(CommandFlag::no_auth) ? Verdict()
+                                                  : Verdict::refuse("NOAUTH Authentication required.");
 }
 
 // The client whose command has caused this still gets its reply.
@@ -74,10 +81,12 @@ Access::Access(const Parts& parts, Info& info)
       nobody_(std::string(default_user), context_),
       default_user_(&users_.emplace(default_user, initial_default_user()).first->second) {
   parts.sessions.observers.add(*this);
-  parts.engine.gates.install(Gate::authentication,
-                             [this](const Request& request) { return ask_for_password(request); });
+  parts.engine.gates.install(Gate::authentication, ask_for_password);
   parts.engine.gates.install(Gate::acl, [this](const Request& request) { return keep_gate(request); });
-  parts.config.on_change({"requirepass"}, [this] { apply_requirepass(*default_user_); });
+  parts.config.on_change({"requirepass"}, [this] {
+    apply_requirepass(*default_user_);
+    update_sessions();
+  });
   parts.config.before_rewrite = [this] { update_user_lines(); };
 }
 
@@ -101,13 +110,8 @@ void Access::start() {
 void Access::on_start(Session& session) {
   if (session.is_obeyed()) return;
   act_as(*default_user_, session);
+  session.has_logged_in = is_open();
   session.gates.set(Gate::authentication, !is_open());
-}
-
-Verdict Access::ask_for_password(const Request& request) const {
-  if (is_open()) request.session.gates.set(Gate::authentication, false);
-  if (request.session.is_authenticated() || request.command.is(CommandFlag::no_auth)) return {};
-  return Verdict::refuse("NOAUTH Authentication required.");
 }
 
 Verdict Access::keep_gate(const Request& request) try {
@@ -115,7 +119,7 @@ Verdict Access::keep_gate(const Request& request) try {
   const User* user = restricted_user_of(session);
   const std::optional<Denial> denial = user ? user->check(request) : std::nullopt;
   if (!denial) return {};
-  record(session, denial->reason, object_of(*denial, request), user->name());
+  if (user != &nobody_) record(session, denial->reason, object_of(*denial, request), user->name());
   if (session.is_executing_transaction) return Verdict::refuse(explain_in_transaction(denial->reason));
   const char* const opening =
       session.origin == Session::Origin::script ? "ERR ACL failure in script: " : "NOPERM ";
@@ -228,6 +232,7 @@ void Access::update_sessions() {
     if (!session->user || session->user == &nobody_) continue;
     const auto found = users_.find(session->user->name());
     act_as(found == users_.end() ? nobody_ : found->second, *session);
+    session->gates.set(Gate::authentication, !session->has_logged_in && !is_open());
   }
   // Apart, since it needs memory, and no session may be left with a user that has gone.
   for (const auto& [id, session] : parts_.sessions.by_id()) {
@@ -249,12 +254,18 @@ bool Access::has_forbidden_subscription(const Session& session) const {
 }
 
 // The default user gets a line only if `requirepass` does not say it all, since a line would override that.
+// A line that the rewrite cannot reach is overridden by another.
 void Access::update_user_lines() {
   if (!context_.settings.aclfile.empty()) return;
+  const std::set<std::string>& from_elsewhere = parts_.config.users_from_elsewhere();
   std::vector<std::vector<std::string>> lines;
+  for (const std::string& name : from_elsewhere) {
+    if (!has_user(name)) lines.push_back({name, "reset"});
+  }
   for (const auto& [name, user] : users_) {
     std::vector<std::string> words = user.rules();
-    if (&user == default_user_ && words == initial_default_user().rules()) continue;
+    if (&user == default_user_ && words == initial_default_user().rules() && !from_elsewhere.contains(name))
+      continue;
     words.insert(words.begin(), name);
     lines.push_back(std::move(words));
   }

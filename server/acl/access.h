@@ -65,7 +65,6 @@ class Access final : private SessionObserver {
 
  private:
   void on_start(Session& session) override;
-  Verdict ask_for_password(const Request& request) const;
   Verdict keep_gate(const Request& request);
   void record(const Session& session, Denial::Reason reason, std::string_view object, std::string_view user);
 

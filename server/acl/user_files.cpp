@@ -16,8 +16,16 @@
 namespace aerie {
 namespace {
 
-// Any other word might be a password that lacks its '>'.
-bool is_safe_to_show(std::string_view rule) { return rule.find_first_of("+-~%&") == 0; }
+// Any other word might be a password that lacks its '>', or have one stuck to it.
+bool is_safe_to_show(std::string_view rule) {
+  return rule.find_first_of("+-~%&") == 0 && rule.find_first_of("><#! \t") == std::string_view::npos;
+}
+
+std::vector<std::string> rules_in(std::span<const std::string> words) try {
+  return whole_rules(words);
+} catch (const RuleError&) {
+  throw RuleError("Unmatched parenthesis in acl selector");  // Without the word, which may hold a password.
+}
 
 // `words` are the name, then the rules. Throws a RuleError.
 void add_user(Users& users, std::span<const std::string> words, const RuleContext& context) {
@@ -26,7 +34,7 @@ void add_user(Users& users, std::span<const std::string> words, const RuleContex
   if (users.contains(name)) throw RuleError(fmt::format("Duplicate user '{}' found", name));
   User user(name, context);
   std::size_t number = 0;
-  for (const std::string& rule : whole_rules(words.subspan(1))) {
+  for (const std::string& rule : rules_in(words.subspan(1))) {
     ++number;
     try {
       user.apply(rule, context);
@@ -97,7 +105,8 @@ Users configured_users(const RuleContext& context) {
     try {
       add_user(users, words, context);
     } catch (const RuleError& error) {
-      throw ConfigError(fmt::format("user {}: {}", protocol::quote_if_needed(words[0]), error.what()));
+      const std::string name = words[0].substr(0, words[0].find_first_of(" \t"));
+      throw ConfigError(fmt::format("user {}: {}", protocol::quote_if_needed(name), error.what()));
     }
   }
   return users;

@@ -21,6 +21,11 @@ bool awaits_value(const Directive& flag) {
   return flag.words.empty() && row != nullptr && !row->type.accumulates;
 }
 
+bool holds_secret(const Directive& flag) {
+  const SettingRow* row = find_setting(flag.name);
+  return !flag.words.empty() && row != nullptr && row->is(SettingRow::secret);
+}
+
 }  // namespace
 
 CommandLine CommandLine::parse(std::span<const char* const> arguments) {
@@ -45,6 +50,7 @@ CommandLine CommandLine::parse(std::span<const char* const> arguments) {
     } else {
       line.flags.back().words.emplace_back(argument);
     }
+    if (!line.flags.empty() && holds_secret(line.flags.back())) line.secrets.push_back(i);
   }
   return line;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,6 +21,8 @@ struct CommandLine {
   std::string file;  // empty: none
   bool reads_standard_input = false;
   std::vector<Directive> flags;
+  // The numbers of the arguments that may hold a password.
+  std::vector<std::size_t> secrets;
 };
 
 // The text of --help.

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "protocol/words.h"
+#include "server/config/blame.h"
 #include "server/config/command_line.h"
 #include "server/config/config_file.h"
 #include "server/config/directive.h"
@@ -24,6 +25,20 @@ constexpr int max_include_depth = 16;
 using Rows = std::set<const SettingRow*>;
 
 struct Hook {
+  Hook(std::initializer_list<std::string_view> names, std::function<void()> action)
+      : apply(std::move(action)) {
+    for (const std::string_view name : names) {
+      const SettingRow* row = find_setting(name);
+      if (row == nullptr) throw std::logic_error(fmt::format("there is no setting named {}", name));
+      rows.insert(row);
+    }
+  }
+  // The first of these that it follows, or null.
+  const SettingRow* reason_among(const std::vector<const SettingRow*>& changed) const {
+    const auto found = std::ranges::find_first_of(changed, rows);
+    return found == changed.end() ? nullptr : *found;
+  }
+
   Rows rows;
   std::function<void()> apply;
 };
@@ -77,27 +92,6 @@ std::string undo(const std::vector<const Hook*>& hooks) {
   return failures;
 }
 
-// The directive as a message may show it.
-std::string describe(const Directive& directive, const SettingRow* row) {
-  const std::string name = directive.name.substr(0, directive.name.find('='));
-  std::string text = directive.origin + ": " + protocol::quote_if_needed(name);
-  if (row == nullptr ? !is_keyword(name, "include") : row->is(SettingRow::secret)) return text;
-  for (const std::string& word : directive.words) text += ' ' + protocol::quote_if_needed(word);
-  return text;
-}
-
-std::string_view hint_for(const Directive& directive) {
-  const auto starts_comment = [](const std::string& word) { return word.starts_with('#'); };
-  if (std::any_of(directive.words.begin(), directive.words.end(), starts_comment)) {
-    return " (a comment needs a line of its own)";
-  }
-  if (directive.name.find('=') != std::string::npos || directive.name.ends_with(':') ||
-      (!directive.words.empty() && directive.words[0] == "=")) {
-    return " (only a space goes between a setting and its value)";
-  }
-  return "";
-}
-
 }  // namespace
 
 struct Config::State {
@@ -106,6 +100,8 @@ struct Config::State {
   std::string file;
   Rows given;
   Rows included;
+  std::set<std::string> users_from_elsewhere;
+  std::vector<Hook> attempts;
   std::vector<Hook> hooks;
 };
 
@@ -130,7 +126,7 @@ class Config::Loader {
         throw ConfigError("unknown setting");
       }
     } catch (const ConfigError& error) {
-      throw ConfigError(fmt::format("{}: {}{}", describe(directive, row), error.what(), hint_for(directive)));
+      throw ConfigError(blame(directive, error.what()));
     }
     for (const Included& file : files) read(file.text, protocol::quote_if_needed(file.path), depth + 1);
   }
@@ -141,7 +137,7 @@ class Config::Loader {
       try {
         refuse_if_unsafe_to_ignore(*row, state_.values);
       } catch (const ConfigError& error) {
-        throw ConfigError(fmt::format("{}: {}", describe(directive, row), error.what()));
+        throw ConfigError(blame(directive, error.what()));
       }
     }
   }
@@ -161,6 +157,7 @@ class Config::Loader {
     last_[&row] = directive;
     state_.given.insert(&row);
     if (depth > 0) state_.included.insert(&row);
+    if (depth > 0 && row.name == "user") state_.users_from_elsewhere.insert(directive.words[0]);
   }
 
   static std::vector<Included> read_included(const Directive& directive, int depth) {
@@ -180,7 +177,7 @@ class Config::Loader {
 };
 
 Config::Config() : state_(std::make_unique<State>()), settings_(&state_->values.settings) {
-  on_change({"dir"}, [this] { settings_->dir = config_file::enter_directory(settings_->dir); });
+  on_proposal({"dir"}, [this] { settings_->dir = config_file::enter_directory(settings_->dir); });
 }
 
 Config::~Config() = default;
@@ -189,6 +186,7 @@ void Config::load(const CommandLine& command_line) {
   if (!command_line.file.empty()) state_->file = config_file::absolute(command_line.file);
   if (const char* defaults = std::getenv("AERIE_DEFAULTS")) load(defaults, "AERIE_DEFAULTS");
   state_->defaults = state_->values;
+  for (const std::vector<std::string>& words : settings_->user) state_->users_from_elsewhere.insert(words[0]);
 
   Loader loader(*state_);
   if (!file().empty()) loader.read(config_file::read(file()), protocol::quote_if_needed(command_line.file));
@@ -221,13 +219,11 @@ std::vector<std::string> Config::notes() const {
 const std::string& Config::file() const { return state_->file; }
 
 void Config::on_change(std::initializer_list<std::string_view> names, std::function<void()> apply) {
-  Hook hook{.apply = std::move(apply)};
-  for (const std::string_view name : names) {
-    const SettingRow* row = find_setting(name);
-    if (row == nullptr) throw std::logic_error(fmt::format("there is no setting named {}", name));
-    hook.rows.insert(row);
-  }
-  state_->hooks.push_back(std::move(hook));
+  state_->hooks.emplace_back(names, std::move(apply));
+}
+
+void Config::on_proposal(std::initializer_list<std::string_view> names, std::function<void()> attempt) {
+  state_->attempts.emplace_back(names, std::move(attempt));
 }
 
 void Config::set(std::span<const Change> changes, Protected access) {
@@ -251,18 +247,20 @@ void Config::set(std::span<const Change> changes, Protected access) {
   }
 
   std::swap(state_->values, other);
-  std::vector<const Hook*> called;
-  for (const Hook& hook : state_->hooks) {
-    const auto reason =
-        std::find_first_of(changed.begin(), changed.end(), hook.rows.begin(), hook.rows.end());
-    if (reason == changed.end()) continue;
+  std::vector<const Hook*> succeeded;
+  for (const Hook& attempt : state_->attempts) {
+    const SettingRow* reason = attempt.reason_among(changed);
+    if (reason == nullptr) continue;
     try {
-      called.push_back(&hook);
-      hook.apply();
+      attempt.apply();
+      succeeded.push_back(&attempt);
     } catch (const std::exception& error) {
       std::swap(state_->values, other);
-      refuse_change((*reason)->name, error.what() + undo(called));
+      refuse_change(reason->name, error.what() + undo(succeeded));
     }
+  }
+  for (const Hook& hook : state_->hooks) {
+    if (hook.reason_among(changed)) hook.apply();
   }
 }
 
@@ -299,6 +297,10 @@ void Config::rewrite() const {
     throw ConfigError(fmt::format("Rewriting config file: {}", error.what()));
   }
 }
+
+const std::set<std::string>& Config::users_from_elsewhere() const { return state_->users_from_elsewhere; }
+
+bool Config::is_known(std::string_view name) { return find_setting(name) != nullptr; }
 
 bool Config::is_secret(std::string_view name) {
   const SettingRow* row = find_setting(name);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,9 +51,12 @@ class Config {
   // The absolute path of the file that was loaded, or nothing.
   const std::string& file() const;
 
-  // Has `apply` called, once, after a set() that changed any of `names`. To refuse, it throws any
-  // std::exception with the cause; the old values then come back, and the hooks that ran are called again.
+  // Has `apply` called, once, after a set() that changed any of `names` has succeeded. It cannot refuse.
   void on_change(std::initializer_list<std::string_view> names, std::function<void()> apply);
+  // The same before that, for what can fail and can be taken back. To refuse, `attempt` throws any
+  // std::exception with the cause, having changed nothing. The old values then come back, and the attempts
+  // that succeeded are called again.
+  void on_proposal(std::initializer_list<std::string_view> names, std::function<void()> attempt);
 
   // Makes all of the changes or none. Throws a ConfigError with Redis's text for CONFIG SET, less "ERR ".
   void set(std::span<const Change> changes, Protected access = Protected::allowed);
@@ -66,8 +70,12 @@ class Config {
   // For bringing amend() up to date with what is kept elsewhere.
   std::function<void()> before_rewrite;
 
+  // Those whose `user` lines rewrite() cannot reach: they are in an included file, or in AERIE_DEFAULTS.
+  const std::set<std::string>& users_from_elsewhere() const;
+
   // Whether the value of this setting must stay out of SLOWLOG and MONITOR.
   static bool is_secret(std::string_view name);
+  static bool is_known(std::string_view name);
 
  private:
   class Loader;

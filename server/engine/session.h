@@ -107,6 +107,8 @@ class Session {
   bool is_blocked = false;
   // While EXEC runs its queue.
   bool is_executing_transaction = false;
+  // Or it has connected while no password was needed.
+  bool has_logged_in = false;
   bool no_touch = false;
   bool no_evict = false;
   bool is_monitor = false;

@@ -139,20 +139,20 @@ Context make_client_context(const Settings& settings) {
 
 TlsContexts::TlsContexts(Config& config) : settings_(config.settings()) {
   load();
-  config.on_change({"tls-port", "tls-replication", "tls-cert-file", "tls-key-file", "tls-key-file-pass",
-                    "tls-client-cert-file", "tls-client-key-file", "tls-client-key-file-pass",
-                    "tls-dh-params-file", "tls-ca-cert-file", "tls-ca-cert-dir", "tls-auth-clients",
-                    "tls-protocols", "tls-ciphers", "tls-ciphersuites", "tls-prefer-server-ciphers",
-                    "tls-session-caching", "tls-session-cache-size", "tls-session-cache-timeout"},
-                   [this] {
-                     try {
-                       load();
-                     } catch (const TlsError& error) {
-                       // The cause would tell a client about the machine's files.
-                       log::warning("The TLS settings stay as they were: {}", error.what());
-                       throw ConfigError("Unable to update TLS configuration. Check server logs.");
-                     }
-                   });
+  config.on_proposal({"tls-port", "tls-replication", "tls-cert-file", "tls-key-file", "tls-key-file-pass",
+                      "tls-client-cert-file", "tls-client-key-file", "tls-client-key-file-pass",
+                      "tls-dh-params-file", "tls-ca-cert-file", "tls-ca-cert-dir", "tls-auth-clients",
+                      "tls-protocols", "tls-ciphers", "tls-ciphersuites", "tls-prefer-server-ciphers",
+                      "tls-session-caching", "tls-session-cache-size", "tls-session-cache-timeout"},
+                     [this] {
+                       try {
+                         load();
+                       } catch (const TlsError& error) {
+                         // The cause would tell a client about the machine's files.
+                         log::warning("The TLS settings stay as they were: {}", error.what());
+                         throw ConfigError("Unable to update TLS configuration. Check server logs.");
+                       }
+                     });
 }
 
 void TlsContexts::load() {

@@ -30,7 +30,8 @@ Persistence::Persistence(const PersistenceParts& parts, Config& config, Shutdown
       starts_with_aof_(parts.settings.appendonly),
       starting_folder_(parts.settings.dir) {
   parts.engine.gates.install(Gate::disk_error, [this](const Request& request) { return admit(request); });
-  config.on_change({"appendonly", "dir"}, [this] { follow_settings(); });
+  config.on_proposal({"appendonly", "dir"}, [this] { check_settings(); });
+  config.on_change({"appendonly"}, [this] { follow_appendonly(); });
   config.on_change({"save", "stop-writes-on-bgsave-error"}, [this] { update_gate(); });
   parts.dataset.on_flushall = [this] {
     if (!loader.is_loading()) saver.note_flushall();
@@ -115,7 +116,7 @@ std::string Persistence::reload_aof() {
   return load_now([&] { return aof.make_load(); });
 }
 
-void Persistence::follow_settings() {
+void Persistence::check_settings() const {
   const Settings& settings = parts_.settings;
   if (!has_started_) {
     if (settings.appendonly == starts_with_aof_ && settings.dir == starting_folder_) return;
@@ -124,8 +125,11 @@ void Persistence::follow_settings() {
   // Either folder could be the one that the next start looks in, and one of them would be out of date.
   if (aof.is_on() && settings.appendonly && settings.dir != aof.parent_folder())
     throw std::runtime_error("dir cannot change while appendonly is yes");
-  if (settings.appendonly == aof.is_on()) return;
-  settings.appendonly ? aof.switch_on() : aof.switch_off();
+}
+
+void Persistence::follow_appendonly() {
+  if (!has_started_ || parts_.settings.appendonly == aof.is_on()) return;
+  parts_.settings.appendonly ? aof.switch_on() : aof.switch_off();
   unlogged_.watch(aof.is_on());
 }
 

@@ -57,7 +57,8 @@ class Persistence {
  private:
   void finish_start(const LoadResult& result);
   std::string load_now(const std::function<std::unique_ptr<Load>()>& make_load);
-  void follow_settings();
+  void check_settings() const;
+  void follow_appendonly();
   void settle_replies();
   void update_gate();
   Verdict admit(const Request& request) const;

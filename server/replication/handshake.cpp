@@ -1,6 +1,8 @@
 #include "server/replication/handshake.h"
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <stdexcept>
 
@@ -75,8 +77,11 @@ void Handshake::advance() {
     if (!answer) return;
     if (!is_acceptable(questions_.front().kind, *answer)) {
       constexpr std::size_t longest_shown = 200;
+      // A server that has no AUTH quotes the password back.
+      const std::size_t safe =
+          questions_.front().kind == Kind::auth ? answer->find_first_of("'`\"") : SIZE_MAX;
       throw std::runtime_error("it answers " + questions_.front().words[0] + " with " +
-                               answer->substr(0, longest_shown));
+                               answer->substr(0, std::min(safe, longest_shown)));
     }
     questions_.pop_front();
     if (!questions_.empty()) ask();

@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <csignal>
+#include <fstream>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,10 +46,65 @@ TEST(UserLines, SurviveConfigRewrite) {
   EXPECT_TRUE(server.logged("requirepass has no effect"));
 }
 
+TEST(UserLines, InAnIncludedFileAreOverriddenByConfigRewrite) {
+  ServerProcess server({.config = "include users.conf", .start = false});
+  write_file(server.path("users.conf"), "user default on nopass ~* &* +@all\nuser bob on >b ~* +@all\n");
+  server.start();
+  RawClient client = server.connect();
+  for (const char* line : {"CONFIG SET requirepass secret", "ACL DELUSER bob", "CONFIG REWRITE"})
+    client.run(line);
+  server.restart();
+  EXPECT_TRUE(server.connect().run("GET a").is_error("NOAUTH"));
+  EXPECT_TRUE(server.connect().run("AUTH bob b").is_error("WRONGPASS"));
+  EXPECT_EQ(server.connect().run("AUTH secret"), "OK");
+}
+
+TEST(Passwords, AmongTheFlagsDoNotShowInTheListOfProcesses) {
+  ServerProcess server({.arguments = {"--requirepass", "hunter2", "--hz", "17", "--masterauth hunter2",
+                                      "--user", "ann", "on", ">hunter2"}});
+  std::ifstream file("/proc/" + std::to_string(server.process().pid()) + "/cmdline");
+  const std::string shown(std::istreambuf_iterator<char>(file), {});
+  EXPECT_NE(shown.find("--hz"), std::string::npos);
+  EXPECT_EQ(shown.find("hunter2"), std::string::npos);
+  EXPECT_EQ(server.connect().run("AUTH hunter2"), "OK");
+}
+
+TEST(Passwords, AreNotLoggedWhenAPrimaryQuotesThemBack) {
+  const ServerProcess primary({.config = "rename-command AUTH LOGIN"});
+  const ServerProcess replica(
+      {.config = "masterauth hunter2\nreplicaof 127.0.0.1 " + std::to_string(primary.port())});
+  EXPECT_TRUE(eventually([&] { return replica.logged("AUTH with -ERR unknown command"); }));
+  EXPECT_FALSE(replica.logged("hunter2"));
+}
+
+TEST(ARefusedConfigSet, LeavesPasswordsTheAofAndTheSlowLogAlone) {
+  const ServerProcess other;
+  ServerProcess server(
+      {.config = "user default on >secret ~* &* +@all\nappendonly yes\nslowlog-log-slower-than 0"});
+  RawClient client = server.connect();
+  for (const char* line : {"AUTH secret", "PING", "PING"}) client.run(line);
+  const std::string rewrites = client.info("aof_rewrites");
+  EXPECT_TRUE(client
+                  .run("CONFIG SET requirepass new appendonly no slowlog-max-len 1 port " +
+                       std::to_string(other.port()))
+                  .is_error("ERR CONFIG SET failed"));
+  EXPECT_GT(client.run("SLOWLOG LEN").integer(), 3);
+  EXPECT_TRUE(server.connect().run("PING").is_error("NOAUTH"));
+  EXPECT_EQ(client.info("aof_rewrites"), rewrites);
+  client.run("SET acknowledged 1");
+  server.restart(SIGKILL);
+  client = server.connect();
+  client.run("AUTH secret");
+  EXPECT_EQ(client.run("GET acknowledged"), "1");
+}
+
 TEST(UserLines, AMistakeStopsTheServerAndShowsNoPassword) {
   const std::string log = refusal_of("user ann on hunter2");
   EXPECT_NE(log.find("user ann: Error in applying operation 2: Syntax error"), std::string::npos) << log;
   EXPECT_EQ(log.find("hunter2"), std::string::npos);
+  for (const char* line :
+       {"user 'ann on >hunter2'", "user ann on (>hunter2 ~a", "user ann on '~*\t>hunter2'"})
+    EXPECT_EQ(refusal_of(line).find("hunter2"), std::string::npos) << line;
   EXPECT_NE(refusal_of("aclfile users.acl", "\nuser ann +gte")
                 .find("users.acl:2: Error in applying operation '+gte'"),
             std::string::npos);

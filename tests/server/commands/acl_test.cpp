@@ -44,6 +44,25 @@ TEST_F(Acl, LoggingInNeedsAnEnabledUserAndOneOfItsPasswords) {
   EXPECT_EQ(ann.run("ACL WHOAMI"), "default");
 }
 
+TEST_F(Acl, AClientThatNeverLoggedInIsServedOnlyWhileNoPasswordIsNeeded) {
+  configure("requirepass", "first");
+  TestClient stranger = connect();
+  configure("requirepass", "");
+  EXPECT_TRUE(stranger.session().is_authenticated());
+  EXPECT_EQ(stranger.run("PING"), "PONG");
+  configure("requirepass", "second");
+  EXPECT_TRUE(stranger.run("PING").is_error("NOAUTH"));
+  run("ACL SETUSER default nopass");
+  EXPECT_EQ(stranger.run("PING"), "PONG");
+}
+
+TEST_F(Acl, ARemovedUsersLastCommandsAreNotPutDownToAnother) {
+  TestClient ann = ann_with("+@all ~*");
+  for (const char* line : {"MULTI", "ACL DELUSER ann", "SET b 2", "EXEC"}) ann.run(line);
+  EXPECT_EQ(run("EXISTS b"), 0);
+  EXPECT_EQ(run("ACL LOG"), array());
+}
+
 TEST_F(Acl, TheDefaultUserFollowsRequirepassAndCanBeSwitchedOff) {
   configure("requirepass", "secret");
   EXPECT_TRUE(connect().run("PING").is_error("NOAUTH"));

@@ -55,7 +55,10 @@ TEST_F(Monitoring, PasswordsAreNeverShown) {
   for (const char* line :
        {"AUTH sesame", "AUTH ann sesame x", "HELLO 2 SETNAME auth AUTH ann sesame", "HELLO 9 AUTH sesame",
         "CONFIG SET hz 10 MasterAuth sesame", "CONFIG SET x requirepass sesame",
-        "MIGRATE 127.0.0.1 0 k x 1 AUTH sesame", "MIGRATE 127.0.0.1 0 k x 1 AUTH2 ann sesame"}) {
+        "CONFIG SET requirepas sesame", "ACL DRYRUN default AUTH sesame",
+        "ACL DRYRUN default CONFIG SET requirepass sesame",
+        "COMMAND GETKEYS MIGRATE 127.0.0.1 0 k 0 1 AUTH sesame", "MIGRATE 127.0.0.1 0 k x 1 AUTH sesame",
+        "MIGRATE 127.0.0.1 0 k x 1 AUTH2 ann sesame"}) {
     run(line);
     const std::string logged = last_logged().to_string();
     EXPECT_TRUE(logged.find("(redacted)") != std::string::npos && logged.find("sesame") == std::string::npos)

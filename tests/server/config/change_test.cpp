@@ -106,14 +106,20 @@ TEST_F(ConfigChange, AHookRunsOnceAndOnlyForARealChange) {
   EXPECT_EQ(calls, 1);
 }
 
-TEST_F(ConfigChange, AFailedHookTakesTheOthersBack) {
-  std::vector<int> applied;
-  config.on_change({"hz"}, [&] { applied.push_back(settings().hz); });
-  config.on_change({"port"}, [&] {
-    if (settings().port == 1) throw ConfigError("taken");
+TEST_F(ConfigChange, AFailedAttemptTakesTheOthersBackAndRunsNoHook) {
+  std::vector<int> attempted;
+  int refusals = 0;
+  int calls = 0;
+  config.on_change({"hz"}, [&] { ++calls; });
+  config.on_proposal({"hz"}, [&] { attempted.push_back(settings().hz); });
+  config.on_proposal({"port"}, [&] {
+    ++refusals;
+    throw ConfigError("taken");
   });
   EXPECT_EQ(set({{"port", "1"}, {"hz", "20"}}), failure("port", "taken"));
-  EXPECT_EQ(applied, (std::vector{20, 10}));
+  EXPECT_EQ(attempted, (std::vector{20, 10}));
+  EXPECT_EQ(refusals, 1);
+  EXPECT_EQ(calls, 0);
   EXPECT_EQ(settings().port, 6379);
 }
 

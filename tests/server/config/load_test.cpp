@@ -79,7 +79,13 @@ TEST_F(ConfigLoad, ErrorsNeverShowAPassword) {
   EXPECT_EQ(load_error("requirepass open sesame"), "my.conf:1: requirepass: wrong number of arguments");
   EXPECT_EQ(load_error("requirepass \"sesame"), "my.conf:1: Unbalanced quotes in configuration line");
   EXPECT_EQ(load_error("requirepas sesame"), "my.conf:1: requirepas: unknown setting");
-  EXPECT_EQ(load_error("requirepass=sesame").find("sesame"), std::string::npos);
+  for (const char* line :
+       {"requirepass=sesame", "requirepass:sesame", "requirepass\xc2\xa0sesame", "'requirepass sesame'"}) {
+    EXPECT_EQ(load_error(line),
+              "my.conf:1: requirepass: unknown setting (only a space goes between a setting and its value)");
+  }
+  EXPECT_EQ(load_error("appendonly no -requirepass sesame"),
+            "my.conf:1: appendonly no ...: wrong number of arguments");
 }
 
 TEST_F(ConfigLoad, WhatWouldBeUnsafeToIgnoreIsRefusedUnlessOverridden) {
