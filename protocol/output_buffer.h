@@ -84,6 +84,11 @@ class OutputBuffer {
   void insert(Mark mark, std::string_view bytes);
   // Drops what was added since a mark. An overflow stays.
   void rewind(Mark mark);
+  // The same for a mark that was taken before any overflow, which goes too.
+  void discard(Mark mark) {
+    overflowed_ = false;
+    rewind(mark);
+  }
 
   // Describes the front of the content for writev(), and gives the number of parts filled. The part that
   // reaches `enough` bytes is the last.

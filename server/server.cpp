@@ -137,7 +137,7 @@ void Server::run() {
 
 void Server::before_sleep() {
   const bool is_busy_script_turning_the_loop = core_.engine.is_running();
-  if (connections_.has_backlogs() && !is_busy_script_turning_the_loop) connections_.serve_backlogs();
+  if (connections_.has_backlogs()) connections_.serve_backlogs();
   connections_.serve_readable();
   if (is_busy_script_turning_the_loop) return connections_.finish_turn();
   if (core_.jobs.any_running()) core_.jobs.run_slice();

@@ -26,19 +26,25 @@ constexpr std::size_t longest_excerpt = 128;
 // Carries out CLIENT REPLY for one request.
 class Silencer {
  public:
-  explicit Silencer(Session& session) : session_(session), start_(session.output.mark()) {
+  explicit Silencer(Session& session) : session_(session) {
+    keep_output_so_far();
     if (session.replies == Session::Replies::skip_next) session.replies = Session::Replies::skipping;
   }
   Silencer(const Silencer&) = delete;
   ~Silencer() {
-    if (session_.replies != Session::Replies::on) session_.output.rewind(start_);
+    if (session_.replies != Session::Replies::on && !had_overflowed_) session_.output.discard(start_);
     if (session_.replies == Session::Replies::skipping && !session_.is_blocked)
       session_.replies = Session::Replies::on;
+  }
+  void keep_output_so_far() {
+    start_ = session_.output.mark();
+    had_overflowed_ = session_.output.overflowed();
   }
 
  private:
   Session& session_;
   protocol::OutputBuffer::Mark start_;
+  bool had_overflowed_ = false;
 };
 
 }  // namespace
@@ -72,10 +78,11 @@ Engine::Outcome Engine::submit(Session& session, const Command* command, Argumen
     verdict = Verdict::refuse(errors::wrong_arity(command->full_name));
   }
   const Session::Replies replies = session.replies;
-  const Silencer silencer(session);
+  Silencer silencer(session);
   // A gate may evict, and the client should hear of that before it reads its reply.
   session.is_running = replies != Session::Replies::on;
   if (verdict.passes()) verdict = gates.ask_all({session, *command, arguments});
+  if (!session.is_running) silencer.keep_output_so_far();
   session.is_running = true;
   switch (verdict.kind) {
     case Verdict::Kind::pass: run({session, *command, arguments}); break;

@@ -45,7 +45,7 @@ void Connection::flush_soon() {
 }
 
 void Connection::resume() {
-  is_held_by_gate_ = has_unread_end_ = false;
+  is_held_by_gate_ = has_put_off_reading_ = false;
   session_.last_active = owner_.clock_.steady();
   has_backlog_ = !input_.empty();
   if (has_backlog_ && !is_listed_to_resume_) owner_.list_to_resume(*this);
@@ -85,6 +85,11 @@ std::span<char> Connection::room_to_read(std::span<char> shared_room) try {
   if (has_backlog_ || !may_serve()) return {};
   if (input_.empty()) [[likely]]
     return shared_room;
+  if (is_held_briefly()) {
+    has_put_off_reading_ = true;
+    flush_soon();
+    return {};
+  }
   const std::size_t needed = parser_.bytes_needed(input_.size());
   if (needed == 0 || input_.size() + needed < long_request) return shared_room.first(long_request);
   sends_long_requests_ = true;
@@ -109,9 +114,10 @@ bool Connection::note_read(const eventloop::Read& read, std::span<char> shared_r
     sends_long_requests_ = bytes.size() >= long_request;
     return true;
   }
+  const std::size_t known_size = input_.size() + parser_.bytes_needed(input_.size());
   bytes.data() == shared_room.data() ? input_.append(bytes) : input_.commit(bytes.size());
-  // The bytes that pass the limit may also be those that finish the request.
-  enforce_input_limit();
+  // The bytes that pass the limit may also be those that finish the request. What follows them is not its.
+  enforce_input_limit(std::min(known_size, input_.size()));
   return true;
 } catch (const std::bad_alloc&) {
   drop(no_memory);
@@ -123,14 +129,9 @@ bool Connection::is_held_briefly() const { return is_held_by_gate_ && !owner_.da
 // 0 is the end of the stream.
 void Connection::note_failed_read(int error) {
   if (can_be_retried(error)) return;
-  if (is_held_briefly()) {
-    has_unread_end_ = true;
-    flush_soon();
-  } else {
-    // A client that has only stopped sending still gets the replies that there are.
-    const bool is_waiting = session_.is_blocked || is_held_by_gate_;
-    session_.end(error == 0 && !is_waiting ? Session::Ending::after_reply : Session::Ending::now);
-  }
+  // A client that has only stopped sending still gets the replies that there are.
+  const bool is_waiting = session_.is_blocked || is_held_by_gate_;
+  session_.end(error == 0 && !is_waiting ? Session::Ending::after_reply : Session::Ending::now);
 }
 
 void Connection::serve(Batch& batch) {
@@ -147,7 +148,9 @@ void Connection::serve(Batch& batch) {
     drop(no_memory);
   }
   is_serving_ = false;
-  if (!input_.empty() || session_.queued_bytes > 0) enforce_input_limit();
+  // What waits only for the server is not the client's fault, and no more is read meanwhile.
+  if (!input_.empty() || session_.queued_bytes > 0)
+    enforce_input_limit(has_backlog_ || is_held_briefly() ? 0 : input_.size());
   if (has_backlog_ && !is_listed_to_resume_) owner_.list_to_resume(*this);
   if (!session_.output.empty() || session_.output.overflowed() || is_past_hearing_) flush_soon();
   owner_.account_for(*this);
@@ -198,10 +201,10 @@ std::size_t Connection::run(std::string_view input, Batch& batch) {
   return consumed;
 }
 
-void Connection::enforce_input_limit() {
+void Connection::enforce_input_limit(std::size_t input_size) {
   const std::size_t limit =
       session_.is_authenticated() ? owner_.settings_.client_query_buffer_limit : input_limit_before_auth;
-  if (input_.size() + session_.queued_bytes <= limit || session_.is_obeyed()) return;
+  if (input_size + session_.queued_bytes <= limit || session_.is_obeyed()) return;
   if (session_.ending != Session::Ending::no) return;
   ++owner_.counters_.client_query_buffer_limit_disconnections;
   drop("it has passed client-query-buffer-limit");
@@ -273,7 +276,7 @@ void Connection::flush() {
   }
   apply_output_limit();
   enforce_output_limit();
-  const bool reads = session_.ending == Session::Ending::no && !has_unread_end_;
+  const bool reads = session_.ending == Session::Ending::no && !has_put_off_reading_;
   try {
     watch((reads ? Events::readable : Events::none) |
           (has_output() && !is_finished() ? Events::writable : Events::none));

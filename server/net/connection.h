@@ -37,6 +37,7 @@ class Connection final : private Link, private eventloop::FileHandler {
   void flush_soon() override;
   void resume() override;
   void end() override;
+  void apply_output_limit() override;
   bool is_connected() const override;
   LinkDetails details() const override;
   std::size_t input_memory() const override { return input_.capacity(); }
@@ -59,10 +60,9 @@ class Connection final : private Link, private eventloop::FileHandler {
   // Runs a turn's share of what there is.
   void serve(Batch& batch);
   std::size_t run(std::string_view input, Batch& batch);
-  void enforce_input_limit();
+  void enforce_input_limit(std::size_t input_size);
 
   const OutputLimit& output_limit() const;
-  void apply_output_limit();
   void enforce_output_limit();
   bool may_write() const { return session_.ending != Session::Ending::now && !is_past_hearing_; }
   // All its output, if a plain write can take that as it is.
@@ -87,8 +87,8 @@ class Connection final : private Link, private eventloop::FileHandler {
   // Its own command is running, so a nested pass of the loop must leave it alone.
   bool is_serving_ = false;
   bool is_held_by_gate_ = false;
-  // The client stopped sending while a gate held it. That is read again once its requests have run.
-  bool has_unread_end_ = false;
+  // More has come, or the end has, while a gate holds it briefly. That stays in the socket until it goes on.
+  bool has_put_off_reading_ = false;
   // A write has failed for good. The client has left, but the requests that were read from it still run.
   bool is_past_hearing_ = false;
   // `input_` may hold whole requests.

@@ -168,15 +168,16 @@ void Connections::serve_arrivals(Batch& batch) {
 void Connections::serve_backlogs() {
   const Lease lease(*this);
   // Those that join the list meanwhile are for the next turn.
-  const std::size_t count = to_resume_.size();
-  if (count > 0) clock_.refresh();
-  for (std::size_t index = 0; index < count; ++index) {
-    if (!to_resume_[index]) continue;
-    Connection& connection = *to_resume_[index];
-    connection.is_listed_to_resume_ = false;
-    if (connection.has_backlog_) connection.serve(lease.batch());
+  std::size_t left = to_resume_.size() - next_to_resume_;
+  if (left > 0) clock_.refresh();
+  for (; left > 0 && next_to_resume_ < to_resume_.size(); --left) {
+    Connection* connection = to_resume_[next_to_resume_++];
+    if (!connection) continue;
+    connection->is_listed_to_resume_ = false;
+    if (connection->has_backlog_) connection->serve(lease.batch());
   }
-  to_resume_.erase(to_resume_.begin(), to_resume_.begin() + static_cast<std::ptrdiff_t>(count));
+  to_resume_.erase(to_resume_.begin(),
+                   to_resume_.begin() + static_cast<std::ptrdiff_t>(std::exchange(next_to_resume_, 0)));
 }
 
 void Connections::finish_turn() {

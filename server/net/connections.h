@@ -40,7 +40,7 @@ class Connections {
   // How many more `maxclients` allows.
   std::size_t vacancies() const;
 
-  // Also while a script is busy.
+  // These two also while a script is busy.
   void serve_readable();
   // Runs the requests of clients that waited, or whose share was spent.
   void serve_backlogs();
@@ -124,6 +124,7 @@ class Connections {
   // The group that has been read.
   std::vector<Connection*> arrivals_;
   // A busy script's passes go on from these places.
+  std::size_t next_to_resume_ = 0;
   std::size_t next_to_read_ = 0;
   std::size_t next_arrival_ = 0;
   std::uint64_t passes_ = 0;

@@ -73,6 +73,30 @@ TEST_F(BusyScript, ItsReplyDoesNotWaitForTheNextOne) {
   EXPECT_TRUE(eventually([&] { return other.run("SCRIPT KILL") == "OK"; }));
 }
 
+TEST_F(BusyScript, APipelineOfManySharesIsAnsweredToItsEnd) {
+  constexpr int count = 10'000;
+  start({"EVAL", "while true do end", "0"});
+  std::string requests;
+  for (int index = 0; index < count; ++index) requests += "PING\r\n";
+  other.send_raw(requests + "SCRIPT KILL\r\n");
+  for (int index = 0; index < count; ++index) ASSERT_TRUE(other.read().is_error("BUSY"));
+  EXPECT_EQ(other.read(), "OK");
+}
+
+TEST_F(BusyScript, MayBeginInTheRestOfAPipelineWhileAnotherRestWaits) {
+  runner.send_raw("BLPOP jobs 0\r\nEVAL 'while true do end' 0\r\nECHO after\r\n");
+  RawClient admin = server.connect();
+  ASSERT_TRUE(eventually([&] { return admin.info_number("blocked_clients") == 1; }));
+  other.send_raw("BLPOP jobs 0\r\nSCRIPT KILL\r\n");
+  ASSERT_TRUE(eventually([&] { return admin.info_number("blocked_clients") == 2; }));
+  admin.run("RPUSH jobs a b");
+  EXPECT_EQ(other.read(), array("jobs", "b"));
+  EXPECT_EQ(other.read(), "OK");
+  EXPECT_EQ(runner.read(), array("jobs", "a"));
+  EXPECT_TRUE(runner.read().is_error("ERR Script killed"));
+  EXPECT_EQ(runner.read(), "after");
+}
+
 TEST_F(BusyScript, ATransactionThatMeetsItIsDiscarded) {
   RawClient late = server.connect();
   late.run("MULTI");

@@ -56,6 +56,44 @@ TEST_F(ClientLimits, OneHugeReplyIsDroppedBeforeItIsBuilt) {
   }
 }
 
+TEST_F(ClientLimits, AReplyMeetsTheLimitThatHoldsAtItsPlaceInThePipeline) {
+  store_a_megabyte();
+  admin.run("CONFIG SET client-output-buffer-limit 'pubsub 100kb 0 0'");
+  client.run("SUBSCRIBE news");
+  client.send_raw("UNSUBSCRIBE\r\nGET big\r\n");
+  client.read();
+  EXPECT_EQ(client.read().text().size(), megabyte);
+
+  admin.run("CONFIG SET client-output-buffer-limit 'normal 100kb 0 0'");
+  client.send_raw("CLIENT REPLY OFF\r\nGET big\r\nCLIENT REPLY ON\r\n");
+  EXPECT_EQ(client.read(), "OK");
+  client.send_raw("CONFIG SET client-output-buffer-limit 'normal 0 0 0'\r\nGET big\r\n");
+  EXPECT_EQ(client.read(), "OK");
+  EXPECT_EQ(client.read().text().size(), megabyte);
+}
+
+TEST_F(ClientLimits, WhatTheServerHasReadAheadDoesNotCountAgainstTheClient) {
+  admin.run("CONFIG SET client-query-buffer-limit 1mb");
+  std::string requests;
+  for (int count = 0; count < 20; ++count)
+    protocol::append_command(requests, {"SET", "big", std::string(megabyte, 'x')});
+  client.send_raw(requests + repeated("INCR n\r\n", 200'000));
+  for (int count = 0; count < 20; ++count) ASSERT_EQ(client.read(), "OK");
+  for (int count = 1; count <= 200'000; ++count) ASSERT_EQ(client.read(), count);
+}
+
+TEST_F(ClientLimits, AWriterThatWaitsForASnapshotIsNotChargedForItsPipeline) {
+  constexpr int count = 400'000;
+  admin.run("CONFIG SET client-query-buffer-limit 1mb");
+  admin.call(
+      {"EVAL", "for i = 1, 3e4 do redis.call('HSET', 'h', i, string.rep(redis.sha1hex(i), 25)) end", "0"});
+  client.send_raw("BGSAVE\r\nCLIENT REPLY OFF\r\n" + repeated("HINCRBY h n 1\r\n", count) +
+                  "CLIENT REPLY ON\r\n");
+  client.read();
+  EXPECT_EQ(client.read(), "OK");
+  EXPECT_EQ(client.run("HGET h n"), std::to_string(count));
+}
+
 TEST_F(ClientLimits, ASlowReaderWithinItsLimitLosesNothing) {
   admin.run("CONFIG SET client-output-buffer-limit 'normal 32mb 0 0'");
   store_a_megabyte();

@@ -1,3 +1,4 @@
+#include "store/memory/heap.h"
 #include "tests/server/fixture.h"
 
 namespace aerie::test {
@@ -18,6 +19,17 @@ TEST_F(Caching, AReaderIsToldOnceOfAChange) {
   EXPECT_FALSE(cache.has_reply());
   run("FLUSHALL");
   EXPECT_EQ(cache.read(), array("invalidate", nil));
+}
+
+TEST_F(Caching, SwitchingRepliesOffLosesNoNewsOfTheEvictionThatCameFirst) {
+  cache.run("CLIENT TRACKING ON");
+  run("SET a 1 EX 1000");
+  cache.run("GET a");
+  configure("maxmemory-policy", "volatile-lru");
+  configure("maxmemory", std::to_string(store::heap::used() + 500'000));
+  cache.run("SETRANGE fill 2000000 x");
+  cache.send("CLIENT REPLY OFF");
+  EXPECT_EQ(cache.read(), array("invalidate", array("a")));
 }
 
 TEST_F(Caching, OptInTracksOnlyTheNextCommand) {
