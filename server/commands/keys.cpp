@@ -50,7 +50,9 @@ void type(Call& call) {
 // own events, and last what was overwritten. A handle that has replaced a value would start with that.
 class Arrival {
  public:
-  Arrival(Call& call, int db, const KeyWriter& target) : key_(call.write_in(db, target.key())) {
+  // It must not open the key again: fields that expired then would be propagated before their hash is there.
+  explicit Arrival(KeyWriter& target) : key_(target) {
+    key_.imply_no_events();
     key_.changed(Event::new_key, 0);
   }
 
@@ -61,17 +63,17 @@ class Arrival {
   }
 
  private:
-  KeyWriter key_;
+  KeyWriter& key_;
 };
 
 std::optional<store::Type> type_of(const KeyReader& key) {
   return key ? std::optional(key.type()) : std::nullopt;
 }
 
-void transfer(Call& call, KeyWriter& source, Event departure, int db, KeyWriter& target, Event event) {
+void transfer(KeyWriter& source, Event departure, KeyWriter& target, Event event) {
   const auto replaced = type_of(target);
   source.move_to(target);
-  Arrival arrival(call, db, target);
+  Arrival arrival(target);
   source.changed(departure, 0);
   arrival.finish(event, replaced);
 }
@@ -83,7 +85,7 @@ bool rename_key(Call& call, bool may_replace) {
   if (!source) fail(errors::no_such_key);
   if (name == source.key() || (!may_replace && call.read(name, Use::peek))) return false;
   auto target = call.replace(name);
-  transfer(call, source, Event::rename_from, call.session.db, target, Event::rename_to);
+  transfer(source, Event::rename_from, target, Event::rename_to);
   return true;
 }
 
@@ -102,7 +104,7 @@ void move(Call& call) {
   if (!source) return call.reply.integer(0);
   auto target = call.write_in(db, name);
   if (target) return call.reply.integer(0);
-  transfer(call, source, Event::move_from, db, target, Event::move_to);
+  transfer(source, Event::move_from, target, Event::move_to);
   call.reply.integer(1);
 }
 
@@ -128,7 +130,7 @@ void copy(Call& call) {
   const auto replaced = type_of(target);
   if (replaced && !may_replace) return call.reply.integer(0);
   target.put(store::OwnedValue::copy_of(source.value()), source.expiry());
-  Arrival(call, db, target).finish(Event::copy_to, replaced);
+  Arrival(target).finish(Event::copy_to, replaced);
   call.reply.integer(1);
 }
 

@@ -156,6 +156,7 @@ class Sorter {
     key_.assign(pattern.substr(0, star)).append(element).append(suffix);
     const KeyReader key = call_.read(key_);
     if (!key || key.type() != (field ? Type::hash : Type::string)) return std::nullopt;
+    has_met_expiring_fields_ |= key.value().entry().has_expiring_fields();
     return field ? key.as<store::Hash>().get(*field) : key.as<store::String>().text(room_);
   }
 
@@ -221,12 +222,17 @@ class Sorter {
     KeyWriter destination = call_.replace(*options_.destination);
     destination.store_result(result.finish(), Event::sortstore);
     if (size > 1) call_.changed(static_cast<std::int64_t>(size - 1));
-    if (size > 0 && options_.is_alphabetic && options_.by && !options_.keeps_order && call_.is_propagating())
+    if (size > 0 && may_differ_elsewhere() && call_.is_propagating())
       propagate_result(destination.as<store::List>());
     call_.reply.integer(static_cast<std::int64_t>(size));
   }
 
-  // Nothing settles the order of equal weights under BY with ALPHA, so another server might choose another.
+  // Nothing settles the order of equal weights under BY with ALPHA. And a replica sees the fields that have
+  // expired here and are not yet removed.
+  bool may_differ_elsewhere() const {
+    return (options_.is_alphabetic && options_.by && !options_.keeps_order) || has_met_expiring_fields_;
+  }
+
   void propagate_result(const store::List& list) {
     constexpr std::size_t batch = 1024;
     call_.propagate({"DEL", *options_.destination});
@@ -245,6 +251,7 @@ class Sorter {
   // The part of `elements_` that makes the result.
   std::size_t first_ = 0;
   std::size_t count_ = 0;
+  bool has_met_expiring_fields_ = false;
   std::string key_;
   store::Digits room_;
 };

@@ -119,6 +119,11 @@ class KeyWriter : public KeyReader {
     target.note_replacement();
     slot_.move_to(target.slot_);
   }
+  // For a command that itself announces that the key is new or was overwritten.
+  void imply_no_events() {
+    is_new_ = false;
+    replaced_.reset();
+  }
   // Removes an emptied collection now, so that its `del` event comes before the command's next one.
   void remove_if_spent();
   // Opening a hash removes only so many of its expired fields. This removes those among words[0],

@@ -54,11 +54,12 @@ Persistence::Persistence(const PersistenceParts& parts, Config& config, Shutdown
 void Persistence::start(std::function<void()> on_ready) {
   std::unique_ptr<Load> load = starts_with_aof_ ? aof.make_load() : nullptr;
   const bool replays = load != nullptr;
-  if (!load && parts_.disk.files.exists(saver.path())) {
+  if (!load && parts_.disk.files.exists(snapshot_path(parts_.settings))) {
     if (starts_with_aof_)
-      log::notice("There is no append-only file yet, so it is made from {}", saver.path());
-    load = std::make_unique<RdbLoad>(
-        parts_, saver.path(), RdbLoad::Options{.keeps_expired = parts_.settings.replicaof.has_value()});
+      log::notice("There is no append-only file yet, so it is made from {}", snapshot_path(parts_.settings));
+    load =
+        std::make_unique<RdbLoad>(parts_, snapshot_path(parts_.settings),
+                                  RdbLoad::Options{.keeps_expired = parts_.settings.replicaof.has_value()});
   }
   const auto done = [this, replays, on_ready = std::move(on_ready)](const LoadResult& result) {
     // Replayed commands are no client's.
@@ -104,7 +105,8 @@ std::string Persistence::reload_snapshot(bool saves_first) {
   if (std::string error = saves_first ? saver.save() : ""; !error.empty()) return error;
   RdbLoad::Options options{.keeps_expired = parts_.dataset.follows_primary || aof.is_on()};
   if (!saves_first) options.before_swap = [this] { aof.restart(); };
-  std::string error = load_now([&] { return std::make_unique<RdbLoad>(parts_, saver.path(), options); });
+  std::string error =
+      load_now([&] { return std::make_unique<RdbLoad>(parts_, snapshot_path(parts_.settings), options); });
   if (error.empty()) saver.note_loaded();
   return error;
 }

@@ -25,8 +25,6 @@ Saver::Saver(const PersistenceParts& parts, Snapshots& snapshots, std::function<
       last_success_(parts.clock.steady()),
       last_success_on_wall_(parts.clock.wall()) {}
 
-std::string Saver::path() const { return parts_.settings.dir + '/' + parts_.settings.dbfilename; }
-
 void Saver::save_in_background() {
   if (is_saving()) return;
   const auto at_instant = [this](AuxFields& /*fields*/) {
@@ -36,9 +34,8 @@ void Saver::save_in_background() {
     ++saves_;
     log::notice("Saving the data");
   };
-  ticket_ = snapshots_.request({.path = path(),
-                                .at_instant = at_instant,
-                                .at_end = [this](const SnapshotResult& result) { conclude(result); }});
+  ticket_ = snapshots_.request(
+      {.at_instant = at_instant, .at_end = [this](const SnapshotResult& result) { conclude(result); }});
 }
 
 std::string Saver::save() {

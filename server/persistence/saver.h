@@ -17,7 +17,6 @@ class Saver {
   // `on_result` is called whenever refuses_writes() may have changed.
   Saver(const PersistenceParts& parts, Snapshots& snapshots, std::function<void()> on_result);
 
-  std::string path() const;
   // Asks for a save, unless one is on its way.
   void save_in_background();
   // Blocks, and gives the error if there is one. It takes the place of a save that is on its way.

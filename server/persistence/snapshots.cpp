@@ -36,9 +36,10 @@ bool evicts_by_use(MaxmemoryPolicy policy) {
 }
 
 SnapshotFile::Plan plan_for(const SnapshotRequest& request, const Settings& settings) {
-  return {.path = request.path,
+  const std::string path = request.path.empty() ? snapshot_path(settings) : request.path;
+  return {.path = path,
           .temporary_path = request.temporary_path.empty()
-                                ? folder_of(request.path) + "/temp-" + std::to_string(getpid()) + ".rdb"
+                                ? folder_of(path) + "/temp-" + std::to_string(getpid()) + ".rdb"
                                 : request.temporary_path,
           .has_checksum = settings.rdbchecksum,
           .writes_back_early = request.is_aof_base ? settings.aof_rewrite_incremental_fsync
@@ -49,6 +50,8 @@ SnapshotFile::Plan plan_for(const SnapshotRequest& request, const Settings& sett
 bool changes_in_place(KeyUse use) { return has(use, KeyUse::rw | KeyUse::ow); }
 
 }  // namespace
+
+std::string snapshot_path(const Settings& settings) { return settings.dir + '/' + settings.dbfilename; }
 
 struct Snapshots::Running {
   Running(Order given, const PersistenceParts& parts, std::function<void()> on_progress)

@@ -27,7 +27,11 @@ struct SnapshotResult {
   std::uint64_t size = 0;
 };
 
+// Where `dir` and `dbfilename` say that the snapshot is.
+std::string snapshot_path(const Settings& settings);
+
 struct SnapshotRequest {
+  // Empty: snapshot_path(), as of the instant.
   std::string path;
   // Empty: `temp-<pid>.rdb` in the same folder.
   std::string temporary_path;

@@ -156,7 +156,8 @@ void Follower::begin_attempt() {
 }
 
 void Follower::advance_attempt(Attempt& attempt) {
-  if (is_kept_off_by_disk())
+  // A failing disk is a good reason to hand over, which needs no write.
+  if (is_kept_off_by_disk() && !takeover_)
     throw std::runtime_error("writes cannot be put on the disk, and replica-ignore-disk-write-errors is no");
   Uplink& uplink = attempt.uplink;
   uplink.advance();

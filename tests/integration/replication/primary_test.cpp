@@ -201,6 +201,20 @@ TEST_F(Primary, AFailoverThatFindsNoSuccessorLetsWritesGoOn) {
   EXPECT_EQ(writer.read(), "OK");
 }
 
+TEST_F(Primary, AFailoverLeadsAwayFromAFailingDisk) {
+  Node replica;
+  replica.follow(primary);
+  primary.run("SET a 1");
+  std::filesystem::create_directories(primary.server.path("dump.rdb/in-the-way"));
+  primary.run("CONFIG SET save '3600 1'");
+  primary.run("BGSAVE");
+  ASSERT_TRUE(primary.shows("rdb_last_bgsave_status", "err"));
+  EXPECT_EQ(primary.run("FAILOVER"), "OK");
+  EXPECT_TRUE(replica.shows("role", "master"));
+  EXPECT_EQ(replica.run("INCR a"), 2);
+  primary.run("CONFIG SET save ''");
+}
+
 TEST_F(Primary, AForcedFailoverGoesToAReplicaThatIsBehind) {
   Node replica;
   replica.follow(primary);

@@ -117,6 +117,28 @@ TEST_F(Hashes, ACommandRemovesOnlyABatchOfManyExpiredFieldsAndServesNone) {
   EXPECT_EQ(run("HLEN h"), 4);
 }
 
+TEST_F(Hashes, NoFieldExpiresUnderItsNewKeyBeforeTheHashIsPropagatedThere) {
+  for (const std::string command : {"RENAME h g", "COPY h g", "MOVE h 1"}) {
+    run("FLUSHALL");
+    add_expired(1000);
+    propagated();
+    run(command);
+    const Lines lines = propagated();
+    ASSERT_EQ(lines.size(), 4) << command;
+    EXPECT_TRUE(lines[1].starts_with("HDEL h "));
+    EXPECT_EQ(lines[2], command);
+  }
+}
+
+TEST_F(Hashes, SortPropagatesWhatItHasStoredOfFieldsThatMayBeHidden) {
+  add_expired(1000);
+  run("RPUSH names h");
+  core().dataset.is_paused = true;
+  propagated();
+  run("SORT names BY nosort GET *->f999 STORE out");
+  EXPECT_EQ(propagated(), (Lines{"MULTI", "DEL out", "RPUSH out ", "EXEC"}));
+}
+
 TEST_F(Hashes, AWriteThatExpiresTheLastFieldMakesANewKey) {
   configure("hash-max-listpack-entries", "0");
   run("HSET h f0 1");

@@ -23,6 +23,15 @@ TEST_F(Saving, EveryTypeComesBack) {
   EXPECT_EQ(info("rdb_changes_since_last_save"), "0");
 }
 
+TEST_F(Saving, AScheduledSaveGoesWhereTheSettingsSayWhenItStarts) {
+  run("BGREWRITEAOF");
+  EXPECT_EQ(run("BGSAVE SCHEDULE"), "Background saving scheduled");
+  configure("dbfilename", "other.rdb");
+  finish_jobs();
+  EXPECT_TRUE(disk().has("./other.rdb"));
+  EXPECT_FALSE(disk().has(dump));
+}
+
 TEST_F(Saving, TheVersionIsTheOldestThatHoldsTheData) {
   run("HSET hash a 1");
   run("SAVE");
