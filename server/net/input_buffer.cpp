@@ -4,6 +4,8 @@
 #include <cstring>
 #include <new>
 
+#include "store/memory/upkeep.h"
+
 namespace aerie {
 
 std::span<char> InputBuffer::room_for(std::size_t count, std::size_t likely) {
@@ -40,10 +42,12 @@ void InputBuffer::move_to_front() {
 }
 
 void InputBuffer::reallocate(std::size_t capacity) {
-  auto* moved = static_cast<char*>(std::realloc(bytes_.get(), capacity));
+  void* moved = std::realloc(bytes_.get(), capacity);
+  // With the reserve, a request can still be read and be refused by an error.
+  if (!moved && store::heap::spend_reserve()) moved = std::realloc(bytes_.get(), capacity);
   if (!moved) throw std::bad_alloc();
   static_cast<void>(bytes_.release());
-  bytes_.reset(moved);
+  bytes_.reset(static_cast<char*>(moved));
   capacity_ = capacity;
 }
 
