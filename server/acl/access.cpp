@@ -85,7 +85,7 @@ Access::Access(const Parts& parts, Info& info)
   parts.engine.gates.install(Gate::acl, [this](const Request& request) { return keep_gate(request); });
   parts.config.on_change({"requirepass"}, [this] {
     apply_requirepass(*default_user_);
-    update_sessions();
+    update_sessions(default_user_);
   });
   parts.config.before_rewrite = [this] { update_user_lines(); };
 }
@@ -186,14 +186,14 @@ void Access::set_user(std::string_view name, std::span<const std::string> words)
     }
   }
   users_.insert_or_assign(std::string(name), std::move(user));
-  if (known) update_sessions();
+  if (known) update_sessions(known);
 }
 
 bool Access::remove_user(std::string_view name) {
   const auto found = users_.find(name);
   if (found == users_.end()) return false;
   const Users::node_type removed = users_.extract(found);
-  update_sessions();
+  update_sessions(&removed.mapped());
   return true;
 }
 
@@ -227,16 +227,17 @@ void Access::adopt(Users users) {
 
 // Gives each session the user that now has its user's name, and closes those that have lost theirs or a
 // channel that they listen to. The users that they point to must still exist.
-void Access::update_sessions() {
+void Access::update_sessions(const User* changed) {
   for (const auto& [id, session] : parts_.sessions.by_id()) {
-    if (!session->user || session->user == &nobody_) continue;
+    if (!session->user || session->user == &nobody_ || (changed && session->user != changed)) continue;
     const auto found = users_.find(session->user->name());
     act_as(found == users_.end() ? nobody_ : found->second, *session);
     session->gates.set(Gate::authentication, !session->has_logged_in && !is_open());
   }
   // Apart, since it needs memory, and no session may be left with a user that has gone.
   for (const auto& [id, session] : parts_.sessions.by_id()) {
-    if (restricted_user_of(*session) && (session->user == &nobody_ || has_forbidden_subscription(*session)))
+    const User* user = restricted_user_of(*session);
+    if (user == &nobody_ || (user && (!changed || user == changed) && has_forbidden_subscription(*session)))
       close(*session);
   }
 }

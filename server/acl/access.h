@@ -72,7 +72,8 @@ class Access final : private SessionObserver {
   User initial_default_user() const;
   void apply_requirepass(User& user) const;
   void adopt(Users users);
-  void update_sessions();
+  // Those of one user, or of all.
+  void update_sessions(const User* changed = nullptr);
   bool has_forbidden_subscription(const Session& session) const;
   void update_user_lines();
 

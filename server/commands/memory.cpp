@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <array>
 #include <cstdint>
@@ -113,6 +114,7 @@ void malloc_stats(Call& call) {
 
 void purge(Call& call) {
   while (store::heap::give_back_some()) continue;
+  malloc_trim(0);
   call.reply.ok();
 }
 

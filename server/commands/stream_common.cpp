@@ -142,6 +142,7 @@ bool acknowledge_everywhere(Call& call, Write<Stream>& stream, std::span<const S
   bool found_any = false;
   std::vector<StreamId> found;
   stream->for_each_group([&](StreamGroup& group) {
+    if (group.pending().empty()) return;
     found.clear();
     for (const StreamId id : ids) {
       if (group.acknowledge(id)) found.push_back(id);

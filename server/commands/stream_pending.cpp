@@ -142,7 +142,7 @@ class Claims {
     claimant_.finish();
     propagate_ids(call_, {"XACK", key_, group_.name()}, dropped_);
     // A reader that waits with CLAIM may now have less time to wait.
-    if (count_ > 0) blocking.wake(call_.session.db, key_);
+    if (count_ > 0) blocking.wake_claimers(call_.session.db, key_);
   }
   const std::vector<StreamId>& dropped() const { return dropped_; }
 
@@ -312,7 +312,7 @@ void xnack(Call& call, Blocking& blocking) {
   }
   if (released > 0) {
     call.changed(released);
-    blocking.wake(call.session.db, stream.key());
+    blocking.wake_claimers(call.session.db, stream.key());
   }
   call.reply.integer(released);
 }

@@ -285,8 +285,11 @@ void xreadgroup(Call& call, Blocking& blocking) {
   }
   if (findings.finish()) return;
   if (!options.timeout || !call.can_block()) return call.reply.null_array();
-  call.block(
-      {.keys = options.keys, .type = Stream::type, .wakes_on_removal = true, .timeout = *options.timeout});
+  call.block({.keys = options.keys,
+              .type = Stream::type,
+              .wakes_on_removal = true,
+              .wakes_on_claims = options.min_idle.has_value(),
+              .timeout = *options.timeout});
   if (next_claim) blocking.retry_after(call.session, *next_claim);
 }
 

@@ -11,6 +11,13 @@ namespace {
 constexpr std::chrono::milliseconds longest_timeout = std::chrono::years(100);
 constexpr std::chrono::milliseconds pause_check_interval{10};
 
+// These neither give a waiter anything nor take its key or group away, so thousands need not run again.
+bool brings_nothing_new(Event event) {
+  using enum Event;
+  return event == expire || event == persist || event == xtrim || event == xdel || event == xgroup_create ||
+         event == xgroup_createconsumer || event == xgroup_delconsumer;
+}
+
 }  // namespace
 
 void Call::block(const Wait& wait) { context_.blocking.block({session, command, args.all()}, wait); }
@@ -41,6 +48,7 @@ void Blocking::block(const Request& request, const Wait& wait) {
         .arguments = OwnedArguments(wait.retry_with.empty() ? request.arguments : wait.retry_with),
         .type = wait.type,
         .wakes_on_removal = wait.wakes_on_removal,
+        .wakes_on_claims = wait.wakes_on_claims,
         .on_timeout = wait.on_timeout};
     try {
       join_lines(waiter, wait.keys);
@@ -49,6 +57,7 @@ void Blocking::block(const Request& request, const Wait& wait) {
           release(session);
           return eventloop::NextRun();
         });
+        ++with_timeout_;
       }
     } catch (...) {
       forget(session);
@@ -65,7 +74,8 @@ void Blocking::join_lines(Waiter& waiter, Arguments keys) {
     std::list<Waiter*>& waiters = line->second.waiters;
     if (!waiters.empty() && waiters.back() == &waiter) continue;
     waiter.places.emplace_back(line, waiters.insert(waiters.end(), &waiter));
-    line->second.watching_removal += waiter.wakes_on_removal;
+    if (waiter.wakes_on_removal) keys_watched_for_removal_ += ++line->second.watching_removal == 1;
+    line->second.claiming += waiter.wakes_on_claims;
   }
   dataset_.observers.set(*this, !lines_.empty());
 }
@@ -76,9 +86,11 @@ void Blocking::forget(Session& session) noexcept {
   const Waiter& waiter = found->second;
   for (const auto& [line, position] : waiter.places) {
     line->second.waiters.erase(position);
-    line->second.watching_removal -= waiter.wakes_on_removal;
+    if (waiter.wakes_on_removal) keys_watched_for_removal_ -= --line->second.watching_removal == 0;
+    line->second.claiming -= waiter.wakes_on_claims;
     if (line->second.waiters.empty()) lines_.erase(line);
   }
+  with_timeout_ -= waiter.timer.has_value();
   if (waiter.timer) loop_.cancel_timer(*waiter.timer);
   if (waiter.retry_timer) loop_.cancel_timer(*waiter.retry_timer);
   waiters_.erase(found);
@@ -112,12 +124,15 @@ void Blocking::add_time(const Session& session, std::chrono::nanoseconds duratio
 void Blocking::on_finish(Session& session) { forget(session); }
 
 void Blocking::on_change(const Change& change) {
-  if (change.event != Event::keymiss) wake(change.db, change.key);
+  if (change.event == Event::keymiss) return;
+  if (brings_nothing_new(change.event)) return wake_claimers(change.db, change.key);
+  if (const auto line = lines_.find(PlaceOrder::View(change.db, change.key)); line != lines_.end())
+    mark_ready(line);
 }
 
-void Blocking::wake(int db, std::string_view key) {
+void Blocking::wake_claimers(int db, std::string_view key) {
   const auto line = lines_.find(PlaceOrder::View(db, key));
-  if (line != lines_.end()) mark_ready(line);
+  if (line != lines_.end() && line->second.claiming > 0) mark_ready(line);
 }
 
 void Blocking::retry_after(const Session& session, std::chrono::milliseconds delay) {
@@ -134,9 +149,8 @@ void Blocking::retry_after(const Session& session, std::chrono::milliseconds del
 }
 
 void Blocking::before_flush(std::optional<int> db) {
-  for (auto line = lines_.begin(); line != lines_.end(); ++line) {
-    if (db.value_or(line->first.first) == line->first.first) mark_ready(line);
-  }
+  const auto places = places_in(lines_, db);
+  for (auto line = places.begin(); line != places.end(); ++line) mark_ready(line);
 }
 
 void Blocking::before_swap(int a, int b) {
@@ -187,10 +201,10 @@ void Blocking::serve(const Place& place) {
 }
 
 Blocking::Figures Blocking::figures() const {
-  Figures figures{.sessions = waiters_.size(), .keys = lines_.size()};
-  for (const auto& [session, waiter] : waiters_) figures.with_timeout += waiter.timer.has_value();
-  for (const auto& [place, line] : lines_) figures.keys_watched_for_removal += line.watching_removal > 0;
-  return figures;
+  return {.sessions = waiters_.size(),
+          .with_timeout = with_timeout_,
+          .keys = lines_.size(),
+          .keys_watched_for_removal = keys_watched_for_removal_};
 }
 
 }  // namespace aerie

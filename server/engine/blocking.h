@@ -46,8 +46,8 @@ class Blocking final : private ChangeObserver, private SessionObserver {
   std::chrono::nanoseconds time_spent(const Session& session) const {
     return waiters_.at(&session).time_spent;
   }
-  // Has a key's waiters run again after a change that observers are not told of.
-  void wake(int db, std::string_view key);
+  // After a change that matters only to those who wait to claim pending entries.
+  void wake_claimers(int db, std::string_view key);
   // For a session that has just blocked: its command runs again after `delay` even if nothing has changed.
   void retry_after(const Session& session, std::chrono::milliseconds delay);
 
@@ -70,6 +70,7 @@ class Blocking final : private ChangeObserver, private SessionObserver {
   struct Line {
     std::list<Waiter*> waiters;
     std::size_t watching_removal = 0;
+    std::size_t claiming = 0;
     bool is_ready = false;
   };
   using Lines = std::map<Place, Line, PlaceOrder>;
@@ -80,6 +81,7 @@ class Blocking final : private ChangeObserver, private SessionObserver {
     OwnedArguments arguments;
     store::Type type{};
     bool wakes_on_removal = false;
+    bool wakes_on_claims = false;
     Answer on_timeout;
     std::chrono::nanoseconds time_spent{0};
     std::optional<eventloop::TimerId> timer;
@@ -108,6 +110,8 @@ class Blocking final : private ChangeObserver, private SessionObserver {
   std::unordered_map<const Session*, Waiter> waiters_;
   Lines lines_;
   std::deque<Place> ready_;
+  std::size_t with_timeout_ = 0;
+  std::size_t keys_watched_for_removal_ = 0;
 };
 
 }  // namespace aerie

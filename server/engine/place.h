@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,5 +15,12 @@ struct PlaceOrder {
   using View = std::pair<int, std::string_view>;
   bool operator()(const View& a, const View& b) const { return a < b; }
 };
+
+// The part of such a map that is in one database, or with none all of it.
+template <class Map>
+std::ranges::subrange<typename Map::iterator> places_in(Map& map, std::optional<int> db) {
+  if (!db) return {map.begin(), map.end()};
+  return {map.lower_bound(PlaceOrder::View(*db, "")), map.lower_bound(PlaceOrder::View(*db + 1, ""))};
+}
 
 }  // namespace aerie

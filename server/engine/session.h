@@ -128,6 +128,7 @@ class Session {
   User* user = nullptr;
   // From 1, for sessions in Sessions.
   std::uint64_t id = 0;
+  std::size_t noted_memory = 0;
   Clock::Steady created;
   Clock::Steady last_active;
   std::string name;

@@ -12,6 +12,13 @@ void Sessions::add(Session& session) {
 void Sessions::remove(Session& session) noexcept {
   observers.tell([&](SessionObserver& observer) { observer.on_finish(session); });
   by_id_.erase(session.id);
+  note_memory(session, 0);
+  if (session.is_replica) std::erase(replicas_, &session);
+}
+
+void Sessions::make_replica(Session& session) {
+  if (!session.is_replica) replicas_.push_back(&session);
+  session.is_replica = true;
 }
 
 void Sessions::reset(Session& session) {

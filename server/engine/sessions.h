@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "server/engine/clock.h"
 #include "server/engine/observers.h"
@@ -37,12 +40,22 @@ class Sessions {
   void resume_all(std::span<const std::uint64_t> ids) const;
   const std::map<std::uint64_t, Session*>& by_id() const { return by_id_; }
 
+  void make_replica(Session& session);
+  std::span<Session* const> replicas() const { return replicas_; }
+  // Links report what they and their sessions hold, so that INFO need not visit thousands of them.
+  void note_memory(Session& session, std::size_t bytes) {
+    memory_ += bytes - std::exchange(session.noted_memory, bytes);
+  }
+  std::size_t memory() const { return memory_; }
+
   Observers<SessionObserver> observers;
 
  private:
   const Clock& clock_;
   std::map<std::uint64_t, Session*> by_id_;
+  std::vector<Session*> replicas_;
   std::uint64_t last_id_ = 0;
+  std::size_t memory_ = 0;
 };
 
 }  // namespace aerie

@@ -17,6 +17,8 @@ struct Wait {
   store::Type type = store::Type::list;
   // ...or, with this, that has gone or has another.
   bool wakes_on_removal = false;
+  // Whether a stream's pending entries matter to it.
+  bool wakes_on_claims = false;
   // Zero: for ever. A command that runs again and blocks again keeps its first deadline and its place in
   // line.
   std::chrono::milliseconds timeout{0};

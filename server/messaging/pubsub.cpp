@@ -1,6 +1,7 @@
 #include "server/messaging/pubsub.h"
 
 #include <algorithm>
+#include <bit>
 #include <initializer_list>
 #include <memory>
 
@@ -62,7 +63,9 @@ void PubSub::subscribe(Session& session, Kind kind, std::string_view name) {
   Subscriptions& subscriptions = by_session_[&session];
   if (subscriptions[index].contains(name)) return;
   auto& [kept_name, subscribers] = *topics_[index].try_emplace(std::string(name)).first;
-  subscriptions[index].insert(kept_name);
+  // First, so that the two cannot disagree if memory runs out.
+  subscribers.reserve(std::bit_ceil(subscribers.size() + 1));
+  subscriptions[index].emplace(kept_name, subscribers.size());
   subscribers.push_back(&session);
   session.subscription_bytes += memory_for(name);
   update(session, subscriptions);
@@ -71,10 +74,14 @@ void PubSub::subscribe(Session& session, Kind kind, std::string_view name) {
 void PubSub::unsubscribe(Session& session, Kind kind, std::string_view name) {
   const auto index = static_cast<std::size_t>(kind);
   const auto own = by_session_.find(&session);
-  if (own == by_session_.end() || own->second[index].erase(name) == 0) return;
+  if (own == by_session_.end()) return;
+  const auto subscription = own->second[index].extract(name);
+  if (!subscription) return;
   session.subscription_bytes -= memory_for(name);
   const auto topic = topics_[index].find(name);
-  std::erase(topic->second, &session);
+  Session* last = topic->second[subscription.mapped()] = topic->second.back();
+  topic->second.pop_back();
+  if (last != &session) by_session_.at(last)[index].at(name) = subscription.mapped();
   if (topic->second.empty()) topics_[index].erase(topic);
   update(session, own->second);
   if (!session.is_subscribed()) by_session_.erase(own);
@@ -91,15 +98,16 @@ void PubSub::update(Session& session, const Subscriptions& subscriptions) {
 std::vector<std::string> PubSub::subscriptions_of(const Session& session, Kind kind) const {
   const auto own = by_session_.find(&session);
   if (own == by_session_.end()) return {};
-  const std::set<std::string_view>& names = own->second[static_cast<std::size_t>(kind)];
-  return {names.begin(), names.end()};
+  std::vector<std::string> names;
+  for (const auto& [name, place] : own->second[static_cast<std::size_t>(kind)]) names.emplace_back(name);
+  return names;
 }
 
 void PubSub::on_finish(Session& session) {
   while (session.is_subscribed()) {
     const Kind kind =
         session.channels > 0 ? Kind::channel : (session.patterns > 0 ? Kind::pattern : Kind::shard_channel);
-    unsubscribe(session, kind, *by_session_.at(&session)[static_cast<std::size_t>(kind)].begin());
+    unsubscribe(session, kind, by_session_.at(&session)[static_cast<std::size_t>(kind)].begin()->first);
   }
   by_session_.erase(&session);
 }

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -41,8 +40,8 @@ class PubSub final : private SessionObserver {
   }
 
  private:
-  // The names are views of the keys of `topics_`.
-  using Subscriptions = std::array<std::set<std::string_view>, 3>;
+  // The names are views of the keys of `topics_`. With each is the session's place among its subscribers.
+  using Subscriptions = std::array<std::map<std::string_view, std::size_t>, 3>;
 
   void on_finish(Session& session) override;
   void update(Session& session, const Subscriptions& subscriptions);

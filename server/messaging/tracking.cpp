@@ -4,15 +4,19 @@
 #include <memory>
 #include <utility>
 
+#include "store/memory/heap.h"
 #include "store/memory/reclaimer.h"
 
 namespace aerie {
 namespace {
 
-constexpr int keys_per_step = 100;
+constexpr std::ptrdiff_t messages_per_step = 100;
 
 // About what a prefix takes, in its three trees.
 std::size_t memory_for(std::string_view prefix) { return 2 * prefix.size() + 256; }
+
+// About what a key takes in the table, without its readers.
+std::size_t memory_for_key(std::string_view key) { return key.size() + 128; }
 
 }  // namespace
 
@@ -29,6 +33,7 @@ Tracking::Tracking(const Settings& settings, Dataset& dataset, Engine& engine, S
 }
 
 Tracking::~Tracking() {
+  store::heap::count_foreign(-static_cast<std::ptrdiff_t>(counted_bytes_));
   sessions_.observers.remove(*this);
   dataset_.observers.remove(*this);
   engine_.observers.remove(*this);
@@ -37,9 +42,10 @@ Tracking::~Tracking() {
 void Tracking::enable(Session& session, Options options) {
   if (options.broadcast && options.prefixes.empty()) options.prefixes.emplace();
   Options& own = options_[&session];
-  options.prefixes.merge(own.prefixes);
+  const std::set<std::string> added = std::exchange(options.prefixes, std::move(own.prefixes));
   own = std::move(options);
-  for (const std::string& prefix : own.prefixes) {
+  for (const std::string& prefix : added) {
+    own.prefixes.insert(prefix);
     if (prefixes_[prefix].sessions.insert(&session).second) session.subscription_bytes += memory_for(prefix);
   }
   session.is_tracking = true;
@@ -91,7 +97,10 @@ void Tracking::after_command(const Request& request) {
 
 void Tracking::remember(const Session& reader, std::string_view key) {
   auto place = readers_.lower_bound(key);
-  if (place == readers_.end() || place->first != key) place = readers_.try_emplace(place, std::string(key));
+  if (place == readers_.end() || place->first != key) {
+    place = readers_.try_emplace(place, std::string(key));
+    key_bytes_ += memory_for_key(key);
+  }
   std::vector<std::uint64_t>& ids = place->second;
   if (std::binary_search(ids.begin(), ids.end(), reader.id)) return;
   // A key that never changes would otherwise collect the ids of clients that are long gone.
@@ -99,6 +108,12 @@ void Tracking::remember(const Session& reader, std::string_view key) {
     reader_count_ -= std::erase_if(ids, [this](std::uint64_t id) { return !sessions_.find(id); });
   ids.insert(std::upper_bound(ids.begin(), ids.end(), reader.id), reader.id);
   ++reader_count_;
+  count_memory();
+}
+
+void Tracking::count_memory() {
+  const std::size_t bytes = key_bytes_ + reader_count_ * sizeof(std::uint64_t);
+  store::heap::count_foreign(static_cast<std::ptrdiff_t>(bytes - std::exchange(counted_bytes_, bytes)));
 }
 
 void Tracking::on_change(const Change& change) {
@@ -122,6 +137,8 @@ Tracking::Readers::iterator Tracking::invalidate(Readers::iterator key, std::uin
     if (options && !options->broadcast && !(options->no_loop && id == changed_by)) send(*reader, {&name, 1});
   }
   reader_count_ -= key->second.size();
+  key_bytes_ -= memory_for_key(name);
+  count_memory();
   return readers_.erase(key);
 }
 
@@ -137,7 +154,8 @@ void Tracking::before_swap(int a, int b) {
 }
 
 void Tracking::forget_all_keys() {
-  reader_count_ = 0;
+  reader_count_ = key_bytes_ = 0;
+  count_memory();
   store::reclaim_items(std::exchange(readers_, {}));
 }
 
@@ -168,8 +186,10 @@ bool Tracking::has_work() {
 
 bool Tracking::step() {
   auto next = readers_.lower_bound(next_to_drop_);
-  for (int left = keys_per_step; left > 0 && has_work(); --left) {
-    next = invalidate(next == readers_.end() ? readers_.begin() : next, 0);
+  for (std::ptrdiff_t left = messages_per_step; left > 0 && has_work();) {
+    if (next == readers_.end()) next = readers_.begin();
+    left -= std::max<std::ptrdiff_t>(std::ssize(next->second), 1);
+    next = invalidate(next, 0);
   }
   next_to_drop_ = next == readers_.end() ? "" : next->first;
   return has_work();

@@ -66,6 +66,8 @@ class Tracking final : public Job, private ChangeObserver, private CommandObserv
   void remember(const Session& reader, std::string_view key);
   Readers::iterator invalidate(Readers::iterator key, std::uint64_t changed_by);
   void forget_all_keys();
+  // As in Redis, the table is a part of `used_memory`.
+  void count_memory();
   void broadcast(Prefix& prefix);
   // No keys means all.
   void send(Session& session, Arguments keys);
@@ -77,6 +79,8 @@ class Tracking final : public Job, private ChangeObserver, private CommandObserv
   std::unordered_map<const Session*, Options> options_;
   Readers readers_;
   std::size_t reader_count_ = 0;
+  std::size_t key_bytes_ = 0;
+  std::size_t counted_bytes_ = 0;
   // Where making room in `readers_` goes on from.
   std::string next_to_drop_;
   std::map<std::string, Prefix> prefixes_;

@@ -75,6 +75,7 @@ Session* Connections::accept(Transport transport, const SocketAddress& peer) {
     return nullptr;
   }
   ++counters_.total_connections_received;
+  sessions_.note_memory(session, sizeof(Connection));
   log::verbose("Accepted {}", peer.text());
   return &session;
 }
@@ -268,7 +269,8 @@ void Connections::account_for(Connection& connection) {
   peak = {std::max(peak.input, connection.input_.capacity()),
           std::max(peak.output, connection.session_.output.memory())};
   const bool counts = may_evict(connection.session_) && connection.session_.ending != Session::Ending::now;
-  const std::size_t memory = counts ? connection.memory() : 0;
+  sessions_.note_memory(connection.session_, connection.memory());
+  const std::size_t memory = counts ? connection.session_.noted_memory : 0;
   evictable_memory_ += memory - std::exchange(connection.accounted_memory_, memory);
   if (settings_.maxmemory_clients.amount != 0) evict_while_over_limit();
 }

@@ -13,6 +13,7 @@
 #include "server/engine/log_privacy.h"
 #include "server/engine/sessions.h"
 #include "server/persistence/persistence.h"
+#include "server/stats/memory_meter.h"
 
 namespace aerie {
 namespace {
@@ -56,6 +57,7 @@ void PrimaryStream::advance() {
     session_.last_active = uplink_.last_heard();
     has_backlog_ = true;
     while (has_backlog() && parts_.clock.steady() < end) run_batch(end);
+    parts_.sessions.note_memory(session_, memory_of(session_));
   }
   uplink_.set_reading(!has_backlog_);
   if (pass_synced_marks() || owes_acknowledgement_) acknowledge();

@@ -45,7 +45,7 @@ void Replicas::admit(Session& session, std::optional<Claim> claim) {
   if (by_id_.empty()) last_ping_ = parts_.clock.steady();
   Replica& replica =
       by_id_.try_emplace(session.id, parts_, history_, counters_, session, introduction).first->second;
-  session.is_replica = true;
+  parts_.sessions.make_replica(session);
   session.gates.set(Gate::from_replica, true);
   if (divert) divert(session, replica);
   if (parts_.settings.repl_disable_tcp_nodelay) set_nodelay(link.descriptor, false);

@@ -31,8 +31,8 @@ MemoryReport MemoryMeter::report() {
                       .peak = peak_,
                       .peak_time = peak_time_,
                       .resident = resident_bytes()};
-  for (const auto& [id, session] : sessions_.by_id())
-    (session->is_replica ? report.replicas : report.normal_clients) += memory_of(*session);
+  for (const Session* replica : sessions_.replicas()) report.replicas += replica->noted_memory;
+  report.normal_clients = sessions_.memory() - report.replicas;
   std::size_t tables = 0;
   for (int db = 0; db < keyspace_.count(); ++db) {
     report.keys += keyspace_[db].size();

@@ -175,25 +175,16 @@ void ServerInfo::server(InfoFields& fields) const {
 }
 
 void ServerInfo::clients(InfoFields& fields) const {
-  std::size_t connected = 0;
-  std::size_t waiting = 0;
-  std::size_t watching = 0;
-  for (const auto& [id, session] : from_.sessions.by_id()) {
-    connected += !session->is_replica;
-    waiting += session->is_blocked || from_.pause.holds(*session);
-    watching += session->watched_keys > 0;
-  }
   BufferPeak peak = from_.counters.buffer_peak;
   for (const auto& [input, output] : buffer_peaks_)
     peak = {std::max(peak.input, input), std::max(peak.output, output)};
   const Blocking::Figures blocked = from_.blocking.figures();
-  fields.set("connected_clients", connected);
+  fields.set("connected_clients", from_.sessions.by_id().size() - from_.sessions.replicas().size());
   fields.set("cluster_connections", 0);
   fields.set("maxclients", settings_.maxclients);
   fields.set("client_recent_max_input_buffer", peak.input);
   fields.set("client_recent_max_output_buffer", peak.output);
-  fields.set("blocked_clients", waiting);
-  fields.set("watching_clients", watching);
+  fields.set("blocked_clients", blocked.sessions + from_.pause.held_count());
   fields.set("clients_in_timeout_table", blocked.with_timeout);
   fields.set("total_blocking_keys", blocked.keys);
   fields.set("total_blocking_keys_on_nokey", blocked.keys_watched_for_removal);

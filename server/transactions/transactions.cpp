@@ -33,8 +33,10 @@ Transactions::Transactions(Engine& engine, Dataset& dataset, Sessions& sessions,
                            const Settings& settings, Info& info)
     : watched_keys(dataset), engine_(engine), sessions_(sessions), counters_(counters), settings_(settings) {
   sessions.observers.add(*this);
-  info.add(InfoSection::clients,
-           [this](InfoFields& fields) { fields.set("total_watched_keys", watched_keys.key_count()); });
+  info.add(InfoSection::clients, [this](InfoFields& fields) {
+    fields.set("watching_clients", watched_keys.session_count());
+    fields.set("total_watched_keys", watched_keys.key_count());
+  });
   engine.gates.install(Gate::not_in_transaction, [this](const Request& request) {
     return keep_out_of_transaction(request, settings_);
   });

@@ -61,20 +61,17 @@ void WatchedKeys::on_change(const Change& change) {
 
 void WatchedKeys::before_flush(std::optional<int> db) {
   std::vector<Session*> hit;
-  for (auto& [place, watchers] : by_key_) {
-    if (db.value_or(place.first) != place.first) continue;
+  for (auto& [place, watchers] : places_in(by_key_, db))
     note_replacement(watchers, presence(place.first, place.second), Presence::missing, hit);
-  }
   tell_of_change(hit);
 }
 
 void WatchedKeys::before_swap(int a, int b) {
   if (a == b) return;
   std::vector<Session*> hit;
-  for (auto& [place, watchers] : by_key_) {
-    const auto& [db, key] = place;
-    if (db == a || db == b)
-      note_replacement(watchers, presence(db, key), presence(db == a ? b : a, key), hit);
+  for (const auto& [db, other] : {std::pair(a, b), std::pair(b, a)}) {
+    for (auto& [place, watchers] : places_in(by_key_, db))
+      note_replacement(watchers, presence(db, place.second), presence(other, place.second), hit);
   }
   tell_of_change(hit);
 }

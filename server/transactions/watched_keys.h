@@ -32,6 +32,7 @@ class WatchedKeys final : private ChangeObserver {
   bool has_changed_for(Session& session) const;
 
   std::size_t key_count() const { return by_key_.size(); }
+  std::size_t session_count() const { return by_session_.size(); }
 
  private:
   enum class Presence { missing, expired, live };

@@ -89,8 +89,8 @@ TEST_F(Catalogue, InfoHasEveryFieldOfRedisButThoseOfMachineryThatAerieLacks) {
   const std::regex lacking(
       "# "
       "Hotkeys|module|active_clients|.*active_defrag_(hits|misses|key_.*|time)|allocator_muzzy|atomicvar_api|"
-      "avg_pipeline_.*|dump_payload_sanitizations|eventloop_cycles_with_clients_processing|expire_cycle_cpu_"
-      "milliseconds|expired_.*(active|perc|count)|io_threaded_total_prefetch_.*|mem_clients_normal_.*|mem_"
+      "avg_pipeline_.*|dump_payload_sanitizations|eventloop_cycles_with_clients_processing|"
+      "expired_.*(perc|count)|io_threaded_total_prefetch_.*|mem_clients_normal_.*|mem_"
       "cluster_slot_.*|mem_replica_full_sync_buffer|reply_buffer_.*|total_client_processing_events");
   const auto names_in = [](RawClient client) {
     client.run("SET key value");

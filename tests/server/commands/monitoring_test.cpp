@@ -1,4 +1,6 @@
+#include <array>
 #include <string>
+#include <vector>
 
 #include "server/subsystems.h"
 #include "tests/server/fixture.h"
@@ -147,6 +149,24 @@ TEST_F(Monitoring, AWaitThatTimesOutIsACallLikeAnyOther) {
   const Reply info = run("INFO everything");
   EXPECT_TRUE(info.contains("cmdstat_blpop:calls=1,usec=0,"));
   EXPECT_TRUE(info.contains("latency_percentiles_usec_blpop:"));
+}
+
+TEST_F(Monitoring, FiguresOfWaitingClientsRiseAndFall) {
+  const auto figures = [this] {
+    return std::vector{figure("blocked_clients"), figure("clients_in_timeout_table"),
+                       figure("total_blocking_keys"), figure("total_blocking_keys_on_nokey"),
+                       figure("watching_clients")};
+  };
+  run("XGROUP CREATE s g 0 MKSTREAM");
+  {
+    std::array<TestClient, 3> waiters{connect(), connect(), connect()};
+    waiters[0].run("WATCH a b");
+    waiters[0].send("BLPOP a b 10");
+    waiters[1].send("XREADGROUP GROUP g ann BLOCK 0 STREAMS s >");
+    waiters[2].send("XREADGROUP GROUP g bob BLOCK 0 STREAMS s >");
+    EXPECT_EQ(figures(), (std::vector<std::int64_t>{3, 1, 3, 1, 1}));
+  }
+  EXPECT_EQ(figures(), std::vector<std::int64_t>(5));
 }
 
 TEST_F(Monitoring, CountersMoveAsInRedis) {

@@ -1,6 +1,7 @@
 #include <string>
 #include <string_view>
 
+#include "server/core.h"
 #include "tests/server/fixture.h"
 
 namespace aerie::test {
@@ -155,6 +156,18 @@ TEST_F(Streams, WaitingConsumersShareABatchByTheirCounts) {
   EXPECT_EQ(second.read(), array(array("s", array(entry(2), entry(3)))));
   EXPECT_FALSE(third.has_reply());
   EXPECT_EQ(run("XPENDING s g")[0], 1);
+}
+
+TEST_F(Streams, WhatBringsNothingNewDoesNotRunAWaiterAgain) {
+  deliver(3);
+  TestClient waiter = waiting("XREAD BLOCK 0 STREAMS s $");
+  const std::uint64_t hits = core().counters.keyspace_hits;
+  for (const char* line : {"XCLAIM s g bob 0 1-0", "XGROUP CREATECONSUMER s g cy", "XDEL s 1-0",
+                           "XTRIM s MAXLEN 0", "EXPIRE s 100", "PERSIST s"})
+    EXPECT_FALSE(run(line).is_error()) << line;
+  EXPECT_EQ(core().counters.keyspace_hits, hits + 1) << "XCLAIM alone counts as a read";
+  run("XADD s * a b");
+  EXPECT_TRUE(waiter.has_reply());
 }
 
 TEST_F(Streams, AWaitingConsumerIsToldWhenItsGroupGoes) {

@@ -33,6 +33,15 @@ TEST_F(Messages, ReachChannelsPatternsAndShardsApart) {
   EXPECT_EQ(run("PUBSUB NUMPAT"), 0);
 }
 
+TEST_F(Messages, ReachThoseThatStayInWhateverOrderTheOthersLeave) {
+  std::vector<TestClient> listeners;
+  for (int count = 0; count < 5; ++count) listeners.emplace_back(connect()).run("SUBSCRIBE news");
+  for (const std::size_t leaver : {0U, 4U, 2U}) listeners[leaver].run("UNSUBSCRIBE");
+  EXPECT_EQ(run("PUBLISH news hello"), 2);
+  for (std::size_t index = 0; index < listeners.size(); ++index)
+    EXPECT_EQ(listeners[index].has_reply(), index % 2 == 1) << index;
+}
+
 TEST_F(Messages, AResp2SubscriberMayOnlyDoSomeThings) {
   run("SUBSCRIBE a");
   EXPECT_TRUE(run("GET a").is_error("ERR Can't execute 'get': only (P|S)SUBSCRIBE"));

@@ -32,6 +32,16 @@ TEST_F(Caching, SwitchingRepliesOffLosesNoNewsOfTheEvictionThatCameFirst) {
   EXPECT_EQ(cache.read(), array("invalidate", array("a")));
 }
 
+TEST_F(Caching, TheTableCountsAsUsedMemoryUntilItIsEmptied) {
+  const std::size_t before = store::heap::used();
+  cache.run("CLIENT TRACKING ON");
+  for (int count = 0; count < 100; ++count)
+    cache.call({"GET", std::to_string(count) + std::string(1000, 'k')});
+  EXPECT_GT(store::heap::used(), before + 100'000);
+  cache.run("CLIENT TRACKING OFF");
+  EXPECT_EQ(store::heap::used(), before);
+}
+
 TEST_F(Caching, OptInTracksOnlyTheNextCommand) {
   cache.run("CLIENT TRACKING ON OPTIN");
   cache.run("CLIENT CACHING YES");
