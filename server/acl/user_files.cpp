@@ -105,7 +105,7 @@ Users configured_users(const RuleContext& context) {
     try {
       add_user(users, words, context);
     } catch (const RuleError& error) {
-      const std::string name = words[0].substr(0, words[0].find_first_of(" \t"));
+      const std::string name = words[0].substr(0, words[0].find_first_of(" \t>"));
       throw ConfigError(fmt::format("user {}: {}", protocol::quote_if_needed(name), error.what()));
     }
   }

@@ -39,7 +39,7 @@ void set_switch(Call& call) {
   const bool on = call.args.accept("ON");
   if (!on && !call.args.accept("OFF")) fail(errors::syntax);
   call.session.*Switch = on;
-  call.session.apply_output_limit();
+  call.session.raise_output_limit();
   call.reply.ok();
 }
 

@@ -29,7 +29,7 @@ void set(Call& call, Config& config) {
   } catch (const ConfigError& error) {
     fail(std::string("ERR ") + error.what());
   }
-  call.session.apply_output_limit();
+  call.session.raise_output_limit();
   call.reply.ok();
 }
 

@@ -20,9 +20,9 @@ std::string_view name_in(std::string_view word) {
   return find_setting(name) ? name : word.substr(0, word.find('='));
 }
 
-// A mistyped flag, such as -requirepass, counts as a value of the flag before it.
-bool names_a_secret(std::string_view word) {
-  word.remove_prefix(std::min(word.find_first_not_of('-'), word.size()));
+// A mistyped flag, such as -a or -requirepass, counts as a value of the flag before it.
+bool may_precede_password(std::string_view word) {
+  if (word.size() > 1 && word[0] == '-' && std::isalpha(static_cast<unsigned char>(word[1]))) return true;
   const SettingRow* row = find_setting(name_in(word));
   return row != nullptr && row->is(SettingRow::secret);
 }
@@ -32,7 +32,7 @@ std::string shown_words(const Directive& directive) {
   const SettingRow* row = find_setting(directive.name);
   if (row == nullptr ? !is_keyword(directive.name, "include") : row->is(SettingRow::secret)) return text;
   for (const std::string& word : directive.words) {
-    if (names_a_secret(word)) return text + " ...";
+    if (may_precede_password(word)) return text + " ...";
     text += ' ' + protocol::quote_if_needed(word);
   }
   return text;

@@ -40,8 +40,8 @@ class Link {
   virtual void end() = 0;
   // False if the client has left, though the loop may not have heard yet.
   virtual bool is_connected() const = 0;
-  // Something has changed that the limit on its output depends on.
-  virtual void apply_output_limit() {}
+  // The limit on its output may have changed. A lower one waits for the end of the batch.
+  virtual void raise_output_limit() {}
   virtual LinkDetails details() const = 0;
   virtual std::size_t input_memory() const { return details().input_capacity; }
 
@@ -92,8 +92,8 @@ class Session {
   void resume() const {
     if (link) link->resume();
   }
-  void apply_output_limit() const {
-    if (link) link->apply_output_limit();
+  void raise_output_limit() const {
+    if (link) link->raise_output_limit();
   }
   void end(Ending when) {
     if (when > ending) ending = when;

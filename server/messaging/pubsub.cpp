@@ -92,7 +92,7 @@ void PubSub::update(Session& session, const Subscriptions& subscriptions) {
   session.patterns = static_cast<std::uint32_t>(subscriptions[1].size());
   session.shard_channels = static_cast<std::uint32_t>(subscriptions[2].size());
   session.gates.set(Gate::subscribed, session.is_subscribed());
-  session.apply_output_limit();
+  session.raise_output_limit();
 }
 
 std::vector<std::string> PubSub::subscriptions_of(const Session& session, Kind kind) const {

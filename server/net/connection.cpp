@@ -47,7 +47,7 @@ void Connection::flush_soon() {
 void Connection::resume() {
   is_held_by_gate_ = has_put_off_reading_ = false;
   session_.last_active = owner_.clock_.steady();
-  has_backlog_ = !input_.empty();
+  was_resumed_ = has_backlog_ = !input_.empty();
   if (has_backlog_ && !is_listed_to_resume_) owner_.list_to_resume(*this);
   flush_soon();
 }
@@ -173,7 +173,7 @@ std::size_t Connection::likely_rest(std::size_t received) const {
 // Gives the number of bytes that it has used.
 std::size_t Connection::run(std::string_view input, Batch& batch) {
   session_.last_active = owner_.clock_.tick();
-  has_backlog_ = false;
+  was_resumed_ = has_backlog_ = false;
   if (input.empty() || is_held_by_gate_ || !session_.takes_requests()) return 0;
 
   const auto end = [this, start = session_.last_active, listed = std::ssize(owner_.to_flush_)] {
@@ -216,7 +216,7 @@ const OutputLimit& Connection::output_limit() const {
   return session_.is_subscribed() ? limits.pubsub : limits.normal;
 }
 
-void Connection::apply_output_limit() {
+std::size_t Connection::hard_output_limit() const {
   std::size_t limit = session_.is_authenticated() ? output_limit().hard : output_limit_before_auth;
   // As in Redis, one block is always allowed, so that a tiny limit does not lock everyone out.
   limit =
@@ -225,7 +225,16 @@ void Connection::apply_output_limit() {
   if (const std::size_t for_all = owner_.memory_limit(); for_all > 0 && Connections::may_evict(session_)) {
     limit = std::min(limit, for_all);
   }
-  if (limit != session_.output.limit()) session_.output.set_limit(limit);
+  return limit;
+}
+
+void Connection::apply_output_limit() {
+  if (const std::size_t limit = hard_output_limit(); limit != session_.output.limit())
+    session_.output.set_limit(limit);
+}
+
+void Connection::raise_output_limit() {
+  if (hard_output_limit() > session_.output.limit()) apply_output_limit();
 }
 
 void Connection::enforce_output_limit() {

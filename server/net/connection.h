@@ -37,7 +37,7 @@ class Connection final : private Link, private eventloop::FileHandler {
   void flush_soon() override;
   void resume() override;
   void end() override;
-  void apply_output_limit() override;
+  void raise_output_limit() override;
   bool is_connected() const override;
   LinkDetails details() const override;
   std::size_t input_memory() const override { return input_.capacity(); }
@@ -63,6 +63,8 @@ class Connection final : private Link, private eventloop::FileHandler {
   void enforce_input_limit(std::size_t input_size);
 
   const OutputLimit& output_limit() const;
+  std::size_t hard_output_limit() const;
+  void apply_output_limit();
   void enforce_output_limit();
   bool may_write() const { return session_.ending != Session::Ending::now && !is_past_hearing_; }
   // All its output, if a plain write can take that as it is.
@@ -93,6 +95,8 @@ class Connection final : private Link, private eventloop::FileHandler {
   bool is_past_hearing_ = false;
   // `input_` may hold whole requests.
   bool has_backlog_ = false;
+  // They have waited behind a blocked command or a gate, and so wait for a busy script too.
+  bool was_resumed_ = false;
   // Its requests have been too long for a share of the read buffer.
   bool sends_long_requests_ = false;
   bool is_listed_to_read_ = false;

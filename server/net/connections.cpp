@@ -175,7 +175,11 @@ void Connections::serve_backlogs() {
     Connection* connection = to_resume_[next_to_resume_++];
     if (!connection) continue;
     connection->is_listed_to_resume_ = false;
-    if (connection->has_backlog_) connection->serve(lease.batch());
+    if (connection->was_resumed_ && engine_.is_running()) {
+      list_to_resume(*connection);
+    } else if (connection->has_backlog_) {
+      connection->serve(lease.batch());
+    }
   }
   to_resume_.erase(to_resume_.begin(),
                    to_resume_.begin() + static_cast<std::ptrdiff_t>(std::exchange(next_to_resume_, 0)));

@@ -43,6 +43,8 @@ class Aof {
   // Blocks until all writes would survive a power cut. Gives the error if they cannot.
   std::string make_durable();
 
+  // Where the settings say that its files go.
+  AofFolder configured_folder() const;
   bool is_on() const { return is_on_; }
   // Running or waiting for its turn.
   bool is_rewriting() const { return rewrite_.has_value(); }
@@ -63,7 +65,6 @@ class Aof {
     bool is_committing = false;
   };
 
-  AofFolder configured_folder() const;
   void resume(Manifest manifest);
   void begin_rewrite();
   void at_instant();

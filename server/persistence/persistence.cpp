@@ -127,6 +127,7 @@ void Persistence::check_settings() const {
   // Either folder could be the one that the next start looks in, and one of them would be out of date.
   if (aof.is_on() && settings.appendonly && settings.dir != aof.parent_folder())
     throw std::runtime_error("dir cannot change while appendonly is yes");
+  if (settings.appendonly && !aof.is_on()) aof.configured_folder().create();
 }
 
 void Persistence::follow_appendonly() {

@@ -122,6 +122,8 @@ void SystemDisk::remove(const std::string& path) {
 void SystemDisk::make_folder(const std::string& path) {
   attempt(
       "make the folder", path, [&] { return mkdir(path.c_str(), 0755); }, EEXIST);
+  // What was there already may be a plain file, or somebody else's.
+  attempt("use the folder", path, [&] { return access((path + '/').c_str(), W_OK); });
 }
 
 void SystemDisk::sync_folder(const std::string& path) {

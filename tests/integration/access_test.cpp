@@ -98,12 +98,20 @@ TEST(ARefusedConfigSet, LeavesPasswordsTheAofAndTheSlowLogAlone) {
   EXPECT_EQ(client.run("GET acknowledged"), "1");
 }
 
+TEST(ARefusedConfigSet, IsWhatComesOfAnAofThatHasNowhereToGo) {
+  const ServerProcess server;
+  write_file(server.path("appendonlydir"), "a plain file");
+  RawClient client = server.connect();
+  EXPECT_TRUE(client.run("CONFIG SET appendonly yes requirepass secret").is_error("ERR CONFIG SET failed"));
+  EXPECT_EQ(server.connect().info("aof_enabled"), "0");
+}
+
 TEST(UserLines, AMistakeStopsTheServerAndShowsNoPassword) {
   const std::string log = refusal_of("user ann on hunter2");
   EXPECT_NE(log.find("user ann: Error in applying operation 2: Syntax error"), std::string::npos) << log;
   EXPECT_EQ(log.find("hunter2"), std::string::npos);
-  for (const char* line :
-       {"user 'ann on >hunter2'", "user ann on (>hunter2 ~a", "user ann on '~*\t>hunter2'"})
+  for (const char* line : {"user 'ann on >hunter2'", "user ann>hunter2 bad", "user ann on (>hunter2 ~a",
+                           "user ann on '~*\t>hunter2'"})
     EXPECT_EQ(refusal_of(line).find("hunter2"), std::string::npos) << line;
   EXPECT_NE(refusal_of("aclfile users.acl", "\nuser ann +gte")
                 .find("users.acl:2: Error in applying operation '+gte'"),

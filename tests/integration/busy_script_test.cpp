@@ -83,15 +83,16 @@ TEST_F(BusyScript, APipelineOfManySharesIsAnsweredToItsEnd) {
   EXPECT_EQ(other.read(), "OK");
 }
 
-TEST_F(BusyScript, MayBeginInTheRestOfAPipelineWhileAnotherRestWaits) {
+TEST_F(BusyScript, WhatWaitedBehindABlockedCommandWaitsForItToo) {
   runner.send_raw("BLPOP jobs 0\r\nEVAL 'while true do end' 0\r\nECHO after\r\n");
   RawClient admin = server.connect();
   ASSERT_TRUE(eventually([&] { return admin.info_number("blocked_clients") == 1; }));
-  other.send_raw("BLPOP jobs 0\r\nSCRIPT KILL\r\n");
+  other.send_raw("BLPOP jobs 0\r\nINCR n\r\n");
   ASSERT_TRUE(eventually([&] { return admin.info_number("blocked_clients") == 2; }));
   admin.run("RPUSH jobs a b");
   EXPECT_EQ(other.read(), array("jobs", "b"));
-  EXPECT_EQ(other.read(), "OK");
+  EXPECT_EQ(admin.run("SCRIPT KILL"), "OK");
+  EXPECT_EQ(other.read(), 1);
   EXPECT_EQ(runner.read(), array("jobs", "a"));
   EXPECT_TRUE(runner.read().is_error("ERR Script killed"));
   EXPECT_EQ(runner.read(), "after");

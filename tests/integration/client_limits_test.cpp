@@ -59,7 +59,9 @@ TEST_F(ClientLimits, OneHugeReplyIsDroppedBeforeItIsBuilt) {
 TEST_F(ClientLimits, AReplyMeetsTheLimitThatHoldsAtItsPlaceInThePipeline) {
   store_a_megabyte();
   admin.run("CONFIG SET client-output-buffer-limit 'pubsub 100kb 0 0'");
-  client.run("SUBSCRIBE news");
+  client.send_raw("GET big\r\nSUBSCRIBE news\r\n");
+  EXPECT_EQ(client.read().text().size(), megabyte);
+  client.read();
   client.send_raw("UNSUBSCRIBE\r\nGET big\r\n");
   client.read();
   EXPECT_EQ(client.read().text().size(), megabyte);

@@ -84,8 +84,10 @@ TEST_F(ConfigLoad, ErrorsNeverShowAPassword) {
     EXPECT_EQ(load_error(line),
               "my.conf:1: requirepass: unknown setting (only a space goes between a setting and its value)");
   }
-  EXPECT_EQ(load_error("appendonly no -requirepass sesame"),
-            "my.conf:1: appendonly no ...: wrong number of arguments");
+  for (const std::string flag : {"-requirepass", "requirepass", "-a"}) {
+    EXPECT_EQ(load_error("appendonly no " + flag + " sesame"),
+              "my.conf:1: appendonly no ...: wrong number of arguments");
+  }
 }
 
 TEST_F(ConfigLoad, WhatWouldBeUnsafeToIgnoreIsRefusedUnlessOverridden) {
