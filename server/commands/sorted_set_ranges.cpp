@@ -140,6 +140,24 @@ void fixed_range(Call& call) {
   reply_with_range(call, {.by = by, .descending = descending});
 }
 
+// With unequal scores the names are out of order, and a range of them depends on the shape of the tree. It
+// is then propagated as the ranks that it came to here.
+bool may_differ_elsewhere(const Call& call, By by, const SortedSet& set) {
+  if (by != By::lex || !call.is_propagating()) return false;
+  const auto score_at = [&](std::size_t rank) {
+    double score = 0;
+    set.for_each({rank, 1}, false, [&](const store::Scored& item) { score = item.score; });
+    return score;
+  };
+  return score_at(0) != score_at(set.size() - 1);
+}
+
+// As a request gives them.
+std::pair<std::int64_t, std::int64_t> ends_of(Ranks ranks) {
+  if (ranks.count == 0) return {1, 0};
+  return {ranks.first, ranks.first + ranks.count - 1};
+}
+
 void zrangestore(Call& call) {
   const std::string_view destination = call.args.next();
   const std::string_view source = call.args.next();
@@ -156,7 +174,10 @@ void zrangestore(Call& call) {
     set->for_each(ranks, *options.descending,
                   [&](const store::Scored& item) { result->insert(item.member, item.score); });
   }
+  const bool goes_by_rank = set && may_differ_elsewhere(call, *options.by, *set);
   call.replace(destination).store_result(result.finish(), Event::zrangestore);
+  if (const auto [first, last] = ends_of(ranks); goes_by_rank)
+    call.propagate({"ZRANGESTORE", destination, source, first, last});
   call.reply.integer(static_cast<std::int64_t>(ranks.count));
 }
 
@@ -176,8 +197,11 @@ void remove_range(Call& call) {
   const Ranks ranks = set ? range.in(*set) : Ranks();
   const auto removed = static_cast<std::int64_t>(ranks.count);
   if (removed > 0) {
+    const bool goes_by_rank = may_differ_elsewhere(call, by, *set);
     set->erase(ranks);
     set.changed(event, removed);
+    if (const auto [first, last] = ends_of(ranks); goes_by_rank)
+      call.propagate({"ZREMRANGEBYRANK", key, first, last});
   }
   call.reply.integer(removed);
 }

@@ -22,14 +22,16 @@ bool Dataset::has_expired_fields(const store::Entry& entry) const {
   return entry.has_expiring_fields() && entry.object()->next_field_expiry().value_or(now_) < now_;
 }
 
-[[gnu::noinline]] void Dataset::apply_expiry(store::Slot& slot, int db, Use use, const Session* by) {
+[[gnu::noinline]] void Dataset::apply_expiry(store::Slot& slot, int db, Use use, Scope& scope) {
   const bool key_has_expired = slot.entry().expired_by(now_);
-  if ((!key_has_expired && !has_expired_fields(slot.entry())) || (by && by->is_obeyed())) return;
+  const bool is_due = key_has_expired || (!scope.leaves_expired_fields && has_expired_fields(slot.entry()));
+  if (!is_due || scope.session.is_obeyed()) return;
   if (removes_expired() || use >= Use::write) {
     expire(slot, db);
   } else if (key_has_expired) {
     slot.hide();
   }
+  if (slot.exists() && has_expired_fields(slot.entry())) scope.leaves_expired_fields = true;
 }
 
 // A big hash that the running snapshot has yet to save would have to be saved in one go, so its fields wait.

@@ -67,6 +67,18 @@ enum class Use : std::uint8_t {
   replace,  // A write that will not change the old value in place.
 };
 
+class Dataset;
+
+// What the handles of one command share.
+struct Scope {
+  Dataset& dataset;
+  Session& session;
+  bool has_changed = false;
+  // Once a hash has been opened and still holds expired fields, opening removes no more. Otherwise a key that
+  // the command has found could be gone when it opens that again.
+  bool leaves_expired_fields = false;
+};
+
 // The keyspace, and the one door to it: whatever opens or changes a key comes through here, commands by way
 // of their handles.
 class Dataset {
@@ -88,16 +100,16 @@ class Dataset {
   bool removes_expired() const { return !follows_primary && !is_paused && !is_loading; }
 
   // To be called on a slot that has just been made. Afterwards it exists only if the key is live.
-  [[gnu::always_inline]] void open(store::Slot& slot, int db, Use use, const Session* by) {
+  [[gnu::always_inline]] void open(store::Slot& slot, int db, Use use, Scope& scope) {
     if (slot.exists() && (slot.entry().has_expiry() || slot.entry().variant()))
-      apply_expiry(slot, db, use, by);
+      apply_expiry(slot, db, use, scope);
     if (use >= Use::write) slot.begin_change();
     if (!slot.exists()) {
       if (use <= Use::probe) count_miss(slot, db, use);
       return;
     }
     if (use <= Use::probe) ++counters_.keyspace_hits;
-    if ((use == Use::read || use >= Use::write) && !(by && by->no_touch)) {
+    if ((use == Use::read || use >= Use::write) && !scope.session.no_touch) {
       keyspace.commons().access.note_use(slot.entry());
     }
     if (use >= Use::write) let_snapshot_save(slot, use);
@@ -140,7 +152,7 @@ class Dataset {
 
  private:
   void hand_to_snapshot(store::Slot& slot, Use use) const;
-  void apply_expiry(store::Slot& slot, int db, Use use, const Session* by);
+  void apply_expiry(store::Slot& slot, int db, Use use, Scope& scope);
   bool can_remove_fields(const store::Entry& entry) const;
   void count_miss(const store::Slot& slot, int db, Use use);
   void remove(store::Slot& slot, int db, Event event);

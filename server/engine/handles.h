@@ -13,13 +13,6 @@
 // the same key, and needs the key's name to last as long as it does.
 namespace aerie {
 
-// What the handles of one command share.
-struct Scope {
-  Dataset& dataset;
-  Session& session;
-  bool has_changed = false;
-};
-
 // Lets `->` reach a view that is made on the spot.
 template <class View>
 struct Arrow {
@@ -32,7 +25,7 @@ class KeyReader {
  public:
   KeyReader(Scope& scope, int db, std::string_view key, Use use)
       : slot_(scope.dataset.keyspace[db], key), scope_(scope) {
-    scope.dataset.open(slot_, db, use, &scope.session);
+    scope.dataset.open(slot_, db, use, scope);
   }
 
   explicit operator bool() const { return slot_.exists(); }

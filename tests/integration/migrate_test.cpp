@@ -13,7 +13,7 @@ class Migrate : public testing::Test {
     return source.run("MIGRATE 127.0.0.1 " + std::to_string(target_server.port()) + ' ' + rest);
   }
 
-  ServerProcess source_server;
+  ServerProcess source_server{{.config = "enable-debug-command yes"}};
   ServerProcess target_server;
   RawClient source = source_server.connect();
   RawClient target = target_server.connect();
@@ -34,6 +34,17 @@ TEST_F(Migrate, MovesOrCopiesKeysWithTheirExpiryOverOneConnection) {
   EXPECT_GT(target.run("TTL a").integer(), 900);
   target.run("SELECT 3");
   EXPECT_EQ(target.run("KEYS *"), array("a"));
+}
+
+TEST_F(Migrate, TakesAHashOfMoreExpiredFieldsThanGoAtOnce) {
+  std::string fields = "long " + std::string(100, 'x');
+  for (int count = 1; count < 200; ++count) fields += " f" + std::to_string(count) + " v";
+  source.run("DEBUG SET-ACTIVE-EXPIRE 0");
+  source.run("HSETEX h PX 1 FIELDS 200 " + fields);
+  source.run("DEBUG SLEEP 0.01");
+  EXPECT_EQ(migrate("h 0 5000"), "OK");
+  EXPECT_EQ(source.run("DBSIZE"), 0);
+  EXPECT_EQ(target.run("HLEN h"), 0);
 }
 
 TEST_F(Migrate, RemovesOnlyTheKeysThatTheTargetTook) {

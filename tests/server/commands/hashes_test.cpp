@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <string>
 
 #include "server/core.h"
@@ -126,6 +127,20 @@ TEST_F(Hashes, NoFieldExpiresUnderItsNewKeyBeforeTheHashIsPropagatedThere) {
     const Lines lines = propagated();
     ASSERT_EQ(lines.size(), 4) << command;
     EXPECT_TRUE(lines[1].starts_with("HDEL h "));
+    EXPECT_EQ(lines[2], command);
+  }
+}
+
+TEST_F(Hashes, AKeyThatACommandHasFoundDoesNotExpireUnderIt) {
+  for (const std::string command : {"SET h v XX", "SET h v KEEPTTL"}) {
+    run("FLUSHALL");
+    run("HSETEX h PX 1 FIELDS 1 long " + std::string(100, 'x'));
+    add_expired(200);
+    propagated();
+    EXPECT_EQ(run(command), "OK");
+    const Lines lines = propagated();
+    ASSERT_EQ(lines.size(), 4) << command;
+    EXPECT_LT(std::ranges::count(lines[1], ' '), 200) << "Some fields stay, and so does the key";
     EXPECT_EQ(lines[2], command);
   }
 }

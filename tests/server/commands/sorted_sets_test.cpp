@@ -178,5 +178,16 @@ TEST_P(SortedSets, NothingWaitsInsideATransaction) {
   EXPECT_EQ(run_raw("EXEC"), "*2\r\n*-1\r\n*-1\r\n");
 }
 
+TEST_P(SortedSets, ARangeOfNamesAmongUnequalScoresIsPropagatedAsRanks) {
+  run("ZADD even 0 a 0 b 0 c");
+  run("ZADD uneven 1 a 2 b 3 c");
+  propagated();
+  for (const char* line :
+       {"ZREMRANGEBYLEX even [b +", "ZRANGESTORE d uneven + [b BYLEX REV", "ZREMRANGEBYLEX uneven [b +"})
+    run(line);
+  EXPECT_EQ(propagated(),
+            (Lines{"ZREMRANGEBYLEX even [b +", "ZRANGESTORE d uneven 1 2", "ZREMRANGEBYRANK uneven 1 2"}));
+}
+
 }  // namespace
 }  // namespace aerie::test
