@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,9 +15,19 @@ struct PlaceOrder {
   bool operator()(const View& a, const View& b) const { return a < b; }
 };
 
+// Stands in for std::ranges::subrange, which Debian 12's clang cannot compile.
+template <class Iterator>
+struct PlaceRange {
+  Iterator first;
+  Iterator last;
+
+  Iterator begin() const { return first; }
+  Iterator end() const { return last; }
+};
+
 // The part of such a map that is in one database, or with none all of it.
 template <class Map>
-std::ranges::subrange<typename Map::iterator> places_in(Map& map, std::optional<int> db) {
+PlaceRange<typename Map::iterator> places_in(Map& map, std::optional<int> db) {
   if (!db) return {map.begin(), map.end()};
   return {map.lower_bound(PlaceOrder::View(*db, "")), map.lower_bound(PlaceOrder::View(*db + 1, ""))};
 }
