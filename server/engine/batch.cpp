@@ -22,7 +22,8 @@ Batch::Result Batch::run(Session& session, protocol::RequestParser& parser, std:
 bool Batch::parse_ahead(const Session& session, std::string_view input) try {
   if (!has_parsed_ahead()) {
     clear();
-  } else if (count_ == most_requests || part_count_ == most_parts || session.db != parts_[0].db) {
+  } else if (count_ == most_requests || words_.size() >= most_words || part_count_ == most_parts ||
+             session.db != parts_[0].db) {
     return false;
   }
   add_part(session, {}, input);
@@ -67,7 +68,7 @@ void Batch::add_part(const Session& session, const protocol::RequestParser& pars
   std::string_view last_name;
   const Command* last_command = nullptr;
   while (offset < input.size()) {
-    if (count_ == most) return {offset, Stop::more_to_parse};
+    if (count_ == most || words_.size() >= most_words) return {offset, Stop::more_to_parse};
     const std::size_t first = words_.size();
     const auto [status, length] =
         parser.parse({input.data() + offset, input.size() - offset}, words_, limits);

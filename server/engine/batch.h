@@ -46,6 +46,8 @@ class Batch {
 
  private:
   static constexpr std::size_t most_requests = 64;
+  // What a deadline cuts off is parsed again, which would multiply the cost of long requests.
+  static constexpr std::size_t most_words = 1024;
   static constexpr std::size_t most_parts = 16;
 
   struct Parsed {

@@ -22,6 +22,13 @@ std::string repeated(std::string_view text, std::size_t times) {
   return result;
 }
 
+// Inline commands are many times slower to parse, which long pipelines feel under the sanitizers.
+std::string pipeline(std::initializer_list<std::string_view> command, std::size_t times) {
+  std::string request;
+  protocol::append_command(request, command);
+  return repeated(request, times);
+}
+
 class ClientLimits : public testing::Test {
  protected:
   bool counts(std::string_view field, std::int64_t count) {
@@ -76,20 +83,17 @@ TEST_F(ClientLimits, AReplyMeetsTheLimitThatHoldsAtItsPlaceInThePipeline) {
 
 TEST_F(ClientLimits, WhatTheServerHasReadAheadDoesNotCountAgainstTheClient) {
   admin.run("CONFIG SET client-query-buffer-limit 1mb");
-  std::string requests;
-  for (int count = 0; count < 20; ++count)
-    protocol::append_command(requests, {"SET", "big", std::string(megabyte, 'x')});
-  client.send_raw(requests + repeated("INCR n\r\n", 200'000));
+  client.send_raw(pipeline({"SET", "big", std::string(megabyte, 'x')}, 20) + pipeline({"INCR", "n"}, 80'000));
   for (int count = 0; count < 20; ++count) ASSERT_EQ(client.read(), "OK");
-  for (int count = 1; count <= 200'000; ++count) ASSERT_EQ(client.read(), count);
+  for (int count = 1; count <= 80'000; ++count) ASSERT_EQ(client.read(), count);
 }
 
 TEST_F(ClientLimits, AWriterThatWaitsForASnapshotIsNotChargedForItsPipeline) {
-  constexpr int count = 400'000;
+  constexpr int count = 160'000;
   admin.run("CONFIG SET client-query-buffer-limit 1mb");
   admin.call(
       {"EVAL", "for i = 1, 3e4 do redis.call('HSET', 'h', i, string.rep(redis.sha1hex(i), 25)) end", "0"});
-  client.send_raw("BGSAVE\r\nCLIENT REPLY OFF\r\n" + repeated("HINCRBY h n 1\r\n", count) +
+  client.send_raw("BGSAVE\r\nCLIENT REPLY OFF\r\n" + pipeline({"HINCRBY", "h", "n", "1"}, count) +
                   "CLIENT REPLY ON\r\n");
   client.read();
   EXPECT_EQ(client.read(), "OK");
@@ -234,7 +238,7 @@ TEST_F(ClientLimits, SharedMessagesLeaveInFewWrites) {
 TEST_F(ClientLimits, AMillionCommandsSentBeforeAnyIsReadAreAllAnswered) {
   constexpr int total = sanitized ? 100'000 : 1'000'000;
   for (int part = 0; part < 100; ++part) {
-    client.send_raw(repeated("INCR n\r\n", total / 100));
+    client.send_raw(pipeline({"INCR", "n"}, total / 100));
     ASSERT_EQ(admin.run("PING"), "PONG");
   }
   std::string expected;
