@@ -35,8 +35,10 @@ bool is_secret(const Request& request, std::size_t index) {
   if (index <= start) return false;
   const Arguments quoted = request.arguments.subspan(start);
   const std::string name = lowercase(excerpt(quoted[0]));
-  return is_secret(name, quoted, index - start) ||
-         is_secret(name + '|' + lowercase(excerpt(quoted[1])), quoted, index - start);
+  const std::string full_name = name + '|' + lowercase(excerpt(quoted[1]));
+  // A quote within a quote is hidden whole: following each to its end would cost its depth for every word.
+  if (const std::size_t inner = start_of_quoted_request(full_name)) return index - start >= inner;
+  return is_secret(name, quoted, index - start) || is_secret(full_name, quoted, index - start);
 }
 
 }  // namespace

@@ -59,6 +59,9 @@ TEST_F(Monitoring, PasswordsAreNeverShown) {
         "CONFIG SET hz 10 MasterAuth sesame", "CONFIG SET x requirepass sesame",
         "CONFIG SET requirepas sesame", "ACL DRYRUN default AUTH sesame",
         "ACL DRYRUN default CONFIG SET requirepass sesame",
+        "ACL DRYRUN default ACL DRYRUN default AUTH sesame",
+        "ACL DRYRUN default COMMAND GETKEYSANDFLAGS AUTH sesame",
+        "COMMAND GETKEYS command getkeys ACL DRYRUN default AUTH sesame",
         "COMMAND GETKEYS MIGRATE 127.0.0.1 0 k 0 1 AUTH sesame", "MIGRATE 127.0.0.1 0 k x 1 AUTH sesame",
         "MIGRATE 127.0.0.1 0 k x 1 AUTH2 ann sesame"}) {
     run(line);
