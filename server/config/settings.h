@@ -186,6 +186,7 @@ struct Settings {
   int maxmemory_eviction_tenacity = 10;
   int lfu_log_factor = 10;
   std::chrono::minutes lfu_decay_time{1};
+  bool huge_pages = true;
 
   // Encodings.
   std::size_t hash_max_listpack_entries = 512;
@@ -217,6 +218,7 @@ struct Settings {
   bool rdbcompression = true;
   bool rdbchecksum = true;
   bool rdb_save_incremental_fsync = true;
+  ByteCount snapshot_memory_limit = 0;  // 0: chosen from the size of the data
 
   // The append-only file.
   bool appendonly = false;
