@@ -107,6 +107,7 @@ void OutputBuffer::append(std::string_view bytes, std::shared_ptr<const void> lo
     block->footprint += bytes.size();
     block->loan = std::move(loan);
     memory_ += bytes.size();
+    borrowed_ += bytes.size();
     size_with_room_ += bytes.size();
   }
   open_tail();
@@ -125,6 +126,7 @@ void OutputBuffer::splice(OutputBuffer& other) {
     tail_ = other.tail_;
     size_with_room_ += other.size_with_room_;
     memory_ += std::exchange(other.memory_, 0);
+    borrowed_ += std::exchange(other.borrowed_, 0);
     open_tail();
   }
   other.clear();
@@ -241,6 +243,7 @@ void OutputBuffer::release(Block* block) {
   size_with_room_ -= block->size();
   memory_ -= block->footprint;
   const std::size_t allocated = block->loan ? sizeof(Block) : block->footprint;
+  borrowed_ -= block->footprint - allocated;
   std::destroy_at(block);
   pool.give(block, allocated);
 }
@@ -269,6 +272,7 @@ void OutputBuffer::swap(OutputBuffer& other) noexcept {
   std::swap(head_, other.head_);
   std::swap(tail_, other.tail_);
   std::swap(memory_, other.memory_);
+  std::swap(borrowed_, other.borrowed_);
   std::swap(limit_, other.limit_);
   std::swap(overflowed_, other.overflowed_);
 }

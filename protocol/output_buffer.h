@@ -43,6 +43,8 @@ class OutputBuffer {
   bool empty() const { return head_ == nullptr; }
   std::size_t size() const { return size_with_room_ - room(); }
   std::size_t memory() const { return memory_; }
+  // The part of memory() that it refers to without owning it.
+  std::size_t borrowed() const { return borrowed_; }
   bool overflowed() const { return overflowed_; }
 
   // The most that size() may be. A buffer that is already past it overflows when more is added.
@@ -120,6 +122,7 @@ class OutputBuffer {
   Block* head_ = nullptr;
   Block* tail_ = nullptr;
   std::size_t memory_ = 0;
+  std::size_t borrowed_ = 0;
   std::size_t limit_ = unlimited;
   bool overflowed_ = false;
 };

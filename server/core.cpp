@@ -1,5 +1,6 @@
 #include "server/core.h"
 
+#include <algorithm>
 #include <clocale>
 #include <functional>
 #include <memory>
@@ -66,6 +67,25 @@ void add_upkeep(Jobs& jobs, Core::Subsystems& parts) {
   parts.info.on_reset([=] { *freed_at_reset = freed(); });
   parts.info.add(InfoSection::memory,
                  [=](InfoFields& fields) { fields.set("lazyfreed_objects", freed() - *freed_at_reset); });
+}
+
+// What `used_memory` counts beside the heap and the sessions.
+void add_memory_sources(Core::Subsystems& parts) {
+  MemoryMeter& meter = parts.memory_meter;
+  meter.add_source(shared_message_memory);
+  meter.add_source([&parts] { return parts.persistence.aof.writer.buffered(); });
+  const auto backlog = [&parts] { return parts.replication.history.backlog().memory(); };
+  meter.add_source(backlog);
+  meter.held_for_replicas = [&parts, backlog] {
+    return backlog() - std::min<std::size_t>(backlog(), parts.settings.repl_backlog_size);
+  };
+  const auto lua = [&scripting = parts.scripting] {
+    return scripting.scripts().interpreter_memory() + scripting.scripts().source_memory() +
+           scripting.functions().interpreter_memory() + scripting.functions().source_memory();
+  };
+  // Empty interpreters are left out like the program itself, so that an idle server's `used_memory` is what
+  // `maxmemory` goes by.
+  meter.add_source([lua, empty = lua()] { return std::max(lua(), empty) - empty; });
 }
 
 // SORT's ALPHA and Lua's comparison of strings both go by strcoll().
@@ -182,6 +202,7 @@ Core::Core(Config& config, eventloop::EventLoop& loop, Clock& clock, Disk disk)
   follow_encoding_limits(config, dataset);
   follow_collation(config);
   add_upkeep(jobs, *subsystems);
+  add_memory_sources(*subsystems);
   add_commands(commands, *subsystems);
   start_access_control(*subsystems);
   add_keyspace_info(subsystems->info, dataset);

@@ -105,11 +105,11 @@ void doctor(Call& call, MemoryMeter& meter) {
 }
 
 void malloc_stats(Call& call) {
-  const auto [used, held, scattered, idle, foreign] = store::heap::usage();
+  const store::heap::Usage heap = store::heap::usage();
   call.reply.verbatim(
       fmt::format("in use: {}\ntaken from the system: {}\nfree but scattered: {}\nready to give back: {}\nin "
                   "use outside the slabs: {}\n",
-                  used, held, scattered, idle, foreign));
+                  heap.used, heap.held, heap.scattered, heap.idle, heap.foreign));
 }
 
 void purge(Call& call) {

@@ -129,6 +129,7 @@ class Session {
   // From 1, for sessions in Sessions.
   std::uint64_t id = 0;
   std::size_t noted_memory = 0;
+  std::size_t noted_borrowed_memory = 0;
   Clock::Steady created;
   Clock::Steady last_active;
   std::string name;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -45,8 +46,12 @@ class Sessions {
   // Links report what they and their sessions hold, so that INFO need not visit thousands of them.
   void note_memory(Session& session, std::size_t bytes) {
     memory_ += bytes - std::exchange(session.noted_memory, bytes);
+    const std::size_t borrowed = std::min(bytes, session.output.borrowed());
+    borrowed_memory_ += borrowed - std::exchange(session.noted_borrowed_memory, borrowed);
   }
   std::size_t memory() const { return memory_; }
+  // The part of that which replies only refer to.
+  std::size_t borrowed_memory() const { return borrowed_memory_; }
 
   Observers<SessionObserver> observers;
 
@@ -56,6 +61,7 @@ class Sessions {
   std::vector<Session*> replicas_;
   std::uint64_t last_id_ = 0;
   std::size_t memory_ = 0;
+  std::size_t borrowed_memory_ = 0;
 };
 
 }  // namespace aerie

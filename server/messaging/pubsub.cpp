@@ -26,23 +26,36 @@ Verdict admit_while_subscribed(const Request& request) {
 // About what a subscription takes, in its two trees.
 std::size_t memory_for(std::string_view name) { return name.size() + 160; }
 
+std::size_t shared_message_bytes = 0;
+
+// It lasts until the last subscriber has been sent it.
+struct SharedMessage {
+  explicit SharedMessage(std::string_view message) : text(message) { shared_message_bytes += text.size(); }
+  SharedMessage(const SharedMessage&) = delete;
+  ~SharedMessage() { shared_message_bytes -= text.size(); }
+
+  const std::string text;
+};
+
 // `head` goes before the message. Many subscribers share one copy of a long one.
 std::size_t deliver(const std::vector<Session*>& subscribers, std::initializer_list<std::string_view> head,
                     std::string_view message) {
   const bool is_worth_sharing =
       message.size() >= 4 * kibibyte && (subscribers.size() - 1) * message.size() >= 64 * kibibyte;
-  const auto shared = is_worth_sharing ? std::make_shared<const std::string>(message) : nullptr;
+  const auto shared = is_worth_sharing ? std::make_shared<const SharedMessage>(message) : nullptr;
   for (Session* subscriber : subscribers) {
     subscriber->push([&](ReplyWriter& writer) {
       writer.push(head.size() + 1);
       for (const std::string_view part : head) writer.bulk(part);
-      shared ? writer.bulk(*shared, shared) : writer.bulk(message);
+      shared ? writer.bulk(shared->text, shared) : writer.bulk(message);
     });
   }
   return subscribers.size();
 }
 
 }  // namespace
+
+std::size_t shared_message_memory() { return shared_message_bytes; }
 
 PubSub::PubSub(Sessions& sessions, Gates& gates, Info& info) : sessions_(sessions) {
   sessions.observers.add(*this);

@@ -51,4 +51,7 @@ class PubSub final : private SessionObserver {
   std::unordered_map<const Session*, Subscriptions> by_session_;
 };
 
+// The bytes of the long messages that subscribers' output refers to.
+std::size_t shared_message_memory();
+
 }  // namespace aerie

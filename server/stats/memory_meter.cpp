@@ -17,8 +17,18 @@ MemoryMeter::MemoryMeter(const store::Keyspace& keyspace, const Sessions& sessio
   store::heap::take_peak();
 }
 
+std::size_t MemoryMeter::used_outside_heap() const {
+  // Bytes that replies only refer to are counted once, where they are.
+  std::size_t bytes = sessions_.memory() - sessions_.borrowed_memory() + store::heap::usage().only_pinned;
+  for (const Source& source : sources_) bytes += source();
+  return bytes;
+}
+
 void MemoryMeter::note_peak() {
-  const std::size_t peak = store::heap::take_peak();
+  // Only the heap knows its exact peak. Of the rest, what was there both before and after is added to that.
+  const std::size_t before = std::exchange(outside_heap_, used_outside_heap());
+  const std::size_t peak = std::max(store::heap::take_peak() + std::min(before, outside_heap_),
+                                    store::heap::used() + outside_heap_);
   if (peak <= peak_) return;
   peak_ = peak;
   peak_time_ = clock_.now();
@@ -27,18 +37,21 @@ void MemoryMeter::note_peak() {
 MemoryReport MemoryMeter::report() {
   note_peak();
   MemoryReport report{.heap = store::heap::usage(),
+                      .not_counted_for_evict = outside_heap_,
                       .startup = startup_,
                       .peak = peak_,
                       .peak_time = peak_time_,
                       .resident = resident_bytes()};
   for (const Session* replica : sessions_.replicas()) report.replicas += replica->noted_memory;
   report.normal_clients = sessions_.memory() - report.replicas;
+  if (held_for_replicas) report.replicas += held_for_replicas();
   std::size_t tables = 0;
   for (int db = 0; db < keyspace_.count(); ++db) {
     report.keys += keyspace_[db].size();
     tables += keyspace_[db].table().memory();
   }
-  report.overhead = std::min(report.heap.used, std::max(startup_, tables + report.heap.foreign));
+  report.overhead =
+      std::min(report.heap.used, std::max(startup_, tables + report.heap.foreign)) + outside_heap_;
   return report;
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <utility>
+#include <vector>
 
 #include "server/engine/clock.h"
 #include "server/engine/sessions.h"
@@ -11,35 +14,51 @@ namespace aerie {
 
 struct MemoryReport {
   store::heap::Usage heap;
+  // In use outside the heap: clients' buffers, and what add_source() tells of. `maxmemory` leaves it out.
+  std::size_t not_counted_for_evict = 0;
   std::size_t startup = 0;
   std::size_t peak = 0;
   store::Time peak_time;
   std::size_t resident = 0;
-  // Buffers, which are not in the heap.
+  // As their limits count it: bytes that several share count for each.
   std::size_t normal_clients = 0;
   std::size_t replicas = 0;
-  // The part of `heap.used` that is neither keys nor values.
+  // The part of used() that is neither keys nor values.
   std::size_t overhead = 0;
   std::size_t keys = 0;
 
-  std::size_t dataset() const { return heap.used - overhead; }
+  std::size_t used() const { return heap.used + not_counted_for_evict; }
+  std::size_t dataset() const { return used() - overhead; }
 };
 
 // Where the memory is, for INFO and MEMORY.
 class MemoryMeter {
  public:
+  // Gives a number of bytes. It is asked at every serverCron.
+  using Source = std::function<std::size_t()>;
+
   MemoryMeter(const store::Keyspace& keyspace, const Sessions& sessions, const Clock& clock);
+
+  // For memory that is neither in the heap nor a session's.
+  void add_source(Source source) { sources_.push_back(std::move(source)); }
+  // The part of the sources' memory that is kept only because replicas have yet to read it.
+  Source held_for_replicas;
 
   void note_peak();
   MemoryReport report();
 
  private:
+  std::size_t used_outside_heap() const;
+
   const store::Keyspace& keyspace_;
   const Sessions& sessions_;
   const Clock& clock_;
+  std::vector<Source> sources_;
   std::size_t startup_;
   std::size_t peak_;
   store::Time peak_time_;
+  // As of the last note_peak().
+  std::size_t outside_heap_ = 0;
 };
 
 // What the session and its connection hold.

@@ -33,8 +33,7 @@ void add_absent_machinery(Info& info) {
       for (const std::string_view name : names) fields.set(name, 0);
     });
   };
-  add_zeros(memory,
-            {"mem_not_counted_for_evict", "mem_cluster_links", "mem_overhead_db_hashtable_rehashing"});
+  add_zeros(memory, {"mem_cluster_links", "mem_overhead_db_hashtable_rehashing"});
   add_zeros(persistence, {"current_cow_peak", "current_cow_size_age", "rdb_last_cow_size",
                           "aof_last_cow_size", "module_fork_in_progress", "module_fork_last_cow_size"});
   add_zeros(stats, {"latest_fork_usec", "total_forks", "io_threaded_reads_processed",
@@ -88,14 +87,15 @@ void fragmentation(InfoFields& fields, const MemoryReport& report) {
     fields.set(fmt::format("{}_bytes", name), excess(outer, inner));
   };
   const store::heap::Usage& heap = report.heap;
-  const std::size_t allocated = heap.used - heap.foreign;
+  const std::size_t allocated = report.used();
+  const std::size_t held = heap.held + report.not_counted_for_evict;
   fields.set("allocator_allocated", allocated);
   fields.set("allocator_active", allocated + heap.scattered);
-  fields.set("allocator_resident", heap.held);
+  fields.set("allocator_resident", held);
   compare("allocator_frag", allocated + heap.scattered, allocated);
-  compare("allocator_rss", heap.held, allocated + heap.scattered);
-  compare("rss_overhead", report.resident, heap.held);
-  compare("mem_fragmentation", report.resident, heap.used);
+  compare("allocator_rss", held, allocated + heap.scattered);
+  compare("rss_overhead", report.resident, held);
+  compare("mem_fragmentation", report.resident, allocated);
 }
 
 }  // namespace
@@ -192,19 +192,20 @@ void ServerInfo::clients(InfoFields& fields) const {
 
 void ServerInfo::memory(InfoFields& fields) const {
   const MemoryReport report = from_.memory.report();
-  fields.set_bytes("used_memory", report.heap.used);
+  fields.set_bytes("used_memory", report.used());
   fields.set_bytes("used_memory_rss", report.resident);
   fields.set_bytes("used_memory_peak", report.peak);
   fields.set("used_memory_peak_time", unix_seconds(report.peak_time));
-  fields.set("used_memory_peak_perc", percent(report.heap.used, report.peak));
+  fields.set("used_memory_peak_perc", percent(report.used(), report.peak));
   fields.set("used_memory_overhead", report.overhead);
   fields.set("used_memory_startup", report.startup);
   fields.set("used_memory_dataset", report.dataset());
-  fields.set("used_memory_dataset_perc", percent(report.dataset(), report.heap.used));
+  fields.set("used_memory_dataset_perc", percent(report.dataset(), report.used()));
   fields.set_bytes("total_system_memory", system_memory_bytes());
   fields.set_bytes("maxmemory", settings_.maxmemory);
   fields.set("maxmemory_policy", shown(from_.config, "maxmemory-policy"));
   fragmentation(fields, report);
+  fields.set("mem_not_counted_for_evict", report.not_counted_for_evict);
   fields.set("mem_clients_slaves", report.replicas);
   fields.set("mem_clients_normal", report.normal_clients);
   fields.set("mem_allocator", "aerie-slabs");

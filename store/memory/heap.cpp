@@ -120,7 +120,8 @@ Usage usage() {
           .held = in_chunks + large_blocks.used() + large_blocks.idle() + foreign_bytes,
           .scattered = in_chunks - in_idle_chunks - small_blocks.used(),
           .idle = in_idle_chunks + large_blocks.idle(),
-          .foreign = foreign_bytes};
+          .foreign = foreign_bytes,
+          .only_pinned = large_blocks.only_pinned()};
 }
 
 bool give_back_some() {

@@ -59,6 +59,7 @@ void LargeBlocks::release(void* block, std::size_t size) {
   used_ -= size;
   if (const auto pins = pins_.find(block); pins != pins_.end()) {
     pins->second.size = size;
+    only_pinned_ += size;
   } else {
     make_idle(block, size);
   }
@@ -72,6 +73,7 @@ std::shared_ptr<const void> LargeBlocks::pin(void* block) {
 void LargeBlocks::unpin(void* block) {
   const auto pins = pins_.find(block);
   if (--pins->second.count > 0) return;
+  only_pinned_ -= pins->second.size;
   if (pins->second.size > 0) make_idle(block, pins->second.size);
   pins_.erase(pins);
 }

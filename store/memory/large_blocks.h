@@ -25,6 +25,7 @@ class LargeBlocks {
 
   std::size_t used() const { return used_; }
   std::size_t idle() const { return idle_; }
+  std::size_t only_pinned() const { return only_pinned_; }
   void give_back_some();
 
  private:
@@ -48,6 +49,7 @@ class LargeBlocks {
   std::size_t leaving_size_ = 0;
   std::size_t used_ = 0;
   std::size_t idle_ = 0;
+  std::size_t only_pinned_ = 0;
 };
 
 }  // namespace aerie::store::heap

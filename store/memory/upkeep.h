@@ -17,6 +17,8 @@ struct Usage {
   std::size_t idle = 0;
   // The part of `used` that came through count_foreign().
   std::size_t foreign = 0;
+  // Released but still pinned, and so in none of the above.
+  std::size_t only_pinned = 0;
 };
 Usage usage();
 // The most that has been in use since the last call.

@@ -8,6 +8,12 @@ from harness import CORES, FOREVER, Load, Server, aerie, option_parser, positive
 STRING = "SET key:{next} {bytes:32}"
 
 
+def counted_memory(server):
+    """What maxmemory goes by."""
+    memory = server.info("memory")
+    return int(memory["used_memory"]) - int(memory["mem_not_counted_for_evict"])
+
+
 def wait_for(server, section, **fields):
     wait_until(lambda: fields.items() <= server.info(section).items(), fields)
 
@@ -63,10 +69,10 @@ def on_strings(server, keys):
     server.cli("config", "set", "appendonly", "no")
     with contextlib.ExitStack() as stack, watched(server, "a full sync", keys):
         server.attach_replica(stack)
-    limit = int(server.info("memory")["used_memory"]) // 2
+    limit = counted_memory(server) // 2
     with watched(server, "eviction of half of them, and compaction"):
         server.cli("config", "set", "maxmemory-policy", "allkeys-lru", "maxmemory", limit)
-        wait_until(lambda: int(server.info("memory")["used_memory"]) <= limit + 65536, "eviction")
+        wait_until(lambda: counted_memory(server) <= limit + 65536, "eviction")
         settle(server)
     server.cli("config", "set", "maxmemory", 0)
     with watched(server, "`FLUSHALL` of the rest"):
