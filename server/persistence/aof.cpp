@@ -279,7 +279,7 @@ void Aof::report(InfoFields& fields) const {
   fields.set("aof_pending_rewrite", is_waiting);
   fields.set("aof_buffer_length", writer.buffered());
   fields.set("aof_pending_bio_fsync", writer.is_syncing());
-  fields.set("aof_delayed_fsync", 0);
+  fields.set("aof_delayed_fsync", writer.delayed_syncs());
 }
 
 }  // namespace aerie

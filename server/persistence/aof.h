@@ -51,7 +51,10 @@ class Aof {
   // The `dir` that it is in, while it is on or rewriting.
   const std::string& parent_folder() const { return folder_.parent(); }
   void report(InfoFields& fields) const;
-  void reset_statistics() { rewrites_ = 0; }
+  void reset_statistics() {
+    rewrites_ = 0;
+    writer.reset_statistics();
+  }
 
   AofWriter writer;
 

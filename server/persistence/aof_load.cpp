@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <stdexcept>
+#include <system_error>
 #include <utility>
 
 #include "server/engine/command_table.h"
@@ -54,16 +55,23 @@ std::string unused_side_path(FileSystem& files, const std::string& path) {
   }
 }
 
-void copy_tail(FileSystem& files, const File& from, std::uint64_t offset, const std::string& path) try {
-  const std::shared_ptr<File> to = files.open(path, Mode::create);
-  std::string block(256 * kibibyte, '\0');
-  for (std::uint64_t done = 0; const std::size_t count = from.read(offset + done, block); done += count)
-    to->write(done, {block.data(), count});
-  to->sync();
-  files.sync_folder(folder_of(path));
-} catch (...) {
-  try_to_remove(files, path);
-  throw;
+// Gives the words for the log on what has become of the bytes. A full disk is the usual cause of a torn file,
+// so a failure must not stop the start.
+std::string keep_tail(FileSystem& files, const File& from, std::uint64_t offset, const std::string& path) {
+  std::string side_path;
+  try {
+    side_path = unused_side_path(files, path);
+    const std::shared_ptr<File> to = files.open(side_path, Mode::create);
+    std::string block(256 * kibibyte, '\0');
+    for (std::uint64_t done = 0; const std::size_t count = from.read(offset + done, block); done += count)
+      to->write(done, {block.data(), count});
+    to->sync();
+    files.sync_folder(folder_of(path));
+    return "kept in " + side_path;
+  } catch (const std::system_error& error) {
+    if (!side_path.empty()) try_to_remove(files, side_path);
+    return fmt::format("dropped, since no copy can be made ({})", error.what());
+  }
 }
 
 }  // namespace
@@ -87,13 +95,13 @@ bool AofLoad::step() {
   } else if (preamble_) {
     if (preamble_->step()) return true;
     result_ = preamble_->result();
-    // The fields tell of the base's instant, which the increments leave behind.
-    result_.fields.clear();
+    // The fields tell of the base's instant, which the increments leave behind. INFO still shows one.
+    std::erase_if(result_.fields, [](const auto& field) { return field.first != "used-mem"; });
     reader_.emplace(*file_, preamble_->loaded_bytes());
     preamble_.reset();
   } else if (!replay_some()) {
     reader_.reset();
-    file_.reset();
+    drop_cache_soon(parts_.disk, std::exchange(file_, nullptr));
     finished_bytes_ += sizes_[index_++];
   }
   return true;
@@ -194,12 +202,11 @@ void AofLoad::cut(std::uint64_t offset, std::string_view cause) {
   FileSystem& files = parts_.disk.files;
   const std::string& path = paths_[index_];
   const std::shared_ptr<File> file = files.open(path, Mode::write);
-  const std::string side_path = unused_side_path(files, path);
-  copy_tail(files, *file, offset, side_path);
+  const std::string fate = keep_tail(files, *file, offset, path);
   file->truncate(offset);
   file->sync();
-  log::warning("{}: {}. It is cut back to offset {}, and the {} bytes from there on are kept in {}", path,
-               cause, offset, sizes_[index_] - offset, side_path);
+  log::warning("{}: {}. It is cut back to offset {}, and the {} bytes from there on are {}", path, cause,
+               offset, sizes_[index_] - offset, fate);
 }
 
 void AofLoad::refuse(std::string_view cause, std::string_view advice) const {

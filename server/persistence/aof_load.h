@@ -17,8 +17,8 @@ namespace aerie {
 
 // Replaces the data by replaying the files of an AOF, of which the first may start with an RDB file.
 //
-// What a crash left unfinished at the very end, a command or a transaction, is moved to a side file. Any
-// other damage is an error and leaves the files as they are.
+// What a crash left unfinished at the very end, a command or a transaction, is cut off, and kept in a side
+// file if the disk allows. Any other damage is an error and leaves the files as they are.
 class AofLoad final : public Load {
  public:
   AofLoad(const PersistenceParts& parts, std::vector<std::string> paths);
@@ -26,7 +26,7 @@ class AofLoad final : public Load {
   bool step() override;
   std::uint64_t total_bytes() const override { return total_bytes_; }
   std::uint64_t loaded_bytes() const override;
-  LoadResult result() const override { return result_; }
+  LoadResult result() const override { return preamble_ ? preamble_->result() : result_; }
 
  private:
   void open_next();

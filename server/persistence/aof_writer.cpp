@@ -15,6 +15,14 @@ using namespace std::chrono_literals;
 constexpr std::size_t kept_capacity = mebibyte;
 // Expiry and a primary's stream go on while the disk fails. Past this, a rewrite takes the backlog's place.
 constexpr std::size_t largest_backlog = 64 * mebibyte;
+// As in Redis. By then `everysec` has more at risk than it promises.
+constexpr auto slow_disk_time = 2s;
+
+void warn_if_slow(std::string_view work, std::chrono::duration<double> time) {
+  if (time < slow_disk_time) return;
+  log::warning("{} the append-only file held up all clients for {:.1f} seconds (disk is busy?)", work,
+               time.count());
+}
 
 }  // namespace
 
@@ -113,6 +121,8 @@ void AofWriter::append(std::string_view bytes) {
 
 void AofWriter::write_out() {
   flushed_ = appended_;
+  const Clock::Steady start = parts_.clock.tick();
+  const bool is_behind_sync = is_disk_syncing();
   std::string error = current_ ? write_to(*current_) : "";
   if (const std::string failure = next_ ? write_to(*next_) : ""; !failure.empty()) {
     if (relied_on_from_) {
@@ -123,6 +133,9 @@ void AofWriter::write_out() {
       on_error_change_();
     }
   }
+  warn_if_slow("Writing", parts_.clock.tick() - start);
+  // A write can wait for the whole of a sync, which cron() then never sees.
+  if (is_behind_sync) count_sync_delays();
   if (!is_broken_) set_error(error);
   if (!error.empty()) return;
   buffer_.clear();
@@ -160,12 +173,14 @@ std::vector<std::shared_ptr<File>> AofWriter::files_relied_on() const {
 
 void AofWriter::sync_now() {
   if (synced_ >= written_) return;
+  const Clock::Steady start = parts_.clock.tick();
   try {
     for (const std::shared_ptr<File>& file : files_relied_on()) file->sync();
   } catch (const std::system_error& error) {
     return break_down(error.what());
   }
-  last_sync_ = parts_.clock.steady();
+  last_sync_ = parts_.clock.tick();
+  warn_if_slow("Syncing", last_sync_ - start);
   note_synced(written_);
 }
 
@@ -179,26 +194,40 @@ const std::string& AofWriter::flush_and_sync() {
 void AofWriter::sync_soon() {
   flush();
   wanted_synced_ = written_;
-  if (is_syncing_ || !current_ || synced_ >= written_) return;
+  if (is_syncing() || !current_ || synced_ >= written_) return;
   last_sync_ = parts_.clock.steady();
-  const auto job = [files = files_relied_on()] {
+  const auto sync = std::make_shared<BackgroundSync>();
+  sync->start = last_sync_;
+  const auto job = [files = files_relied_on(), sync] {
     for (const std::shared_ptr<File>& file : files) file->sync();
+    sync->has_ended = true;
   };
   parts_.disk.syncer.submit(job, [this, position = written_](const std::string& error) {
-    is_syncing_ = false;
+    background_sync_.reset();
     if (!error.empty()) return current_ ? break_down(error) : void();
     note_synced(position);
     if (wanted_synced_ > synced_) sync_soon();
   });
-  is_syncing_ = true;
+  background_sync_ = sync;
+}
+
+void AofWriter::count_sync_delays() {
+  const auto so_far = parts_.clock.steady() - background_sync_->start;
+  const std::int64_t delays = so_far / slow_disk_time;
+  if (delays <= background_sync_->counted_delays) return;
+  delayed_syncs_ +=
+      static_cast<std::uint64_t>(delays - std::exchange(background_sync_->counted_delays, delays));
+  // Alerts look for the start of this text.
+  log::notice("Asynchronous AOF fsync is taking too long (disk is busy?): {} seconds so far", so_far / 1s);
 }
 
 void AofWriter::note_synced(Position position) { synced_ = std::max(synced_, position); }
 
 void AofWriter::cron() {
+  if (is_disk_syncing()) count_sync_delays();
   if (!error_.empty()) write_out();
   if (!error_.empty() && buffer_.size() > largest_backlog) break_down(error_);
-  if (parts_.settings.appendfsync == AppendFsync::no || is_syncing_ || puts_off_syncing()) return;
+  if (parts_.settings.appendfsync == AppendFsync::no || is_syncing() || puts_off_syncing()) return;
   if (parts_.clock.steady() - last_sync_ >= 1s) sync_soon();
 }
 

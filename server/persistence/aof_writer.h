@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -73,13 +74,22 @@ class AofWriter final : private PropagationSink {
   bool has_file() const { return current_.has_value(); }
   std::uint64_t file_size() const { return current_ ? current_->size : 0; }
   std::size_t buffered() const { return buffer_.size(); }
-  bool is_syncing() const { return is_syncing_; }
+  bool is_syncing() const { return background_sync_ != nullptr; }
+  // One for every two seconds that a background sync has lasted.
+  std::uint64_t delayed_syncs() const { return delayed_syncs_; }
+  void reset_statistics() { delayed_syncs_ = 0; }
 
  private:
   struct Increment {
     std::shared_ptr<File> file;
     std::uint64_t size = 0;
     Position written = 0;
+  };
+  struct BackgroundSync {
+    Clock::Steady start;
+    std::int64_t counted_delays = 0;
+    // Set by the syncer. A busy loop hears of the end late, which is not the disk's fault.
+    std::atomic<bool> has_ended = false;
   };
 
   Audience audience() const override { return Audience::aof; }
@@ -91,6 +101,8 @@ class AofWriter final : private PropagationSink {
   std::vector<std::shared_ptr<File>> files_relied_on() const;
   void sync_now();
   void note_synced(Position position);
+  bool is_disk_syncing() const { return background_sync_ && !background_sync_->has_ended; }
+  void count_sync_delays();
   void set_error(const std::string& error);
   void close(std::optional<Increment>& increment);
 
@@ -110,7 +122,8 @@ class AofWriter final : private PropagationSink {
   Position written_ = 0;
   Position synced_ = 0;
 
-  bool is_syncing_ = false;
+  std::shared_ptr<BackgroundSync> background_sync_;
+  std::uint64_t delayed_syncs_ = 0;
   Position wanted_synced_ = 0;
   Clock::Steady last_sync_;
   bool is_broken_ = false;

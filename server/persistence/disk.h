@@ -29,6 +29,9 @@ class File {
   virtual void sync() = 0;
   // Has the system start on what sync() would do. It promises nothing.
   virtual void start_writeback() = 0;
+  // Asks the system to free its cached copy of these bytes, as far as they are on the disk. It may be slow,
+  // and never fails.
+  virtual void drop_cache(std::uint64_t offset, std::uint64_t count) = 0;
 };
 
 class FileSystem {
@@ -84,5 +87,8 @@ inline std::string name_in_folder(const std::string& path) { return path.substr(
 
 // For cleaning up after a failure, which a second one must not hide: this only logs.
 void try_to_remove(FileSystem& files, const std::string& path);
+
+// For a file that has been loaded: a second copy of the data would only crowd out other programs' files.
+void drop_cache_soon(const Disk& disk, std::shared_ptr<File> file);
 
 }  // namespace aerie

@@ -25,6 +25,7 @@ class Load {
   virtual bool step() = 0;
   virtual std::uint64_t total_bytes() const = 0;
   virtual std::uint64_t loaded_bytes() const = 0;
+  // Before the end, what is known so far.
   virtual LoadResult result() const = 0;
 };
 

@@ -8,6 +8,7 @@
 #include "server/engine/engine.h"
 #include "server/process/log.h"
 #include "server/stats/info.h"
+#include "store/numbers.h"
 
 namespace aerie {
 
@@ -107,7 +108,7 @@ void Loader::report(InfoFields& fields) const {
       "loading_start_time",
       std::chrono::floor<std::chrono::seconds>((parts_.clock.wall() - elapsed).time_since_epoch()).count());
   fields.set("loading_total_bytes", load_->total_bytes());
-  fields.set("loading_rdb_used_mem", 0);
+  fields.set("loading_rdb_used_mem", store::parse_integer(load_->result().fields["used-mem"]).value_or(0));
   fields.set("loading_loaded_bytes", load_->loaded_bytes());
   fields.set("loading_loaded_perc", percent);
   fields.set("loading_eta_seconds", static_cast<std::int64_t>(seconds_left));

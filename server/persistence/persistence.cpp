@@ -84,8 +84,8 @@ void Persistence::load_received(const std::string& path, Loader::Serving serving
     aof.restart();
     saver.note_flushall();
   };
-  loader.start(std::make_unique<RdbLoad>(parts_, path, RdbLoad::Options{true, before_swap}), serving,
-               std::move(done));
+  const RdbLoad::Options options{.keeps_expired = true, .before_swap = before_swap, .keeps_cache = true};
+  loader.start(std::make_unique<RdbLoad>(parts_, path, options), serving, std::move(done));
 }
 
 std::string Persistence::load_now(const std::function<std::unique_ptr<Load>()>& make_load) try {

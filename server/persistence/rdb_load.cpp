@@ -43,6 +43,7 @@ bool RdbLoad::step() try {
     return true;
   }
   if (read_some()) return true;
+  if (!options_.keeps_cache) drop_cache_soon(parts_.disk, file_);
   swap_in();
   return false;
 } catch (const FormatError& error) {

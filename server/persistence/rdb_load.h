@@ -26,6 +26,8 @@ class RdbLoad final : public Load, private store::rdb::Source {
     bool keeps_expired = false;
     // Called just before the old data goes, when nothing can fail any more.
     std::function<void()> before_swap;
+    // The file is about to be removed. Dropping it from the page cache would write it to the disk first.
+    bool keeps_cache = false;
   };
 
   RdbLoad(const PersistenceParts& parts, const std::string& path, Options options);

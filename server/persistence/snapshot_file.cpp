@@ -26,12 +26,10 @@ class SnapshotFile::Output {
   void create() { file_ = files_.open(plan_.temporary_path, FileSystem::Mode::create); }
 
   void append(std::string_view bytes) {
-    constexpr ByteCount writeback_interval = 4 * mebibyte;
     if (plan_.has_checksum) checksum_ = store::rdb::crc64(checksum_, bytes);
     file_->write(size_, bytes);
     const std::uint64_t before = std::exchange(size_, size_ + bytes.size());
-    if (plan_.writes_back_early && before / writeback_interval != size_ / writeback_interval)
-      file_->start_writeback();
+    if (plan_.writes_back_early && before / writeback_interval != size_ / writeback_interval) write_back();
   }
 
   void install() {
@@ -39,6 +37,7 @@ class SnapshotFile::Output {
     store::rdb::write_checksum(trailer, checksum_);
     file_->write(size_, trailer.view());
     file_->sync();
+    if (!plan_.keeps_cache) file_->drop_cache(0, size_ + trailer.size());
     file_.reset();
     files_.rename(plan_.temporary_path, plan_.path);
     files_.sync_folder(folder_of(plan_.path));
@@ -51,10 +50,23 @@ class SnapshotFile::Output {
   }
 
  private:
+  static constexpr ByteCount writeback_interval = 4 * mebibyte;
+
+  void write_back() {
+    // Only what has reached the disk can leave the cache, so that follows at a distance.
+    constexpr ByteCount lag = 8 * writeback_interval;
+    file_->start_writeback();
+    if (plan_.keeps_cache || size_ < lag) return;
+    const std::uint64_t end = (size_ - lag) / writeback_interval * writeback_interval;
+    file_->drop_cache(cached_from_, end - cached_from_);
+    cached_from_ = end;
+  }
+
   FileSystem& files_;
   Plan plan_;
   std::shared_ptr<File> file_;
   std::uint64_t size_ = 0;
+  std::uint64_t cached_from_ = 0;
   std::uint64_t checksum_ = 0;
   bool has_failed_ = false;
 };

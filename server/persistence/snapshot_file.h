@@ -22,6 +22,7 @@ class SnapshotFile {
     std::string temporary_path;
     bool has_checksum = true;
     bool writes_back_early = true;
+    bool keeps_cache = false;
   };
 
   // `on_progress` is called whenever the worker has done something, and must not destroy this object.

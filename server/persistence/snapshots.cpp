@@ -43,7 +43,8 @@ SnapshotFile::Plan plan_for(const SnapshotRequest& request, const Settings& sett
                                 : request.temporary_path,
           .has_checksum = settings.rdbchecksum,
           .writes_back_early = request.is_aof_base ? settings.aof_rewrite_incremental_fsync
-                                                   : settings.rdb_save_incremental_fsync};
+                                                   : settings.rdb_save_incremental_fsync,
+          .keeps_cache = request.keeps_cache};
 }
 
 // A removal hands the value over, and so need not wait.

@@ -36,6 +36,8 @@ struct SnapshotRequest {
   // Empty: `temp-<pid>.rdb` in the same folder.
   std::string temporary_path;
   bool is_aof_base = false;
+  // The file is about to be read, so it stays in the page cache.
+  bool keeps_cache = false;
   // Asked at the instant.
   std::function<store::rdb::Format(store::rdb::Needs)> format = store::rdb::oldest_format;
   // Called at the instant: all that has been propagated is in the file, and nothing that will be. It may add

@@ -69,6 +69,12 @@ class SystemFile final : public File {
   }
   // Since it does not wait, it takes no error away from the next sync.
   void start_writeback() override { sync_file_range(descriptor_.get(), 0, 0, SYNC_FILE_RANGE_WRITE); }
+  void drop_cache(std::uint64_t offset, std::uint64_t count) override {
+    // To the system, 0 means all the rest.
+    if (count == 0) return;
+    posix_fadvise(descriptor_.get(), static_cast<off_t>(offset), static_cast<off_t>(count),
+                  POSIX_FADV_DONTNEED);
+  }
 
  private:
   std::string name_;

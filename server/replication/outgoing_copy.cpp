@@ -34,6 +34,7 @@ OutgoingCopy::OutgoingCopy(const ReplicationParts& parts, History& history, Read
   };
   ticket_ = persistence_.snapshots.request(
       {.path = path_,
+       .keeps_cache = true,
        .format = [readership](rdb::Needs needs) { return format_for(readership, needs); },
        .at_instant = at_instant,
        .at_end = [this](const SnapshotResult& result) { open(result); }});

@@ -25,6 +25,7 @@ class Bytes final : public File {
   void truncate(std::uint64_t /*size*/) override { require(false); }
   void sync() override {}
   void start_writeback() override {}
+  void drop_cache(std::uint64_t /*offset*/, std::uint64_t /*count*/) override {}
 
  private:
   std::string_view bytes_;

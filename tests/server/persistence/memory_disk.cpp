@@ -52,6 +52,7 @@ class MemoryDisk::OpenFile final : public File {
     node_->synced = node_->bytes.substr(0, node_->lost_from);
   }
   void start_writeback() override {}
+  void drop_cache(std::uint64_t /*offset*/, std::uint64_t /*count*/) override {}
 
  private:
   MemoryDisk& disk_;
