@@ -13,6 +13,7 @@
 #include "server/process/crash_report.h"
 #include "server/process/daemon.h"
 #include "server/process/log.h"
+#include "server/process/resources.h"
 #include "server/server.h"
 #include "store/memory/upkeep.h"
 
@@ -39,6 +40,7 @@ void serve(Config& config) {
   if (is_daemon) daemonize();
   log::notice("Aerie {} is starting, pid {}", AERIE_VERSION, getpid());
   for (const std::string& note : config.notes()) log::notice("{}", note);
+  if (!settings.huge_pages) disable_huge_pages();
 
   Server server(config);
   {

@@ -1,5 +1,6 @@
 #include "server/process/resources.h"
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -44,6 +45,10 @@ std::uint32_t make_room_for_clients(std::uint32_t maxclients) {
   }
   return static_cast<std::uint32_t>(std::max<rlim_t>(current.rlim_cur, reserved_descriptors) -
                                     reserved_descriptors);
+}
+
+void disable_huge_pages() {
+  eventloop::checked(prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L), "cannot turn huge pages off");
 }
 
 std::size_t resident_bytes() {

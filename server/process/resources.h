@@ -20,6 +20,10 @@ constexpr std::size_t loop_capacity_for(std::uint32_t maxclients) {
   return std::size_t{maxclients} + 4 * std::size_t{reserved_descriptors};
 }
 
+// For the whole process and its children, whatever the system's mode and whatever madvise() asks for later.
+// Throws std::system_error.
+void disable_huge_pages();
+
 // 0 if it cannot be read.
 std::size_t resident_bytes();
 std::size_t system_memory_bytes();
