@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -36,6 +37,9 @@ class Backend {
 
   virtual std::string_view name() const = 0;
 
+  // It can watch only descriptors below this.
+  virtual std::size_t descriptor_limit() const { return std::numeric_limits<std::size_t>::max(); }
+
   // Widens the interest in `fd`. Throws std::system_error, having changed nothing.
   virtual void watch(int fd, Events before, Events after) = 0;
 
@@ -54,7 +58,8 @@ class Backend {
 // The backends that this system has, the best first.
 std::vector<std::string_view> backend_names();
 
-// The named backend, or the best one for an empty name. Throws std::invalid_argument for any other name.
+// The named backend, or the best one for an empty name. Throws std::invalid_argument for any other name,
+// and std::system_error if the kernel refuses the backend or lacks a part of it.
 std::unique_ptr<Backend> make_backend(std::string_view name = {});
 
 }  // namespace aerie::eventloop

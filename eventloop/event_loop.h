@@ -52,6 +52,8 @@ class EventLoop {
   TimePoint now() const { return timers_.now(); }
 
   std::size_t capacity() const { return capacity_; }
+  // The backend watches no descriptor from this one up, whatever the capacity.
+  std::size_t descriptor_limit() const { return backend_->descriptor_limit(); }
   // Throws std::system_error if a watched descriptor would not fit.
   void resize(std::size_t capacity);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <stdexcept>
 #include <utility>
 
@@ -18,18 +19,35 @@ bool is_supervised(const Settings& settings) {
          (settings.supervised == Supervised::automatic && SystemdNotifier::is_expected());
 }
 
-// Lowers `maxclients` to what the limit on open files allows.
-std::size_t starting_capacity(Config& config) {
+std::unique_ptr<eventloop::Backend> configured_backend(const Settings& settings) try {
+  return eventloop::make_backend(settings.event_backend);
+} catch (const std::invalid_argument& error) {
+  // The name is the operator's, so this is no bug to crash on.
+  throw std::runtime_error(error.what());
+}
+
+// How many of that many clients a backend with this limit can watch.
+std::uint32_t clients_within(std::size_t descriptor_limit, std::uint32_t clients) {
+  return static_cast<std::uint32_t>(std::min<std::size_t>(clients, descriptor_limit - reserved_descriptors));
+}
+
+// Lowers `maxclients` to what the backend and the limit on open files allow.
+eventloop::EventLoop make_loop(Config& config) {
+  std::unique_ptr<eventloop::Backend> backend = configured_backend(config.settings());
   const std::uint32_t wanted = config.settings().maxclients;
-  const std::uint32_t possible = make_room_for_clients(wanted);
+  const std::uint32_t watchable = clients_within(backend->descriptor_limit(), wanted);
+  const std::uint32_t possible = make_room_for_clients(watchable);
   if (possible == 0)
     throw std::runtime_error("The limit on open files leaves no room for clients: raise 'ulimit -n'");
-  if (possible < wanted) {
+  if (possible < watchable) {
     log::warning("maxclients is {}, not {}, because of the limit on open files: raise 'ulimit -n'", possible,
                  wanted);
-    config.amend().maxclients = possible;
+  } else if (possible < wanted) {
+    log::warning("maxclients is {}, not {}, because {} can watch no more: choose another event-backend",
+                 possible, wanted, backend->name());
   }
-  return loop_capacity_for(possible);
+  if (possible < wanted) config.amend().maxclients = possible;
+  return eventloop::EventLoop(loop_capacity_for(possible), std::move(backend));
 }
 
 }  // namespace
@@ -37,7 +55,7 @@ std::size_t starting_capacity(Config& config) {
 Server::Server(Config& config)
     : settings_(config.settings()),
       systemd_(is_supervised(settings_)),
-      loop_(starting_capacity(config), eventloop::make_backend(settings_.event_backend)),
+      loop_(make_loop(config)),
       signals_(loop_, [this](StopSignal signal) { signal_ = signal; }),
       prefaulter_(loop_, "aerie-prefault"),
       core_(config, loop_, clock_, disk_.disk()),
@@ -104,7 +122,8 @@ void Server::accept(Transport transport, const SocketAddress& peer) {
 }
 
 void Server::fit_loop_to_maxclients() {
-  const std::uint32_t possible = make_room_for_clients(settings_.maxclients);
+  const std::uint32_t possible =
+      make_room_for_clients(clients_within(loop_.descriptor_limit(), settings_.maxclients));
   if (possible < settings_.maxclients) {
     throw std::runtime_error(
         "The operating system is not able to handle the specified number of clients, try with " +

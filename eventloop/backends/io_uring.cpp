@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <memory>
 #include <system_error>
 
 #include "eventloop/backends/backends.h"
@@ -14,7 +15,12 @@ namespace {
 // is level-triggered only if it is submitted anew after each event.
 class UringBackend final : public Backend {
  public:
-  UringBackend() { check(io_uring_queue_init(capacity, &ring_, 0), "io_uring_setup"); }
+  UringBackend() {
+    check(io_uring_queue_init(capacity, &ring_, 0), "io_uring_setup");
+    if (has_transfers()) return;
+    io_uring_queue_exit(&ring_);
+    check(-EOPNOTSUPP, "this kernel's io_uring cannot receive and send, which takes Linux 5.6");
+  }
   UringBackend(const UringBackend&) = delete;
   ~UringBackend() override { io_uring_queue_exit(&ring_); }
 
@@ -43,6 +49,15 @@ class UringBackend final : public Backend {
 
   static void check(int result, const char* what) {
     if (result < 0) throw std::system_error(-result, std::generic_category(), what);
+  }
+
+  // A kernel that lacks an operation makes the ring all the same, and then fails every transfer. One that is
+  // too old to be asked has neither.
+  bool has_transfers() {
+    const std::unique_ptr<io_uring_probe, decltype(&io_uring_free_probe)> probe(
+        io_uring_get_probe_ring(&ring_), io_uring_free_probe);
+    return probe && io_uring_opcode_supported(probe.get(), IORING_OP_RECV) != 0 &&
+           io_uring_opcode_supported(probe.get(), IORING_OP_SEND) != 0;
   }
 
   // With MSG_DONTWAIT a transfer ends with EAGAIN instead of waiting, so none outlasts this call.

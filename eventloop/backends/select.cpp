@@ -17,6 +17,7 @@ class SelectBackend final : public Backend {
   }
 
   std::string_view name() const override { return "select"; }
+  std::size_t descriptor_limit() const override { return FD_SETSIZE; }
 
   void watch(int fd, Events before, Events after) override {
     if (fd >= FD_SETSIZE) {

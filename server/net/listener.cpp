@@ -8,6 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -185,6 +186,11 @@ void Listener::on_ready(int fd, eventloop::Events /*ready*/) {
 }
 
 void Listener::hand_on(FileDescriptor socket) {
+  // Descriptors that are not clients' may have taken more than their share.
+  if (static_cast<std::size_t>(socket.get()) >= std::min(loop_.capacity(), loop_.descriptor_limit())) {
+    warn("the event loop can watch no more descriptors");
+    return refuse(socket);
+  }
   try {
     const SocketAddress peer = peer_address(socket.get());
     if (peer.family == SocketAddress::Family::unknown) return;  // It has been reset already.
@@ -204,14 +210,18 @@ void Listener::handle_shortage(int fd, int error) {
   start_resting();
 }
 
-void Listener::refuse_waiting(int fd) {
+void Listener::refuse(const FileDescriptor& socket) const {
   constexpr std::string_view reply = "-ERR max number of clients reached\r\n";
+  send(socket.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
+  on_refusal();
+}
+
+void Listener::refuse_waiting(int fd) {
   spare_.reset();
   for (int count = 0; count < refusals_per_rest; ++count) {
     const FileDescriptor socket = accept_from(fd);
     if (!socket) break;
-    send(socket.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
-    on_refusal();
+    refuse(socket);
   }
   spare_ = open_spare();
 }

@@ -68,6 +68,7 @@ class Listener final : private eventloop::FileHandler {
   void on_ready(int fd, eventloop::Events ready) override;
   void hand_on(eventloop::FileDescriptor socket);
   void handle_shortage(int fd, int error);
+  void refuse(const eventloop::FileDescriptor& socket) const;
   void refuse_waiting(int fd);
   void start_resting();
   void warn(std::string_view cause);
