@@ -3,8 +3,14 @@
 #include "eventloop/backends/backends.h"
 
 #include <gtest/gtest.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <sys/select.h>
+#include <sys/syscall.h>
 
+#include <array>
+#include <cstddef>
 #include <stdexcept>
 #include <vector>
 
@@ -22,7 +28,7 @@ TEST_F(Backends, TheBestIsTheDefaultAndAnyCanBeNamed) {
   EXPECT_EQ(backend_names(), (std::vector<std::string_view>{"epoll", "io_uring", "poll", "select"}));
   EXPECT_EQ(EventLoop(1).backend_name(), "epoll");
   for (const std::string_view name : backend_names()) {
-    if (!test::is_allowed_here(name)) continue;
+    if (!test::require_backend(name)) continue;
     EXPECT_EQ(test::on_another_thread([&] { return make_backend(name); })->name(), name);
   }
   EXPECT_THROW(make_backend("kqueue"), std::invalid_argument);
@@ -32,6 +38,28 @@ TEST_F(Backends, SelectRefusesDescriptorsPastItsSet) {
   EventLoop loop(2 * std::size_t{FD_SETSIZE}, make_select_backend());
   EXPECT_EQ(error_of([&] { loop.add_file(FD_SETSIZE, Events::readable, a); }), ERANGE);
   EXPECT_EQ(loop.file_events(FD_SETSIZE), Events::none);
+  EXPECT_EQ(loop.descriptor_limit(), std::size_t{FD_SETSIZE});
+}
+
+// Before Linux 5.6 the ring can be made, and the question of what it can do gets EINVAL.
+void have_this_thread_meet_an_old_io_uring() {
+  std::array<sock_filter, 4> steps{{
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_io_uring_register, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  }};
+  const sock_fprog filter{.len = steps.size(), .filter = steps.data()};
+  ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L), 0);
+  ASSERT_EQ(prctl(PR_SET_SECCOMP, long{SECCOMP_MODE_FILTER}, &filter), 0);
+}
+
+TEST_F(Backends, IoUringIsRefusedWhereItCannotTransfer) {
+  if (!test::require_backend("io_uring")) return;
+  test::on_another_thread([] {
+    have_this_thread_meet_an_old_io_uring();
+    EXPECT_EQ(error_of([] { make_io_uring_backend(); }), EOPNOTSUPP);
+  });
 }
 
 TEST_F(Backends, KqueueTakesBackOneFilterWhenTheOtherIsRefused) {

@@ -34,16 +34,16 @@ class Contract : public LoopTest, public testing::WithParamInterface<std::string
     channel.make_readable();
   }
 
-  EventLoop loop{1000, test::on_another_thread(backends.at(GetParam()))};
+  // With a backend that the system refuses, the test's body does not run.
+  EventLoop loop{1000, test::require_backend(GetParam()) ? test::on_another_thread(backends.at(GetParam()))
+                                                         : make_backend()};
   const int fd = channel.fd();
 };
 
 std::vector<std::string> names() {
-  std::vector<std::string> allowed;
-  for (const auto& [name, make] : backends) {
-    if (test::is_allowed_here(name)) allowed.push_back(name);
-  }
-  return allowed;
+  std::vector<std::string> all;
+  for (const auto& [name, make] : backends) all.push_back(name);
+  return all;
 }
 
 INSTANTIATE_TEST_SUITE_P(Backends, Contract, testing::ValuesIn(names()),

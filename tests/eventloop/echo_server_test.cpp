@@ -31,7 +31,7 @@ std::string receive_all(const Socket& socket) {
 TEST(EchoServer, ServesOneClientWhileAnotherIsNotReading) {
   const std::string flood = Random(1).bytes(16 << 20);  // More than the sockets' buffers hold.
   for (const std::string_view backend : eventloop::backend_names()) {
-    if (!is_allowed_here(backend)) continue;
+    if (!require_backend(backend)) continue;
     const TemporaryFolder folder;
     const Process server({.command = {ECHO_SERVER_BINARY, "0", std::string(backend)}}, folder.path(),
                          folder.path("output"));

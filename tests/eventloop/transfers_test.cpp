@@ -16,9 +16,7 @@ namespace {
 
 class Transfers : public testing::TestWithParam<std::string> {
  protected:
-  void SetUp() override {
-    if (!test::is_allowed_here(GetParam())) GTEST_SKIP() << "the system refuses " << GetParam();
-  }
+  void SetUp() override { test::require_backend(GetParam()); }
 
   static void transfer(std::span<Write> writes, std::span<Read> reads) {
     test::on_another_thread([&] {

@@ -15,7 +15,7 @@ namespace {
 class ManyClients : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    if (!is_allowed_here(GetParam())) GTEST_SKIP() << "the system refuses " << GetParam();
+    if (!require_backend(GetParam())) return;
     server.start();
     while (clients.size() < 150) ASSERT_EQ(clients.emplace_back(server.connect()).run("PING"), "PONG");
   }

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <gtest/gtest.h>
+
+#include <cstdlib>
 #include <future>
+#include <string>
 #include <string_view>
 #include <system_error>
 
@@ -15,11 +19,16 @@ auto on_another_thread(Work work) {
   return std::async(std::launch::async, work).get();
 }
 
-// Containers and hardened kernels often refuse io_uring.
-inline bool is_allowed_here(std::string_view backend) try {
+// Containers and hardened kernels often refuse io_uring. This then gives false and marks the test as skipped,
+// or as failed if the variable CI is set.
+inline bool require_backend(std::string_view backend) try {
   return backend != "io_uring" ||
          on_another_thread([&] { return eventloop::make_backend(backend); }) != nullptr;
-} catch (const std::system_error&) {
+} catch (const std::system_error& error) {
+  [&] {
+    if (std::getenv("CI") != nullptr) FAIL() << "CI must allow io_uring: " << error.what();
+    GTEST_SKIP() << "The system refuses io_uring: " << error.what();
+  }();
   return false;
 }
 
