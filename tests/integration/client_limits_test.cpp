@@ -34,6 +34,12 @@ class ClientLimits : public testing::Test {
   bool counts(std::string_view field, std::int64_t count) {
     return eventually([&] { return admin.info_number(field) == count; });
   }
+  bool uses_megabytes(std::int64_t min, std::int64_t max) {
+    return eventually([&] {
+      const std::int64_t used = admin.info_number("used_memory") / std::int64_t{megabyte};
+      return used >= min && used <= max;
+    });
+  }
   void store_a_megabyte() { admin.call({"SET", "big", std::string(megabyte, 'x')}); }
   void fill_to_maxmemory() {
     admin.call({"EVAL", "for i = 1, 30000 do redis.call('SET', i, 'v', 'EX', 1000) end", "0"});
@@ -130,6 +136,47 @@ TEST_F(ClientLimits, LongRequestsArriveWholeHoweverTheyAreCut) {
       ASSERT_TRUE(admin.run("GETDEL " + std::to_string(value.size())) == value) << value.size();
     }
   }
+}
+
+TEST_F(ClientLimits, UnreadRepliesAreUsedMemoryButNotForMaxmemory) {
+  admin.call({"SET", "k", std::string(10'000, 'x')});
+  admin.run("CONFIG SET maxmemory 2mb");
+  client.send("MGET" + repeated(" k", 6000));
+  EXPECT_TRUE(uses_megabytes(45, 65));
+  EXPECT_GT(admin.info_number("mem_not_counted_for_evict"), 45'000'000);
+  EXPECT_LT(admin.info_number("used_memory_dataset"), 100'000);
+  EXPECT_EQ(admin.run("SET other v"), "OK");
+  client.close();
+  EXPECT_TRUE(uses_megabytes(0, 0));
+  EXPECT_GT(admin.info_number("used_memory_peak"), 45'000'000);
+}
+
+TEST_F(ClientLimits, AValueThatRepliesShareIsUsedMemoryOnce) {
+  admin.run("SETRANGE big 30000000 x");
+  client.send_raw(pipeline({"GET", "big"}, 10));
+  ASSERT_TRUE(eventually([&] { return admin.info_number("mem_clients_normal") > 250'000'000; }));
+  EXPECT_TRUE(uses_megabytes(30, 40));
+  admin.run("DEL big");
+  EXPECT_TRUE(uses_megabytes(30, 40));
+  client.close();
+  EXPECT_TRUE(uses_megabytes(0, 0));
+}
+
+TEST_F(ClientLimits, AMessageThatSubscribersShareIsUsedMemoryOnce) {
+  std::vector<RawClient> subscribers;
+  while (subscribers.size() < 3) subscribers.emplace_back(server.connect()).run("SUBSCRIBE news");
+  admin.call({"PUBLISH", "news", std::string(20 * megabyte, 'x')});
+  EXPECT_TRUE(uses_megabytes(20, 20));
+  subscribers.clear();
+  EXPECT_TRUE(uses_megabytes(0, 0));
+}
+
+TEST_F(ClientLimits, WhatAReplicaHasYetToReadIsUsedMemory) {
+  client.send("PSYNC ? -1");
+  ASSERT_TRUE(eventually([&] { return admin.info("slave0").find("state=online") != std::string::npos; }));
+  for (int count = 0; count < 40; ++count) store_a_megabyte();
+  EXPECT_TRUE(uses_megabytes(25, 45));
+  EXPECT_GT(admin.info_number("mem_clients_slaves"), 25'000'000);
 }
 
 TEST_F(ClientLimits, NamesCountTowardsTheLimitOnAllClientsAndTheBiggestGoFirst) {

@@ -45,6 +45,21 @@ TEST(Program, ServesThroughEachBackend) {
   }
 }
 
+TEST(Program, AnUnknownBackendStopsIt) {
+  ServerProcess server({.config = "event-backend nosuch", .start = false});
+  server.launch();
+  EXPECT_EQ(server.wait(), 1);
+  EXPECT_TRUE(server.logged("no event backend 'nosuch'")) << server.log();
+}
+
+TEST(Program, MaxclientsIsWhatSelectCanWatch) {
+  const ServerProcess server({.config = "event-backend select"});
+  RawClient client = server.connect();
+  EXPECT_EQ(client.info("maxclients"), "992");
+  EXPECT_TRUE(server.logged("maxclients is 992, not 10000, because select")) << server.log();
+  EXPECT_TRUE(client.run("CONFIG SET maxclients 993").contains("try with 992"));
+}
+
 TEST(Program, ServesIpv6) {
   ServerProcess server({.config = "bind 127.0.0.1 -::1"});
   if (!server.logged("Listening on [::1]")) GTEST_SKIP() << "This machine has no IPv6 loopback";

@@ -42,12 +42,14 @@ TEST(OutputBuffer, BorrowedBytesAreNotCopiedAndTheLoanEndsWhenTheyLeave) {
   buffer.append(*text, text);
   buffer.append(">");
   EXPECT_GT(buffer.memory(), text->size());
+  EXPECT_EQ(buffer.borrowed(), text->size());
   buffer.consume(1);
   EXPECT_EQ(buffer.front().data(), text->data());
   buffer.consume(text->size() - 1);
   EXPECT_EQ(text.use_count(), 2);
   buffer.consume(1);
   EXPECT_EQ(text.use_count(), 1);
+  EXPECT_EQ(buffer.borrowed(), 0U);
   EXPECT_EQ(buffer.take(), ">");
 }
 

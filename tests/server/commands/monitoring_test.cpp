@@ -236,6 +236,21 @@ TEST_F(Monitoring, MemoryFiguresFollowTheData) {
   EXPECT_EQ(run("MODULE LIST"), array());
 }
 
+TEST_F(Monitoring, LuaCountsAsUsedMemoryButNotForMaxmemory) {
+  EXPECT_LT(figure("mem_not_counted_for_evict"), 10'000);
+  const std::int64_t before = figure("used_memory");
+  const std::int64_t dataset = figure("used_memory_dataset");
+  configure("maxmemory", std::to_string(before + 100'000));
+  call(
+      {"FUNCTION", "LOAD",
+       "#!lua name=l\nlocal kept\nredis.register_function('f', function() kept = string.rep('x', 3e6) end)"});
+  run("FCALL f 0");
+  EXPECT_GT(figure("used_memory"), before + 3'000'000);
+  EXPECT_GE(figure("used_memory_peak"), before + 3'000'000);
+  EXPECT_EQ(figure("used_memory_dataset"), dataset);
+  EXPECT_EQ(run("SET k v"), "OK");
+}
+
 TEST_F(Monitoring, DebugIsOffUnlessTheFileAllowsIt) {
   EXPECT_TRUE(run("DEBUG nosuch").is_error("ERR unknown subcommand"));
   EXPECT_EQ(run("DEBUG PROTOCOL array"), array(0, 1, 2));

@@ -172,6 +172,16 @@ TEST_F(Listeners, OutOfDescriptorsTheyRefuseRestAndRecover) {
   EXPECT_EQ(captured.count("Too many open files"), 1);
 }
 
+TEST_F(Listeners, AClientThatTheLoopCannotWatchIsToldSo) {
+  listener.listen_unix(path, 0, backlog);
+  const Socket refused = Socket::connect_unix(path);
+  // Every lower descriptor is taken, so the next is a higher one.
+  loop.resize(static_cast<std::size_t>(refused.descriptor()) + 1);
+  pass();
+  EXPECT_EQ(receive(refused), "-ERR max number of clients reached\r\n");
+  EXPECT_TRUE(accepted.empty());
+}
+
 TEST_F(Listeners, KeepaliveTakesAnyIdleTime) {
   const int socket = reservation.descriptor();
   const auto option = [&](int level, int name) {

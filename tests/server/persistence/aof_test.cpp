@@ -175,6 +175,49 @@ TEST_F(AppendOnly, EachPolicySyncsWhenItSays) {
   disk().before_change = {};
 }
 
+TEST_F(AppendOnly, ASlowSyncIsCountedAndLoggedEveryTwoSeconds) {
+  run("SET a 1");
+  persistence().aof.writer.sync_soon();
+  for (const char* count : {"0", "1", "1", "2"}) {
+    advance(1s);
+    persistence().cron();
+    EXPECT_EQ(info("aof_delayed_fsync"), count);
+  }
+  EXPECT_EQ(log.count("Asynchronous AOF fsync is taking too long"), 2);
+  run("CONFIG RESETSTAT");
+  EXPECT_EQ(info("aof_delayed_fsync"), "0");
+}
+
+TEST_F(AppendOnly, ASyncWhoseEndTheLoopHearsLateIsNotSlow) {
+  run("SET a 1");
+  persistence().aof.writer.sync_soon();
+  disk().advance_syncer();
+  advance(5s);
+  persistence().cron();
+  EXPECT_EQ(info("aof_pending_bio_fsync"), "1");
+  EXPECT_EQ(info("aof_delayed_fsync"), "0");
+}
+
+TEST_F(AppendOnly, AWriteOrSyncThatHoldsUpTheLoopIsLogged) {
+  configure("appendfsync", "always");
+  disk().before_change = [this](std::string_view /*call*/, const std::string& /*path*/) {
+    core().subsystems->clock.advance(4s);
+    return 0;
+  };
+  run("SET a 1");
+  EXPECT_EQ(log.count("Writing the append-only file held up all clients for 4.0 seconds"), 1);
+  EXPECT_EQ(log.count("Syncing the append-only file held up all clients for 4.0 seconds"), 1);
+}
+
+TEST_F(AppendOnly, WhileItLoadsInfoShowsHowMuchMemoryItsBaseTook) {
+  fill("key", 2000, 100);
+  run("BGREWRITEAOF");
+  finish_jobs();
+  boot(on, disk());
+  step_jobs(3);
+  EXPECT_GT(std::stoll(info("loading_rdb_used_mem")), 200'000);
+}
+
 TEST_F(AppendOnly, ARewriteKeepsTheWritesAroundItOnceEach) {
   fill("key", 1000);
   run("SELECT 1");
@@ -284,6 +327,22 @@ TEST_F(AppendOnly, ATailTornAnywhereIsCutBackToWholeUnitsAndKept) {
   EXPECT_EQ(log.count("It is cut back to offset 27"), unit.size());
   EXPECT_NE(refusal_of(aof_of(sound + "*3"), on + "aof-load-truncated no"s).find("at offset 27"),
             std::string::npos);
+}
+
+TEST_F(AppendOnly, ATornTailIsCutAlsoOnAFullDisk) {
+  const std::string sound = commands({"SET a 1"});
+  const MemoryDisk files = aof_of(sound + "*3\r\n$3\r\nSE");
+  for (const std::string_view failing : {"create", "write", "sync"}) {
+    boot(on, files);
+    disk().before_change = [=](std::string_view call, const std::string& path) {
+      return call == failing && path.ends_with(".cut-1") ? ENOSPC : 0;
+    };
+    finish_jobs();
+    EXPECT_EQ(run("GET a"), "1");
+    EXPECT_EQ(disk().paths(), (Lines{increment, manifest}));
+    EXPECT_EQ(disk().content(increment), sound);
+  }
+  EXPECT_EQ(log.count("the 10 bytes from there on are dropped"), 3);
 }
 
 TEST_F(AppendOnly, OtherDamageStopsTheStartAndChangesNothing) {

@@ -34,6 +34,7 @@ class MemoryDisk final : private FileSystem {
   void run_jobs();
   // The next job of one worker, or its completion: the loop does other things between the two.
   void run_a_little(Random& random) { (random.one_in(2) ? syncer_ : worker_).advance(); }
+  void advance_syncer() { syncer_.advance(); }
 
   // Without folders.
   std::vector<std::string> paths() const;
