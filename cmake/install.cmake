@@ -4,6 +4,12 @@ install(TARGETS aerie-server COMPONENT server)
 install(FILES README.md redis.conf.example DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
 
+# The binary holds these libraries, and their licences ask that it carry their notices.
+foreach(package liblua5.1-0-dev lua-cjson-dev lua-bitop-dev)
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}
+          RENAME copyright.${package} COMPONENT server OPTIONAL)
+endforeach()
+
 # These name fixed paths and a user, so only the Debian package has them.
 install(FILES packaging/debian/aerie.service DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
 install(FILES packaging/debian/aerie.conf DESTINATION /etc/aerie COMPONENT service EXCLUDE_FROM_ALL)

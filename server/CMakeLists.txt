@@ -2,13 +2,13 @@ find_package(OpenSSL REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
-pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.1-c++ lua5.1-cjson lua5.1-bitop)
+include(${PROJECT_SOURCE_DIR}/cmake/lua.cmake)
 
 aerie_library(aerie_server EXCLUDE "/main\\.cpp$"
               PRECOMPILE <fmt/core.h> engine/command_table.h engine/engine.h)
 target_compile_definitions(aerie_server PUBLIC AERIE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(aerie_server PUBLIC aerie_eventloop aerie_protocol aerie_store
-                      spdlog::spdlog OpenSSL::SSL Threads::Threads PkgConfig::SYSTEMD PkgConfig::LUA backtrace)
+                      spdlog::spdlog OpenSSL::SSL Threads::Threads PkgConfig::SYSTEMD aerie_lua backtrace)
 
 # libbacktrace comes with g++, among headers that other compilers must not search.
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=include/backtrace.h

@@ -115,7 +115,7 @@ FunctionRegistry::FunctionRegistry(ScriptHost& host)
   refuse_missing_names(lua);
   add_logging_api(lua);
   lua_pushlightuserdata(lua, this);
-  lua_pushcclosure(lua, register_function, 1);
+  lua_pushcclosure(lua, catch_bad_alloc<register_function>, 1);
   lua_setfield(lua, -2, "register_function");
   make_read_only(lua);
   lua_setfield(lua, load_globals_index, "redis");

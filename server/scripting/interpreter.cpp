@@ -5,6 +5,7 @@
 #include "server/scripting/conversions.h"
 #include "server/scripting/msgpack_library.h"
 #include "server/scripting/read_only.h"
+#include "server/scripting/string_table.h"
 #include "server/scripting/struct_library.h"
 
 namespace aerie {
@@ -37,6 +38,7 @@ Interpreter::Interpreter(Watchdog watchdog, std::size_t memory_limit)
       memory_limit_(memory_limit),
       trim_above_(trim_slack) {
   lua_atpanic(lua_, [](lua_State*) -> int { std::abort(); });
+  check_lua_layout(lua_);
   lua_pushcfunction(lua_, describe_error);
   lua_pushvalue(lua_, LUA_GLOBALSINDEX);
   open_libraries();
@@ -188,7 +190,7 @@ void Interpreter::check_watchdog(lua_State* thread) {
   // any other would first run an xpcall handler, inside this hook, where no hook could stop it.
   lua_sethook(lua_, on_count, LUA_MASKCOUNT, 1);
   lua_sethook(thread, on_count, LUA_MASKCOUNT, 1);
-  lua_newuserdata(thread, LuaHeap::unlimited);
+  raise_out_of_memory(thread);
 }
 
 }  // namespace aerie

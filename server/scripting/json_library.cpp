@@ -142,8 +142,8 @@ int decode(lua_State* lua) {
 int new_instance(lua_State* lua);
 
 constexpr std::array<luaL_Reg, 11> functions = {{
-    {"encode", encode},
-    {"decode", decode},
+    {"encode", catch_bad_alloc<encode>},
+    {"decode", catch_bad_alloc<decode>},
     {"new", new_instance},
     {"encode_sparse_array", encode_sparse_array},
     {"encode_max_depth", number_setting<&JsonSettings::encode_max_depth, largest_int>},

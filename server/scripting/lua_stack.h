@@ -1,5 +1,5 @@
 // Small conveniences over Lua's C API. This Lua is built as C++, so its errors are exceptions that run
-// destructors. No other exception may pass through it.
+// destructors. No other exception may pass through it: Lua would catch it, and have no error value to give.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <limits>
 #include <lua.hpp>
+#include <new>
 #include <string>
 #include <string_view>
 
@@ -66,6 +67,20 @@ inline void set_function(lua_State* lua, const char* name, lua_CFunction functio
   push_text(lua, message);
   lua_concat(lua, 2);
   raise_top(lua);
+}
+
+// Lua's API has no call that raises a memory error, so this asks for more than any heap gives.
+[[noreturn]] inline void raise_out_of_memory(lua_State* lua) {
+  lua_newuserdata(lua, std::numeric_limits<std::size_t>::max() / 2);
+  std::abort();
+}
+
+// For a function that allocates outside Lua's heap. A refusal becomes Lua's "not enough memory".
+template <lua_CFunction Function>
+int catch_bad_alloc(lua_State* lua) try {
+  return Function(lua);
+} catch (const std::bad_alloc&) {
+  raise_out_of_memory(lua);
 }
 
 // Drops the fraction. What does not fit becomes the lowest integer, as it does for Redis on x86-64.

@@ -236,7 +236,7 @@ int unpack_limit(lua_State* lua) {
 
 void push_msgpack_library(lua_State* lua) {
   lua_newtable(lua);
-  set_function(lua, "pack", pack);
+  set_function(lua, "pack", catch_bad_alloc<pack>);
   set_function(lua, "unpack", unpack);
   set_function(lua, "unpack_one", unpack_one);
   set_function(lua, "unpack_limit", unpack_limit);

@@ -176,7 +176,7 @@ void set_number(lua_State* lua, const char* name, int value) {
 }  // namespace
 
 void add_logging_api(lua_State* lua) {
-  set_function(lua, "log", write_log);
+  set_function(lua, "log", catch_bad_alloc<write_log>);
   set_number(lua, "LOG_DEBUG", static_cast<int>(log::Level::debug));
   set_number(lua, "LOG_VERBOSE", static_cast<int>(log::Level::verbose));
   set_number(lua, "LOG_NOTICE", static_cast<int>(log::Level::notice));
@@ -187,17 +187,17 @@ void add_logging_api(lua_State* lua) {
 }
 
 void add_command_api(lua_State* lua, ScriptHost& host) {
-  for (const luaL_Reg& function : {luaL_Reg{"call", call},
-                                   {"pcall", pcall},
-                                   {"acl_check_cmd", acl_check_cmd},
+  for (const luaL_Reg& function : {luaL_Reg{"call", catch_bad_alloc<call>},
+                                   {"pcall", catch_bad_alloc<pcall>},
+                                   {"acl_check_cmd", catch_bad_alloc<acl_check_cmd>},
                                    {"setresp", setresp},
                                    {"set_repl", set_repl}}) {
     lua_pushlightuserdata(lua, &host);
     lua_pushcclosure(lua, function.func, 1);
     lua_setfield(lua, -2, function.name);
   }
-  set_function(lua, "sha1hex", sha1hex);
-  set_function(lua, "error_reply", error_reply);
+  set_function(lua, "sha1hex", catch_bad_alloc<sha1hex>);
+  set_function(lua, "error_reply", catch_bad_alloc<error_reply>);
   set_function(lua, "status_reply", status_reply);
   set_number(lua, "REPL_NONE", 0);
   set_number(lua, "REPL_AOF", to_aof);

@@ -148,8 +148,8 @@ void open_base(lua_State* lua) {
     lua_setfield(lua, -2, name);
   }
   set_function(lua, "unpack", unpack);
-  set_function(lua, "load", load);
-  set_function(lua, "loadstring", loadstring);
+  set_function(lua, "load", catch_bad_alloc<load>);
+  set_function(lua, "loadstring", catch_bad_alloc<loadstring>);
   wrap_function(lua, "pcall", pcall);
   wrap_function(lua, "collectgarbage", collectgarbage);
   lua_getfield(lua, -1, "coroutine");

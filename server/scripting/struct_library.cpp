@@ -193,7 +193,7 @@ int size(lua_State* lua) {
 
 void push_struct_library(lua_State* lua) {
   lua_newtable(lua);
-  set_function(lua, "pack", pack);
+  set_function(lua, "pack", catch_bad_alloc<pack>);
   set_function(lua, "unpack", unpack);
   set_function(lua, "size", size);
 }
