@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "server/scripting/conversions.h"
+#include "server/scripting/long_brackets.h"
 #include "server/scripting/msgpack_library.h"
 #include "server/scripting/read_only.h"
 #include "server/scripting/string_table.h"
@@ -24,6 +25,19 @@ void seal_string_metatable(lua_State* lua) {
   make_read_only(lua);
   lua_setfield(lua, -2, "__metatable");
   lua_pop(lua, 2);
+}
+
+bool refuse_long_chunk(lua_State* lua) {
+  lua_pushfstring(lua, "script is longer than %d bytes", static_cast<int>(Interpreter::max_chunk_size));
+  return false;
+}
+
+bool parse_chunk(lua_State* lua, std::string_view source, const char* chunk_name) {
+  // The parser holds strings that the collector cannot see.
+  lua_gc(lua, LUA_GCSTOP, 0);
+  const int status = luaL_loadbuffer(lua, source.data(), source.size(), chunk_name);
+  lua_gc(lua, LUA_GCRESTART, 0);
+  return status == 0;
 }
 
 }  // namespace
@@ -79,17 +93,17 @@ void Interpreter::open_libraries() {
 
 bool Interpreter::compile(lua_State* lua, std::string_view source, const char* chunk_name) {
   // The lexer counts in ints.
-  if (source.size() > max_chunk_size) {
-    lua_pushfstring(lua, "script is longer than %d bytes", static_cast<int>(max_chunk_size));
-    return false;
-  }
+  if (source.size() > max_chunk_size) return refuse_long_chunk(lua);
   // Lua takes a chunk for bytecode by its first byte. After a space, that byte is a syntax error.
   if (source.starts_with(LUA_SIGNATURE[0])) source = " \033";
-  // The parser holds strings that the collector cannot see.
-  lua_gc(lua, LUA_GCSTOP, 0);
-  const int status = luaL_loadbuffer(lua, source.data(), source.size(), chunk_name);
-  lua_gc(lua, LUA_GCRESTART, 0);
-  return status == 0;
+  const LongBrackets brackets(source);
+  if (!brackets.need_level()) return parse_chunk(lua, source, chunk_name);
+
+  const std::optional<std::string> leveled = brackets.leveled_source(2 * max_chunk_size);
+  if (!leveled) return refuse_long_chunk(lua);
+  if (parse_chunk(lua, *leveled, chunk_name)) return true;
+  push_text(lua, brackets.original_message(pop_text(lua)));
+  return false;
 }
 
 bool Interpreter::run(int arguments) {

@@ -46,6 +46,19 @@ TEST_F(Scripts, AnErrorNamesTheScriptAndTheLine) {
   EXPECT_EQ(core().commands.find("eval")->stats.failed_calls, 2);
 }
 
+TEST_F(Scripts, NestedBracketsLeaveTheDigestAndTheCodeAsWritten) {
+  const std::string comment = "--[[ as in [[1,2], 3] ]] ";
+  const std::string sha = "849fdd742ac4c360e2018657396319932e105d5a";
+  EXPECT_EQ(call({"SCRIPT", "LOAD", comment + "return 1"}), sha);
+  EXPECT_EQ(call({"EVALSHA", sha, "0"}), 1);
+
+  const std::string code =
+      "#!lua name=l\n" + comment + "redis.register_function('f', function() return 2 end)";
+  EXPECT_EQ(call({"FUNCTION", "LOAD", code}), "l");
+  EXPECT_EQ(run("FCALL f 0"), 2);
+  EXPECT_EQ(run("FUNCTION LIST WITHCODE")[0][7], code);
+}
+
 TEST_F(Scripts, TheDatabaseAndProtocolThatAScriptChoosesEndWithIt) {
   run("APPEND a 1");
   EXPECT_EQ(eval("redis.setresp(3) redis.call('SELECT', 1) return type(redis.call('GET', 'a'))"), "nil");
