@@ -26,6 +26,8 @@ const Registration scripts({
         {
             {"(EVAL | EVAL | EVAL_RO) <script> 1 <key> <value> <int>", 150},
             {"EVAL <listing> (<index> | <int>) {<member>}"},
+            {"EVAL <ordering> 0 {<member> | <0..99><padding> | <padding><0..99>}20"},
+            {"EVAL <bracketed> 0"},
             {"SCRIPT LOAD <listing> | SCRIPT EXISTS {<sha>} | SCRIPT (KILL | FLUSH [SYNC | ASYNC])"},
             {"(EVALSHA | EVALSHA_RO) <sha> <0..2> {<member>}"},
             {"FUNCTION LOAD [REPLACE] <library>", 30},
@@ -38,6 +40,15 @@ const Registration scripts({
     .placeholders =
         {
             {"listing", lua({"return {KEYS, ARGV}"})},
+            {"ordering", lua({"local t, keys = {}, {} for i, key in ipairs(ARGV) do t[key] = i end "
+                              "for key in pairs(<copy>) do keys[#keys + 1] = key end "
+                              "return {keys, cjson.encode(t), cmsgpack.pack(t)}"})},
+            {"copy", lua({"t", "cjson.decode(cjson.encode(t))", "cmsgpack.unpack(cmsgpack.pack(t))"})},
+            {"padding",
+             ":thirty:bytes:of:a:common:name | :a:longer:part:of:a:name:that:many:keys:have:in:common"},
+            {"bracketed", lua({"return [[<brackets><brackets>]]", "--[[<brackets><brackets>]] return 1",
+                               "local [[<brackets><brackets>]]", "return <brackets><brackets><brackets>"})},
+            {"brackets", lua({"[[", "[[", "]]", "[=[", "]=]", "]=", "'", "--", " [[1,2], 3] "})},
             {"sha",
              "25798f6e367278f6dedc9713a90c526c253106f3 | 25798F6E367278F6DEDC9713A90C526C253106F3 | abc"},
             {"script", lua({"<body>", "<body>", "<body>", "#!lua\n<body>", "#!lua flags=<flag>\n<body>",
