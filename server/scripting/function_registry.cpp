@@ -119,6 +119,7 @@ FunctionRegistry::FunctionRegistry(ScriptHost& host)
   lua_setfield(lua, -2, "register_function");
   make_read_only(lua);
   lua_setfield(lua, load_globals_index, "redis");
+  interpreter_->keep_stack();
 }
 
 FunctionRegistry::~FunctionRegistry() = default;

@@ -1,5 +1,6 @@
 #include "server/scripting/interpreter.h"
 
+#include <new>
 #include <utility>
 
 #include "server/scripting/conversions.h"
@@ -51,11 +52,12 @@ Interpreter::Interpreter(Watchdog watchdog, std::size_t memory_limit)
       watchdog_(std::move(watchdog)),
       memory_limit_(memory_limit),
       trim_above_(trim_slack) {
-  lua_atpanic(lua_, [](lua_State*) -> int { std::abort(); });
+  lua_atpanic(lua_, on_panic);
   check_lua_layout(lua_);
   lua_pushcfunction(lua_, describe_error);
   lua_pushvalue(lua_, LUA_GLOBALSINDEX);
   open_libraries();
+  keep_stack();
   lua_sethook(lua_, on_count, LUA_MASKCOUNT, instructions_between_checks);
 }
 
@@ -65,6 +67,20 @@ Interpreter& Interpreter::of(lua_State* lua) {
   void* self = nullptr;
   lua_getallocf(lua, &self);
   return *static_cast<Interpreter*>(self);
+}
+
+void Interpreter::keep_stack() {
+  for (int index = static_cast<int>(kept_stack_.size()) + 1; index <= lua_gettop(lua_); ++index) {
+    lua_pushvalue(lua_, index);
+    kept_stack_.push_back(luaL_ref(lua_, LUA_REGISTRYINDEX));
+  }
+}
+
+// Lua ends the process if this returns. It has already cut its stack down to the error.
+int Interpreter::on_panic(lua_State* lua) {
+  lua_settop(lua, 0);
+  for (const int reference : of(lua).kept_stack_) lua_rawgeti(lua, LUA_REGISTRYINDEX, reference);
+  throw std::bad_alloc();
 }
 
 void Interpreter::open_libraries() {

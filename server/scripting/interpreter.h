@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "server/scripting/json_library.h"
 #include "server/scripting/lua_heap.h"
@@ -44,6 +45,10 @@ class Interpreter {
   std::size_t memory() const { return heap_.used(); }
   SharedState& shared() { return shared_; }
 
+  // Outside a run, a refusal of memory is a std::bad_alloc, and empties the stack but for what was on it at
+  // the last call of this.
+  void keep_stack();
+
   // Pushes the function that `source` compiles to and returns true, or pushes a message. Takes no bytecode.
   static bool compile(lua_State* lua, std::string_view source, const char* chunk_name);
 
@@ -64,6 +69,7 @@ class Interpreter {
   bool dispose_some();
 
  private:
+  static int on_panic(lua_State* lua);
   static int describe_error(lua_State* lua);
   static void on_count(lua_State* thread, lua_Debug*);
   void note_position(lua_State* thread, int level);
@@ -78,6 +84,8 @@ class Interpreter {
   SharedState shared_;
   JsonSettings json_;
   ScriptFailure failure_;
+  // References in the registry.
+  std::vector<int> kept_stack_;
   bool stopped_ = false;
   // The cycle under way may have marked what has since been dropped, so it takes another.
   int last_cycles_ = 2;

@@ -38,6 +38,24 @@ TEST_F(OutOfMemory, ACommandIsRefusedWholeAndTheServerGoesOn) {
   EXPECT_TRUE(eventually([&] { return client.call({"SET", "a", value}) == "OK"; }));
 }
 
+TEST_F(OutOfMemory, AScriptWhoseArgumentsDoNotFitIsRefusedAndTheNextOneRuns) {
+  ServerProcess server({.limits = capped});
+  RawClient client = server.connect();
+  client.call({"FUNCTION", "LOAD",
+               "#!lua name=sizes\nredis.register_function('count', function(_, args) return #args end)"});
+  // The request fits, and Lua's copy of it does not.
+  const std::string word(240'000'000, 'w');
+  ASSERT_EQ(client.run("SETRANGE filler 100000000 x"), 100'000'001);
+  EXPECT_TRUE(client.call({"EVAL", "return #ARGV", "0", word}).is_error("OOM"));
+  EXPECT_TRUE(client.call({"FCALL", "count", "0", word}).is_error("OOM"));
+  EXPECT_EQ(client.run("EVAL \"return #ARGV\" 0 a b"), 2);
+  EXPECT_TRUE(client.run("EVAL \"error('mine')\" 0").is_error("ERR user_script:1: mine"));
+  EXPECT_EQ(client.run("FCALL count 0 a"), 1);
+  EXPECT_EQ(client.call({"FUNCTION", "LOAD",
+                         "#!lua name=more\nredis.register_function('one', function() return 1 end)"}),
+            "more");
+}
+
 TEST_F(OutOfMemory, AChangeThatCannotBeHandedOnStillReachesTheFileAndTheReplica) {
   Node primary("appendonly yes\n");
   primary.server.options().limits = capped;
