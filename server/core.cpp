@@ -58,6 +58,7 @@ void add_upkeep(Jobs& jobs, Core::Subsystems& parts) {
     const auto& functions = parts.scripting.flushed_functions;
     fields.set("lazyfree_pending_objects",
                store::reclaim_counts().pending + scripts.pending() + functions.pending());
+    fields.set("lazyfree_pending_bytes", store::reclaim_counts().pending_bytes);
   });
   const auto freed = [&parts] {
     return store::reclaim_counts().finished + parts.scripting.flushed_scripts.freed() +
@@ -74,6 +75,7 @@ void add_memory_sources(Core::Subsystems& parts) {
   MemoryMeter& meter = parts.memory_meter;
   meter.add_source(shared_message_memory);
   meter.add_source([&parts] { return parts.persistence.aof.writer.buffered(); });
+  meter.add_source([&parts] { return parts.persistence.snapshots.buffered_old_versions(); });
   const auto backlog = [&parts] { return parts.replication.history.backlog().memory(); };
   meter.add_source(backlog);
   meter.held_for_replicas = [&parts, backlog] {

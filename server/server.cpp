@@ -156,12 +156,25 @@ void Server::run() {
 
 void Server::before_sleep() {
   const bool is_busy_script_turning_the_loop = core_.engine.is_running();
+  const Clock::Steady start = clock_.steady();
   if (connections_.has_backlogs()) connections_.serve_backlogs();
   connections_.serve_readable();
   if (is_busy_script_turning_the_loop) return connections_.finish_turn();
-  if (core_.jobs.any_running()) core_.jobs.run_slice();
+
+  // Background work gets a share of time, and not of turns, or slow commands would starve it.
+  const Clock::Steady served = clock_.steady();
+  const auto clients_time = clients_load_.sustained(served - start, served);
+  // The jobs also answer for what a primary's commands leave to do.
+  const auto commands_time = commands_load_.sustained(served - start + replication_time_, served);
   Replication& replication = core_.subsystems->replication;
-  replication.advance();
+  // The replies do not wait for a long share.
+  if (clients_time > 2 * Jobs::slice && (core_.jobs.any_running() || replication.has_backlog()))
+    connections_.finish_turn();
+  if (core_.jobs.any_running()) core_.jobs.run_for(Jobs::share_of(commands_time));
+  const Clock::Steady before_replication = clock_.steady();
+  replication.advance(clients_time);
+  replication_time_ = clock_.steady() - before_replication;
+
   connections_.finish_turn();
   core_.subsystems->loop_meter.end_turn();
   loop_.set_dont_wait(core_.jobs.any_running() || connections_.has_backlogs() || replication.has_backlog());

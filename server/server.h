@@ -5,6 +5,7 @@
 #include "eventloop/event_loop.h"
 #include "server/config/config.h"
 #include "server/core.h"
+#include "server/engine/load_meter.h"
 #include "server/net/connections.h"
 #include "server/net/listener.h"
 #include "server/net/tls_handshakes.h"
@@ -39,6 +40,10 @@ class Server {
   Clock clock_;
   eventloop::EventLoop loop_;
   std::optional<StopSignal> signal_;
+  LoadMeter clients_load_;
+  LoadMeter commands_load_;
+  // In the last turn.
+  std::chrono::nanoseconds replication_time_{0};
   StopSignals signals_;
   HelperThread prefaulter_;
   SystemDisk disk_{loop_};

@@ -38,7 +38,7 @@ struct Core::Subsystems {
   Info info{};
   DebugActions debug_actions{};
   Pause pause{loop, clock, core.engine, core.dataset, core.sessions};
-  MemoryMeter memory_meter{core.dataset.keyspace, core.sessions, clock};
+  MemoryMeter memory_meter{core.dataset, core.sessions, clock};
   ServerInfo server_info{
       info, {config, loop, clock, core.counters, core.sessions, core.blocking, pause, memory_meter}};
   MigrationLinks migration_links{clock, info};

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "store/frozen/frozen.h"
 #include "store/memory/heap.h"
 #include "store/memory/reclaimer.h"
 #include "store/time.h"
@@ -18,6 +19,13 @@ namespace aerie::store {
 // compaction can move them. Derive from CollectionOf.
 class Collection : public Disposable {
  public:
+  // Frees a collection that its value has let go of, or leaves it to its frozen view.
+  static void release(Collection* collection, Cause cause) noexcept {
+    std::unique_ptr<Collection> owned(collection);
+    if (collection->frozen_) return collection->frozen_->adopt(std::move(owned), cause);
+    reclaim(std::move(owned));
+  }
+
   static void* operator new(std::size_t size) { return heap::allocate(size); }
   static void operator delete(void* block, std::size_t size) noexcept { heap::release(block, size); }
 
@@ -26,12 +34,13 @@ class Collection : public Disposable {
   // As OBJECT ENCODING answers.
   virtual std::string_view encoding() const = 0;
   // Its own bytes and its parts', without walking its items.
-  virtual std::size_t memory() const = 0;
+  std::size_t memory() const override = 0;
+  bool is_frozen() const { return frozen_ != nullptr; }
 
   // A step of compaction: passes some parts through heap::relocate(), in at most about 50 microseconds.
   // A walk starts at 0 and is over when 0 comes back. The collection may change, or be another one, between
-  // steps.
-  virtual std::uint64_t relocate_some(std::uint64_t cursor) = 0;
+  // steps. A frozen one is left alone.
+  std::uint64_t compact_some(std::uint64_t cursor) { return is_frozen() ? 0 : relocate_some(cursor); }
 
   // These two are asked only of a hash whose entry has_expiring_fields().
   // A time before which no field expires.
@@ -43,6 +52,17 @@ class Collection : public Disposable {
   virtual std::unique_ptr<Collection> clone() const = 0;
   // If compaction wants this object's own bytes, a new one that has taken over its content.
   virtual std::unique_ptr<Collection> relocated() = 0;
+
+ protected:
+  Collection() = default;
+  Collection(const Collection& /*other*/) noexcept {}
+
+ private:
+  friend class Frozen;
+
+  virtual std::uint64_t relocate_some(std::uint64_t cursor) = 0;
+
+  Frozen* frozen_ = nullptr;
 };
 
 // `Derived` has a copy constructor that copies deeply, and a move constructor that takes constant time.
@@ -53,7 +73,7 @@ class CollectionOf : public Collection {
     return std::make_unique<Derived>(static_cast<const Derived&>(*this));
   }
   std::unique_ptr<Collection> relocated() final {
-    if (!heap::should_move(this, sizeof(Derived))) return nullptr;
+    if (is_frozen() || !heap::should_move(this, sizeof(Derived))) return nullptr;
     return std::make_unique<Derived>(std::move(static_cast<Derived&>(*this)));
   }
 };

@@ -23,6 +23,21 @@ Database::~Database() {
   while (dispose_some()) continue;
 }
 
+std::size_t Database::memory() const {
+  // A huge value is counted when it becomes garbage of its own.
+  constexpr std::size_t most_per_key = std::size_t{64} * 1024;
+  constexpr std::size_t wanted = 32;
+  std::size_t keys = 0;
+  std::size_t bytes = 0;
+  for (Cursor cursor = 0; keys < std::min(wanted, size());) {
+    cursor = table_.scan(cursor, [&](const Entry& entry) {
+      ++keys;
+      bytes += std::min(entry.memory(), most_per_key);
+    });
+  }
+  return std::min(table_.memory() + (keys == 0 ? 0 : bytes / keys * size()), heap::used());
+}
+
 bool Database::dispose_some() { return table_.dispose_some(Entry::destroy); }
 
 std::chrono::milliseconds Database::mean_time_to_live(Time now) const {
@@ -33,10 +48,16 @@ std::chrono::milliseconds Database::mean_time_to_live(Time now) const {
 
 Tick Database::tick_of(Time time) const {
   if (time <= commons_->epoch) return 0;
-  return static_cast<Tick>(std::min<std::int64_t>((time - commons_->epoch) / tick_length, never_due - 1));
+  return static_cast<Tick>(std::min<std::int64_t>((time - commons_->epoch) / tick_length, Due::last_tick));
+}
+
+Due Database::due_of(const Entry& entry) const {
+  const Expiry time = next_due_time(entry);
+  return time ? Due(tick_of(*time), entry.has_expiry()) : Due();
 }
 
 void Database::count_expiry(Expiry before, Expiry after) {
+  has_due_times_of_keys_ = true;
   with_expiry_ += std::size_t{after.has_value()} - before.has_value();
   sum_of_expiries_ += after.value_or(Time()).time_since_epoch().count();
   sum_of_expiries_ -= before.value_or(Time()).time_since_epoch().count();
@@ -45,14 +66,14 @@ void Database::count_expiry(Expiry before, Expiry after) {
 Cursor Database::collect_due(Cursor cursor, Time now, std::vector<std::string>& keys) {
   const std::optional<Cursor> bucket = table_.next_due(cursor, tick_of(now));
   if (!bucket) return 0;
-  Tick earliest_left = never_due;
+  Due earliest_left;
   const Cursor next = table_.scan(*bucket, [&](const Entry& entry) {
     const Expiry due = next_due_time(entry);
     if (!due) return;
     if (*due < now) {
       keys.emplace_back(entry.key());
     } else {
-      earliest_left = std::min(earliest_left, tick_of(*due));
+      earliest_left.include(Due(tick_of(*due), entry.has_expiry()));
     }
   });
   table_.reset_due(*bucket, earliest_left);
@@ -61,11 +82,14 @@ Cursor Database::collect_due(Cursor cursor, Time now, std::vector<std::string>& 
 
 Cursor Database::sample(Cursor cursor, bool only_expiring, std::vector<const Entry*>& sample) {
   if (!only_expiring) return table_.scan(cursor, [&](const Entry& entry) { sample.push_back(&entry); });
-  const std::optional<Cursor> bucket = table_.next_due(cursor, never_due - 1);
-  if (!bucket) return 0;
-  Tick earliest = never_due;
+  const std::optional<Cursor> bucket = table_.next_volatile(cursor);
+  if (!bucket) {
+    if (cursor == 0) has_due_times_of_keys_ = false;
+    return 0;
+  }
+  Due earliest;
   const Cursor next = table_.scan(*bucket, [&](const Entry& entry) {
-    if (const Expiry due = next_due_time(entry)) earliest = std::min(earliest, tick_of(*due));
+    earliest.include(due_of(entry));
     if (entry.has_expiry()) sample.push_back(&entry);
   });
   table_.reset_due(*bucket, earliest);
@@ -81,7 +105,7 @@ Cursor Database::relocate_some(Cursor cursor, std::vector<std::string>& collecti
 }
 
 void Database::note_due(const Entry& entry) {
-  if (const Expiry due = next_due_time(entry)) note_due(table_.hash(entry.key()), *due);
+  if (const Due due = due_of(entry); due != Due()) table_.note_due(table_.hash(entry.key()), due);
 }
 
 void Database::insert(Entry* entry, std::uint64_t hash) {
@@ -91,7 +115,7 @@ void Database::insert(Entry* entry, std::uint64_t hash) {
   try {
     table_.insert(entry, hash);
     inserted = true;
-    if (entry->has_expiry()) note_due(hash, *entry->expiry());
+    if (entry->has_expiry()) note_expiry(hash, *entry->expiry());
   } catch (...) {
     if (inserted) table_.erase(entry, hash);
     heap::release(entry, entry->size());

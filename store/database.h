@@ -63,11 +63,16 @@ class Database final : public Disposable {
   // A step of eviction's endless walk: adds a few entries to `sample`, and gives the next cursor. With
   // `only_expiring`, it goes straight to those that have an expiry.
   Cursor sample(Cursor cursor, bool only_expiring, std::vector<const Entry*>& sample);
+  // Keys that once had an expiry leave due times behind, which that walk frees. True until it has.
+  bool has_due_times_of_keys() const { return has_due_times_of_keys_; }
 
   // A step of compaction's walk, with no Slot open. Adds to `collections` the keys whose values then need
   // Collection::relocate_some().
   Cursor relocate_some(Cursor cursor, std::vector<std::string>& collections);
 
+  // From a few keys, since nothing counts a database's bytes.
+  std::size_t memory() const override;
+  bool memory_is_estimated() const override { return true; }
   bool dispose_some() override;
 
  private:
@@ -75,7 +80,9 @@ class Database final : public Disposable {
   friend class Slot;
 
   Tick tick_of(Time time) const;
-  void note_due(std::uint64_t hash, Time time) { table_.note_due(hash, tick_of(time)); }
+  Due due_of(const Entry& entry) const;
+  void note_expiry(std::uint64_t hash, Time time) { table_.note_due(hash, Due(tick_of(time), true)); }
+  void note_field_expiry(std::uint64_t hash, Time time) { table_.note_due(hash, Due(tick_of(time), false)); }
   void count_expiry(Expiry before, Expiry after);
 
   // If it throws, the entry's own bytes have been freed.
@@ -91,6 +98,7 @@ class Database final : public Disposable {
   std::unique_ptr<KeySizes> sizes_;
   std::size_t with_expiry_ = 0;
   std::size_t with_expiring_fields_ = 0;
+  bool has_due_times_of_keys_ = false;
   __int128_t sum_of_expiries_ = 0;
 };
 

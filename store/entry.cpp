@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "store/collection.h"
+#include "store/frozen/string.h"
 #include "store/memory/heap.h"
 
 namespace aerie::store {
@@ -55,10 +56,9 @@ Entry* Entry::relocate(Entry* entry) {
 
 void Entry::destroy(Entry* entry) noexcept {
   if (entry->form() == Form::outside) {
-    const auto outside = load<Outside>(entry->payload());
-    heap::release(outside.data, outside.size);
+    FrozenString::release(load<Outside>(entry->payload()), Cause::deletion);
   } else if (entry->form() == Form::object) {
-    reclaim(std::unique_ptr<Collection>(entry->object()));
+    Collection::release(entry->object(), Cause::deletion);
   }
   heap::release(entry, entry->size());
 }

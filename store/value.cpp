@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "store/database.h"
+#include "store/frozen/string.h"
 #include "store/memory/heap.h"
 #include "store/memory/long_copy.h"
 
@@ -56,16 +57,20 @@ void Value::set_type(Type type, bool variant) {
 }
 
 void Value::note_field_expiry(Time time) {
-  if (home_) home_->note_due(hash(), time);
+  if (home_) home_->note_field_expiry(hash(), time);
   set_variant(true);
+}
+
+void Value::prepare_to_change(std::size_t at, std::size_t count) {
+  if (is_lent()) splice_by_copy(0, 0, 0);
+  if (FrozenString* view = FrozenString::of(bytes())) view->before_change(at, count);
 }
 
 char* Value::splice(std::size_t at, std::size_t removed, std::size_t added) {
   const std::size_t old_size = bytes().size();
   const std::size_t size = old_size - removed + added;
   const std::size_t after = old_size - at - removed;
-  if (size == old_size) return data() + at;
-
+  if (size == old_size) return edit(at, added) + at;
   if (entry_->form() == Form::inlined && size <= Entry::largest_payload) {
     const std::size_t whole = entry_->size();
     if (heap::rounded(whole) == heap::rounded(whole - old_size + size)) {
@@ -76,7 +81,10 @@ char* Value::splice(std::size_t at, std::size_t removed, std::size_t added) {
     }
   } else if (entry_->form() == Form::outside && size > Entry::largest_payload && !is_lent() &&
              heap::rounded(size) >= heap::rounded(old_size)) {
-    auto* block = static_cast<char*>(heap::resize(data(), old_size, size));
+    char* block = edit(at, old_size - at);
+    FrozenString* view = FrozenString::of(bytes());
+    block = static_cast<char*>(heap::resize(block, old_size, size));
+    if (view) view->note_move(block);
     std::memmove(block + at + added, block + at + removed, after);
     put(entry_->payload(), Entry::Outside{block, size});
     return block + at;
@@ -119,7 +127,7 @@ void Value::assign(std::unique_ptr<Collection> object) {
 
 void Value::store_bytes(std::string_view bytes, Expiry expiry) {
   if (bytes.size() <= Entry::largest_payload) return store_inside(bytes, expiry);
-  if (entry_ && entry_->form() == Form::outside && !is_lent() &&
+  if (entry_ && entry_->form() == Form::outside && !is_lent() && !FrozenString::of(entry_->bytes()) &&
       heap::rounded(entry_->bytes().size()) == heap::rounded(bytes.size())) {
     const Entry::Outside reused{data(), bytes.size()};
     write(Form::outside, bytes_of(reused), expiry);
@@ -149,7 +157,7 @@ void Value::store_from(Value& source, Expiry expiry) {
     if (const Expiry due = from.object()->next_field_expiry()) {
       // An empty table has nowhere to keep a due time.
       if (!entry_) replace(Form::inlined, {}, std::nullopt);
-      home_->note_due(hash(), *due);
+      home_->note_field_expiry(hash(), *due);
     }
   }
   replace(from.form(), {from.payload(), from.payload_size_}, expiry);
@@ -173,14 +181,15 @@ void Value::store_copy_of(const Value& source) {
 // Writes the payload, and frees what the old one pointed to.
 [[gnu::noinline]] void Value::replace(Form form, std::string_view payload, Expiry expiry) {
   const Form old_form = entry_ ? entry_->form() : Form::inlined;
+  const Cause cause = payload.empty() ? Cause::deletion : Cause::change;
   if (old_form == Form::outside) {
     const auto old = load<Entry::Outside>(entry_->payload());
     write(form, payload, expiry);
-    heap::release(old.data, old.size);
+    FrozenString::release(old, cause);
   } else if (old_form == Form::object) {
     Collection* old = entry_->object();
     write(form, payload, expiry);
-    reclaim(std::unique_ptr<Collection>(old));
+    Collection::release(old, cause);
   } else {
     write(form, payload, expiry);
   }
@@ -191,7 +200,8 @@ void Value::write(Form form, std::string_view payload, Expiry expiry) {
   const std::size_t head = Entry::head_size(key_.size());
   const std::size_t size = head + payload.size() + Entry::expiry_size(expiry);
   // A later time needs no note: the walk that comes for the earlier one takes it.
-  if (home_ && entry_ && expiry && (!old_expiry || *expiry < *old_expiry)) home_->note_due(hash(), *expiry);
+  if (home_ && entry_ && expiry && (!old_expiry || *expiry < *old_expiry))
+    home_->note_expiry(hash(), *expiry);
 
   const std::size_t old_size = entry_ ? head + entry_->payload_size_ + Entry::expiry_size(old_expiry) : 0;
   if (size == old_size || (entry_ && heap::rounded(size) == heap::rounded(old_size))) {

@@ -38,9 +38,11 @@ class Value {
 
   std::string_view bytes() const { return entry_->bytes(); }
   // For changing them in place.
-  char* data() {
-    if (is_lent()) [[unlikely]]
-      splice_by_copy(0, 0, 0);
+  char* data() { return edit(0, bytes().size()); }
+  // The same, if only the `count` bytes at `at` are to change. It too gives the address of the first byte.
+  char* edit(std::size_t at, std::size_t count) {
+    if (can_be_lent()) [[unlikely]]
+      prepare_to_change(at, count);
     return const_cast<char*>(bytes().data());
   }
   // Many bytes can be lent instead of copied: they stay as they are for as long as the loan lives, whatever
@@ -95,6 +97,7 @@ class Value {
 
  private:
   bool is_lent() const { return can_be_lent() && heap::is_pinned(bytes().data()); }
+  void prepare_to_change(std::size_t at, std::size_t count);
   void store_inside(std::string_view bytes, Expiry expiry);
   void replace(Form form, std::string_view payload, Expiry expiry);
   void write(Form form, std::string_view payload, Expiry expiry);

@@ -111,7 +111,7 @@ void run_reads(Call& call, std::string_view name, const Program& program) {
 void run_writes(Call& call, std::string_view name, const Program& program) {
   auto string = call.write<String>(name);
   const bool grows = !string || string->size() < program.written_size;
-  const std::span<char> bytes = string.create().edit(program.written_size);
+  std::span<char> bytes = string.create().edit(program.written_size, program.written_size);
   std::int64_t changes = 0;
   call.reply.array(program.steps.size());
   for (const Step& step : program.steps) {
@@ -119,6 +119,7 @@ void run_writes(Call& call, std::string_view name, const Program& program) {
     if (step.action == Action::get) {
       call.reply.integer(old);
     } else if (const auto number = step.field.fit(step.result_from(old), step.overflow)) {
+      bytes = string->edit(step.field.offset / 8, (step.field.offset + step.field.width + 7) / 8);
       store::write_bits(bytes, step.field.offset, step.field.width, static_cast<std::uint64_t>(*number));
       changes += grows || *number != old ? 1 : 0;
       call.reply.integer(step.action == Action::set ? old : *number);

@@ -34,7 +34,7 @@ void setbit(Call& call) {
   const std::string_view text = string ? string->text(room) : "";
   const bool old = store::read_bits(text, offset, 1) != 0;
   if (old != bit || offset / 8 >= text.size()) {
-    store::write_bits(string.create().edit(offset / 8 + 1), offset, 1, bit);
+    store::write_bits(string.create().edit(offset / 8, offset / 8 + 1), offset, 1, bit);
     string.changed(Event::setbit);
   }
   call.reply.integer(old);
@@ -128,9 +128,9 @@ void bitop(Call& call) {
   }
   const std::size_t size = std::ranges::max(sources, {}, &std::string_view::size).size();
   auto result = call.draft<String>();
-  store::combine_bits(operation, sources, result->edit(size));
+  store::combine_bits(operation, sources, result->edit(0, size));
 
-  auto target = call.replace(name);
+  auto target = call.write(name);
   if (size > 0) {
     target.store_result(result.finish(), Event::set);
     store::Digits room;

@@ -19,8 +19,7 @@ const store::Entry* next_entry(Call& call) {
 std::size_t serialized_length(const store::Value& value, const Settings& settings) {
   using namespace store::rdb;
   Buffer bytes;
-  ValueWriter({.format = oldest_format(needs_of(value)), .compress = settings.rdbcompression})
-      .write_rest(bytes, value);
+  write_value(bytes, value, {oldest_format(needs_of(value)), compression_if(settings.rdbcompression)});
   return bytes.size();
 }
 

@@ -105,7 +105,7 @@ void restore(Call& call) {
   const store::Expiry expiry = parse_expiry(call, ttl, options.is_absolute);
   store::OwnedValue value = parse_payload(call, payload);
 
-  KeyWriter key = call.replace(name);
+  KeyWriter key = call.write(name);
   if (!expiry || !call.has_passed(*expiry)) {
     key.put(std::move(value), expiry);
     key.changed(Event::restore);

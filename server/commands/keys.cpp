@@ -14,7 +14,7 @@ constexpr std::string_view same_object = "ERR source and destination objects are
 void del(Call& call) {
   std::int64_t removed = 0;
   for (const std::string_view name : call.args.rest()) {
-    auto key = call.replace(name);
+    auto key = call.remove(name);
     if (!key) continue;
     key.erase();
     key.changed(Event::del);
@@ -84,7 +84,7 @@ bool rename_key(Call& call, bool may_replace) {
   const std::string_view name = call.args.next();
   if (!source) fail(errors::no_such_key);
   if (name == source.key() || (!may_replace && call.read(name, Use::peek))) return false;
-  auto target = call.replace(name);
+  auto target = call.write(name);
   transfer(source, Event::rename_from, target, Event::rename_to);
   return true;
 }

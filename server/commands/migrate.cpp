@@ -113,7 +113,7 @@ std::optional<std::string> transfer(Call& call, MigrationLink& link, const Migra
 
 void remove_keys(Call& call, Arguments names) {
   for (const std::string_view name : names) {
-    KeyWriter key = call.replace(name);
+    KeyWriter key = call.remove(name);
     if (!key) continue;
     key.erase();
     key.changed(Event::del);

@@ -124,7 +124,7 @@ void store_result(Call& call) {
   auto result = call.draft<Set>();
   build(Operands(call, call.args.rest()), *result);
   const auto size = static_cast<std::int64_t>(result->size());
-  call.replace(target).store_result(result.finish(), event);
+  call.write(target).store_result(result.finish(), event);
   call.reply.integer(size);
 }
 

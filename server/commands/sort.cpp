@@ -219,7 +219,7 @@ class Sorter {
       return true;
     });
     const std::size_t size = result->size();
-    KeyWriter destination = call_.replace(*options_.destination);
+    KeyWriter destination = call_.write(*options_.destination);
     destination.store_result(result.finish(), Event::sortstore);
     if (size > 1) call_.changed(static_cast<std::int64_t>(size - 1));
     if (size > 0 && may_differ_elsewhere() && call_.is_propagating())

@@ -21,7 +21,7 @@ ScoreUpdates::ScoreUpdates(Write<SortedSet>& key, std::span<const store::Scored>
 void store_sorted_set(Call& call, std::string_view key, std::span<const store::Scored> items, Event event) {
   auto result = call.draft<SortedSet>();
   result->assign(items);
-  call.replace(key).store_result(result.finish(), event);
+  call.write(key).store_result(result.finish(), event);
   call.reply.integer(std::ssize(items));
 }
 

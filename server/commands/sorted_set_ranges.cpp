@@ -175,7 +175,7 @@ void zrangestore(Call& call) {
                   [&](const store::Scored& item) { result->insert(item.member, item.score); });
   }
   const bool goes_by_rank = set && may_differ_elsewhere(call, *options.by, *set);
-  call.replace(destination).store_result(result.finish(), Event::zrangestore);
+  call.write(destination).store_result(result.finish(), Event::zrangestore);
   if (const auto [first, last] = ends_of(ranks); goes_by_rank)
     call.propagate({"ZRANGESTORE", destination, source, first, last});
   call.reply.integer(static_cast<std::int64_t>(ranks.count));

@@ -39,7 +39,7 @@ void mget(Call& call) {
 void getdel(Call& call) {
   const std::string_view name = call.args.next();
   reply_with_string(call, call.read<String>(name));
-  auto key = call.replace(name);
+  auto key = call.remove(name);
   delete_key(call, key);
 }
 
@@ -132,13 +132,13 @@ struct SetOptions {
 
 [[gnu::always_inline]] inline void put(Call& call, std::string_view name, std::string_view text,
                                        store::Expiry kept = std::nullopt) {
-  auto key = call.replace(name);
+  auto key = call.write(name);
   key.put_string(text, kept);
   key.changed(Event::set);
 }
 
 void put_until(Call& call, std::string_view name, std::string_view text, store::Time time) {
-  auto key = call.replace(name);
+  auto key = call.write(name);
   if (call.has_passed(time)) return drop_expired_write(call, key);
   key.put_string(text, time);
   key.changed(Event::set);
@@ -241,7 +241,7 @@ void msetex(Call& call) {
     const std::string_view name = pairs[at];
     const std::string_view text = pairs[at + 1];
     const store::Expiry until = expiry.has_keyword ? expiry_of(call.read(name, Use::peek)) : time;
-    auto key = call.replace(name);
+    auto key = call.write(name);
     key.put_string(text, until);
     if (time) key.changed(Event::expire, 0);
     key.changed(Event::set);
@@ -265,7 +265,7 @@ void delex(Call& call) {
     if (call.args.remaining() != 2) call.fail_arity();
     if (!may_delete(call, call.read(name))) return call.reply.integer(0);
   }
-  auto key = call.replace(name);
+  auto key = call.remove(name);
   call.reply.integer(key ? 1 : 0);
   delete_key(call, key);
 }
@@ -306,7 +306,7 @@ void setrange(Call& call) {
   if (!text.empty()) {
     const std::size_t end = static_cast<std::size_t>(offset) + text.size();
     check_size(call, end);
-    store::copy_bytes(string.create().edit(end).data() + offset, text);
+    store::copy_bytes(string.create().edit(end - text.size(), end).data() + offset, text);
     string.changed(Event::setrange);
   }
   reply_with_size(call, string);

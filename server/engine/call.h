@@ -68,8 +68,9 @@ class Call {
   // A key of any type.
   KeyReader read(std::string_view key, Use use = Use::read) { return {scope_, session.db, key, use}; }
   KeyWriter write(std::string_view key) { return {scope_, session.db, key, Use::write}; }
-  // The same, for a key that the command is sure to erase or to replace whole, and has finished reading.
-  KeyWriter replace(std::string_view key) { return {scope_, session.db, key, Use::replace}; }
+  // The same, for a key that the command is sure to erase. A snapshot then counts its old version as no
+  // growth.
+  KeyWriter remove(std::string_view key) { return {scope_, session.db, key, Use::remove}; }
   KeyWriter write_in(int db, std::string_view key) { return {scope_, db, key, Use::write}; }
   // For commands that act on whole databases.
   Dataset& dataset() const { return scope_.dataset; }

@@ -15,7 +15,7 @@ void Dataset::announce(const Change& change) const {
 }
 
 [[gnu::noinline]] void Dataset::hand_to_snapshot(store::Slot& slot, Use use) const {
-  use == Use::replace ? snapshot->before_removal(slot) : snapshot->before_change(slot);
+  snapshot->before_change(slot, use == Use::remove ? store::Cause::deletion : store::Cause::change);
 }
 
 bool Dataset::has_expired_fields(const store::Entry& entry) const {
@@ -34,19 +34,12 @@ bool Dataset::has_expired_fields(const store::Entry& entry) const {
   if (slot.exists() && has_expired_fields(slot.entry())) scope.leaves_expired_fields = true;
 }
 
-// A big hash that the running snapshot has yet to save would have to be saved in one go, so its fields wait.
-bool Dataset::can_remove_fields(const store::Entry& entry) const {
-  constexpr std::size_t quickly_saved = std::size_t{64} * 1024;
-  return has_expired_fields(entry) &&
-         (entry.mark() == keyspace.commons().mark || entry.memory() <= quickly_saved);
-}
-
 bool Dataset::expire(store::Slot& slot, int db) {
   constexpr std::size_t fields_per_batch = 128;
   if (slot.entry().expired_by(now_)) {
     ++counters_.expired_keys;
     remove(slot, db, Event::expired);
-  } else if (can_remove_fields(slot.entry())) {
+  } else if (has_expired_fields(slot.entry())) {
     slot.begin_change();
     let_snapshot_save(slot, Use::write);
     const std::vector<std::string> names =
@@ -54,7 +47,7 @@ bool Dataset::expire(store::Slot& slot, int db) {
     if (!slot.entry().object()->next_field_expiry()) slot.set_variant(false);
     note_expired_fields(slot, db, std::vector<std::string_view>(names.begin(), names.end()));
   }
-  return slot.exists() && can_remove_fields(slot.entry());
+  return slot.exists() && has_expired_fields(slot.entry());
 }
 
 void Dataset::note_expired_fields(store::Slot& slot, int db, Arguments fields) {
@@ -74,7 +67,7 @@ void Dataset::evict(store::Slot& slot, int db) {
 
 void Dataset::remove(store::Slot& slot, int db, Event event) {
   slot.begin_change();
-  let_snapshot_save(slot, Use::replace);
+  let_snapshot_save(slot, Use::remove);
   propagator_.add_for_all(db, {"DEL", slot.key()});
   slot.erase();
   announce({db, slot.key(), event});

@@ -13,6 +13,7 @@
 #include "server/engine/observers.h"
 #include "server/engine/propagator.h"
 #include "server/engine/session.h"
+#include "store/frozen/frozen.h"
 #include "store/keyspace.h"
 #include "store/slot.h"
 #include "store/types/limits.h"
@@ -44,14 +45,14 @@ class ChangeObserver {
 // The running snapshot. It is told of an entry that lacks the keyspace's mark, before that changes.
 class SnapshotHook {
  public:
-  // Must save the entry and give it the mark.
-  virtual void before_change(store::Slot& slot) = 0;
-  // The entry is about to be erased or replaced whole. Must do the same, and may take the value away.
-  virtual void before_removal(store::Slot& slot) = 0;
+  // Must save the entry, or freeze its value, and give it the mark.
+  virtual void before_change(store::Slot& slot, store::Cause cause) = 0;
   // Takes over a database that has been flushed.
   virtual void inherit(std::unique_ptr<store::Database> database) = 0;
-  // Whether it keeps removed data in memory, which will be freed once it is saved.
-  virtual bool holds_garbage() const = 0;
+  // The memory of those that it still has, as far as they have been measured.
+  virtual std::size_t flushed_bytes() const = 0;
+  // Measures a little more of them. False if that was done already.
+  virtual bool measure_flushed() = 0;
 
  protected:
   ~SnapshotHook() = default;
@@ -64,7 +65,7 @@ enum class Use : std::uint8_t {
   probe,    // The same, with no `keymiss` event.
   peek,     // Counts as nothing.
   write,
-  replace,  // A write that will not change the old value in place.
+  remove,  // A write that will erase the key.
 };
 
 class Dataset;
@@ -98,6 +99,16 @@ class Dataset {
   // A replica leaves expiry to its primary, and nothing goes while writes are paused or data is being
   // loaded. Expired keys are then only hidden.
   bool removes_expired() const { return !follows_primary && !is_paused && !is_loading; }
+
+  // What `maxmemory` limits: the heap, less what waits to be freed or is held only for a snapshot.
+  std::size_t memory() const {
+    const std::size_t used = store::heap::used();
+    return used - std::min(used, memory_on_its_way_out());
+  }
+  std::size_t memory_on_its_way_out() const {
+    return store::reclaim_counts().pending_bytes + store::Frozen::held_by_all().total() +
+           (snapshot ? snapshot->flushed_bytes() : 0);
+  }
 
   // To be called on a slot that has just been made. Afterwards it exists only if the key is live.
   [[gnu::always_inline]] void open(store::Slot& slot, int db, Use use, Scope& scope) {
@@ -153,7 +164,6 @@ class Dataset {
  private:
   void hand_to_snapshot(store::Slot& slot, Use use) const;
   void apply_expiry(store::Slot& slot, int db, Use use, Scope& scope);
-  bool can_remove_fields(const store::Entry& entry) const;
   void count_miss(const store::Slot& slot, int db, Use use);
   void remove(store::Slot& slot, int db, Event event);
 

@@ -6,7 +6,9 @@
 
 #include "server/engine/blocking.h"
 #include "server/engine/command_table.h"
+#include "server/engine/log_privacy.h"
 #include "server/engine/renaming.h"
+#include "server/process/log.h"
 #include "store/memory/upkeep.h"
 
 namespace aerie {
@@ -186,7 +188,21 @@ void Engine::finish_unit() {
     answer(errors::out_of_memory);
   } catch (const std::length_error& error) {
     answer(std::string("ERR ") + error.what());
+  } catch (const std::exception& error) {
+    answer(survive_fault(call, error.what()));
+  } catch (...) {
+    answer(survive_fault(call, "an unknown exception"));
   }
+}
+
+// A fault of the server's own, in one command, must not cost the data. Gives the error to reply with.
+[[gnu::cold]] std::string Engine::survive_fault(Call& call, std::string_view cause) {
+  log::warning("== CRITICAL == '{}' has failed unexpectedly, which is a bug: {}", call.command.full_name,
+               error_for_log(cause, context_.settings));
+  // There is no telling how much it has changed, so it cannot be repeated elsewhere.
+  if (call.scope_.has_changed || call.command.is(CommandFlag::write)) context_.propagator.note_gap();
+  call.is_propagated_ = true;
+  return "ERR internal error in '" + call.command.full_name + "': see the server's log";
 }
 
 [[gnu::always_inline]] inline void Engine::count(const Request& request, std::chrono::nanoseconds duration) {

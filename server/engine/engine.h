@@ -43,11 +43,7 @@ class Engine final : private protocol::ErrorListener {
   };
 
   Engine(const Call::Context& context, const CommandTable& table, Clock& clock, Counters& counters)
-      : intents(context.settings.databases),
-        context_(context),
-        table_(table),
-        clock_(clock),
-        counters_(counters) {}
+      : context_(context), table_(table), clock_(clock), counters_(counters) {}
 
   const CommandTable& table() const { return table_; }
   // Has the session's error replies counted.
@@ -92,6 +88,7 @@ class Engine final : private protocol::ErrorListener {
   void leave(Session& session);
   std::chrono::nanoseconds execute(const Request& request);
   void invoke(Call& call);
+  std::string survive_fault(Call& call, std::string_view cause);
   void count(const Request& request, std::chrono::nanoseconds duration);
   void finish_unit();
 

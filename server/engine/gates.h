@@ -30,8 +30,8 @@ enum class Gate : std::uint8_t {
   busy_script,
   from_replica,
   pause,
-  snapshot,     // The command would change a huge value that is being saved.
-  transaction,  // Takes the command into MULTI's queue.
+  slow_snapshot,  // Too many old versions wait for the disk.
+  transaction,    // Takes the command into MULTI's queue.
   count,
 };
 

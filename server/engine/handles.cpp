@@ -7,6 +7,14 @@
 
 namespace aerie {
 
+void KeyWriter::put(store::OwnedValue value, store::Expiry expiry) {
+  note_replacement();
+  slot_.put(std::move(value), expiry);
+  // Freeing as much as the command has built adds little to its time, and the next result then needs no more
+  // memory.
+  store::reclaim_bytes(slot_.entry().memory());
+}
+
 void KeyWriter::store_result(store::OwnedValue value, Event event) {
   if (!value.is_spent()) {
     put(std::move(value));

@@ -94,10 +94,7 @@ class KeyWriter : public KeyReader {
     note_replacement();
     slot_.put_string(text, expiry);
   }
-  void put(store::OwnedValue value, store::Expiry expiry = std::nullopt) {
-    note_replacement();
-    slot_.put(std::move(value), expiry);
-  }
+  void put(store::OwnedValue value, store::Expiry expiry = std::nullopt);
   // As the STORE commands do: put() and changed(), or for an empty collection the removal of any old value.
   void store_result(store::OwnedValue value, Event event);
 

@@ -18,23 +18,12 @@ struct QueuedCommand {
 // What a request would really do, where its command's row does not tell. Gates judge by this.
 class Intents {
  public:
-  struct Key {
-    int db;
-    std::string_view name;
-    KeyUse use;
-  };
-
-  explicit Intents(int databases) : databases_(databases) {}
-
   // The row's flags, but for these:
   // - EXEC has `write`, `denyoom`, `may_replicate` and `no_async_loading` if any queued command has, and
   //   `loading` and `stale` only if all have.
   // - A function, or a script with a #!lua line, has `write`, `denyoom` and `stale` as its own flags say.
   CommandFlag flags(const Request& request) const;
   bool is(const Request& request, CommandFlag any) const { return has(flags(request), any); }
-  // The keys that it names; for EXEC, those of its queue, following any SELECT. They last as the request
-  // does.
-  std::vector<Key> keys(const Request& request) const;
 
   // Set by the subsystems that know. The second is asked about every command of Group::scripting.
   std::function<std::span<const QueuedCommand>(const Session&)> queue_of;
@@ -42,8 +31,6 @@ class Intents {
 
  private:
   CommandFlag flags_of_queue(const Request& exec) const;
-
-  int databases_;
 };
 
 inline bool is_exec(const Command& command) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <vector>
@@ -20,30 +21,45 @@ class Job {
   ~Job() = default;
 };
 
-// Shares a slice of each turn among the jobs that have work.
+// Shares the time that it is given evenly among the jobs that have work, however long their steps are.
 class Jobs {
  public:
+  // What they get of each turn at least.
   static constexpr std::chrono::microseconds slice{400};
 
   explicit Jobs(Clock& clock) : clock_(clock) {}
 
   void add(Job& job) { all_.push_back(&job); }
   void remove(Job& job);
+
   // Starts a job without waiting for serverCron.
   void start(Job& job);
   void start_those_with_work();
-
   bool any_running() const { return !running_.empty(); }
+
+  // One part in three of a busy server's time: what they get of a turn whose commands have taken `busy`.
+  static std::chrono::nanoseconds share_of(std::chrono::nanoseconds busy) {
+    return std::max<std::chrono::nanoseconds>(slice, busy / 2);
+  }
   // Never during a command.
-  void run_slice();
+  void run_for(std::chrono::nanoseconds time);
+  void run_slice() { run_for(slice); }
   // One step of the job whose turn it is, for simulations that put commands between any two steps.
   void run_step();
 
  private:
+  struct Running {
+    Job* job;
+    // The one that has had the least goes next.
+    std::chrono::nanoseconds time_had;
+  };
+
+  Running* find(const Job& job);
+  void run_next_until(Clock::Steady end, int max_steps);
+
   Clock& clock_;
   std::vector<Job*> all_;
-  std::vector<Job*> running_;
-  std::size_t next_ = 0;
+  std::vector<Running> running_;
 };
 
 }  // namespace aerie

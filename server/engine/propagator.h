@@ -23,7 +23,7 @@ class PropagationSink {
   virtual Audience audience() const = 0;
   // One command in RESP. `db` is Propagator::any_db for one that needs no SELECT.
   virtual void feed(int db, std::string_view command) = 0;
-  // There was no memory to hand on a change, so what the sink has had no longer leads to the data.
+  // A change could not be handed on, so what the sink has had no longer leads to the data.
   virtual void note_gap() = 0;
 
  protected:
@@ -71,6 +71,12 @@ class Propagator {
   void add_for_replicas(int db, Arguments command) {
     if (is_heard()) record(db, {}, command, without(audience_, Audience::aof));
   }
+  // Says that this unit has made a change that no command repeats.
+  void note_gap() {
+    has_pending_ = true;
+    has_gap_ = Audience::all;
+  }
+
   bool has_pending() const { return has_pending_; }
   void flush();
 

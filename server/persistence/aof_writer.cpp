@@ -110,7 +110,7 @@ void AofWriter::feed(int db, std::string_view command) {
 
 void AofWriter::note_gap() {
   drop_next();
-  next_error_ = "out of memory";
+  next_error_ = "a change could not be logged";
   break_down(next_error_);
 }
 

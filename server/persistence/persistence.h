@@ -42,6 +42,7 @@ class Persistence {
 
   // Before any reply leaves.
   void before_replies() {
+    snapshots.check_memory();
     aof.writer.flush();
     if (!unlogged_.empty()) settle_replies();
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "server/config/settings.h"
+#include "store/memory/tidying.h"
 #include "store/rdb/crc64.h"
 #include "store/rdb/writer.h"
 
@@ -83,48 +84,96 @@ void SnapshotFile::submit(std::function<void()> job, std::function<void()> then)
                  [this, then = std::move(then)](const std::string& error) {
                    --unfinished_jobs_;
                    if (then) then();
-                   if (!error.empty()) {
-                     is_closed_ = true;
+                   if (error.empty()) {
+                     submit_queued();
+                   } else {
+                     stage_ = Stage::closed;
                      if (error_.empty()) error_ = error;
+                     discard(queued_);
                    }
                    on_progress_();
                  });
   ++unfinished_jobs_;
 }
 
-void SnapshotFile::write(Buffer& bytes) {
-  if (is_closed_ || bytes.empty()) return bytes.clear();
-  const auto chunk = std::make_shared<Buffer>();
-  chunk->swap(bytes);
-  submit([output = output_, chunk] { output->append(chunk->view()); },
+void SnapshotFile::write(SnapshotChunk& chunk) {
+  SnapshotChunk taken = std::exchange(chunk, {});
+  if (!takes_bytes() || taken.bytes.empty()) return;
+  const SnapshotChunk& queued = queued_.emplace_back(std::move(taken));
+  backlog_ += queued.bytes.size();
+  size_ += queued.bytes.size();
+  old_versions_ += queued.old_versions;
+  submit_queued();
+}
+
+void SnapshotFile::write(std::deque<SnapshotChunk>& chunks) noexcept {
+  try {
+    for (; takes_bytes() && !chunks.empty(); chunks.pop_front()) write(chunks.front());
+  } catch (const std::bad_alloc&) {
+    fail(std::string(no_memory));
+  }
+  discard(chunks);
+}
+
+void SnapshotFile::submit_queued() try {
+  // Enough to keep the worker busy through a long turn of the loop.
+  constexpr std::size_t max_jobs = 32;
+  for (; !queued_.empty() && unfinished_jobs_ < max_jobs; queued_.pop_front()) submit_chunk(queued_.front());
+  if (stage_ != Stage::finishing || backlog_ > 0) return;
+  submit([output = output_] { output->install(); });
+  size_ += sizeof(std::uint64_t);
+  stage_ = Stage::closed;
+} catch (const std::bad_alloc&) {
+  fail(std::string(no_memory));
+}
+
+void SnapshotFile::submit_chunk(SnapshotChunk& queued) {
+  const auto chunk = std::make_shared<SnapshotChunk>(std::move(queued));
+  submit([output = output_, chunk] { output->append(chunk->bytes.view()); },
          [this, chunk] {
-           backlog_ -= chunk->size();
-           chunk->clear();
+           constexpr std::size_t max_spare_buffers = 20;
+           backlog_ -= chunk->bytes.size();
+           old_versions_ -= chunk->old_versions;
+           chunk->bytes.clear();
            // New memory would cost a page fault for every 4 KB.
-           if (chunk->capacity() <= mebibyte && backlog_ <= 4 * mebibyte)
-             spare_buffers_.push_back(std::move(*chunk));
+           if (chunk->bytes.capacity() <= mebibyte && spare_buffers_.size() < max_spare_buffers)
+             spare_buffers_.push_back(std::move(chunk->bytes));
          });
-  backlog_ += chunk->size();
-  size_ += chunk->size();
+}
+
+Buffer SnapshotFile::spare_buffer() {
+  Buffer buffer;
   if (spare_buffers_.empty()) {
     // Growing it step by step would remap it, which waits for every core that the process has run on.
-    bytes.room(std::min<std::size_t>(chunk->capacity(), mebibyte));
-    return;
+    buffer.room(384 * kibibyte);
+  } else {
+    buffer = std::move(spare_buffers_.back());
+    spare_buffers_.pop_back();
   }
-  bytes = std::move(spare_buffers_.back());
-  spare_buffers_.pop_back();
+  return buffer;
+}
+
+// Freeing a long queue would be a pause, so the worker does it.
+void SnapshotFile::discard(std::deque<SnapshotChunk>& chunks) noexcept {
+  if (chunks.empty()) return;
+  store::if_memory_allows([&] {
+    const auto garbage = std::make_shared<std::deque<SnapshotChunk>>();
+    garbage->swap(chunks);
+    worker_.submit([garbage] { garbage->clear(); }, {});
+  });
+  chunks.clear();
 }
 
 void SnapshotFile::finish() {
-  if (is_closed_) return;
-  submit([output = output_] { output->install(); });
-  size_ += sizeof(std::uint64_t);
-  is_closed_ = true;
+  if (stage_ != Stage::open) return;
+  stage_ = Stage::finishing;
+  submit_queued();
 }
 
 void SnapshotFile::fail(const std::string& cause) {
-  if (std::exchange(is_closed_, true)) return;
+  if (std::exchange(stage_, Stage::closed) == Stage::closed) return;
   error_ = cause;
+  discard(queued_);
   submit([output = output_] { output->discard(); });
 }
 

@@ -1,54 +1,51 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <functional>
+#include <deque>
 #include <memory>
-#include <set>
-#include <string_view>
-#include <unordered_map>
-#include <utility>
 #include <vector>
 
 #include "server/config/settings.h"
 #include "server/engine/dataset.h"
 #include "server/persistence/snapshot_file.h"
+#include "store/rdb/frozen_writer.h"
 #include "store/rdb/writer.h"
 
 namespace aerie {
 
-// Writes the keys as they were when it was made, while commands go on changing them.
+// Writes the keys as they were when it was made, while commands go on changing them. None of them waits.
 //
-// Making one flips the keyspace's mark, so that every entry is unsaved. The walker saves and marks those that
-// it meets, and one that is about to change is saved first. A large value is saved in slices: after all small
-// ones, or as soon as a writer wants it. It stays unmarked, and so in its place, until its last slice.
+// Making one flips the keyspace's mark, so that every entry is unsaved. An entry is saved and marked when the
+// walk meets it, or before it changes. A small value is saved by writing it to a buffer. A big one is saved
+// by freezing it, and its frozen view is then written in slices.
 //
 // It must be stepped to its end even if the file has failed, since no entry may be left unmarked.
 class SnapshotWalk final : private SnapshotHook {
  public:
-  // A value that takes more memory than this is large.
-  static constexpr std::size_t largest_small_value = 256 * kibibyte;
-  // With this much unwritten, the walker pauses...
-  static constexpr std::size_t walker_backlog = 4 * mebibyte;
-  // ...and with this much, so do writers of unsaved keys.
-  static constexpr std::size_t writer_backlog = 16 * mebibyte;
+  // With this much unwritten, the walk pauses.
+  static constexpr std::size_t max_backlog = 4 * mebibyte;
 
-  // `start` is all that comes before the keys. `on_release` says that a large value may now change.
+  enum class Progress : std::uint8_t {
+    going_on,
+    paused,    // Until the file has made progress.
+    finished,  // All is with the file.
+  };
+
+  // `start` is all that comes before the keys.
   SnapshotWalk(Dataset& dataset, SnapshotFile& file, const store::rdb::WriteOptions& options,
-               store::rdb::Buffer start, std::function<void()> on_release);
+               store::rdb::Buffer start);
   SnapshotWalk(const SnapshotWalk&) = delete;
   SnapshotWalk& operator=(const SnapshotWalk&) = delete;
   ~SnapshotWalk();
 
-  bool is_paused() const { return file_.takes_bytes() && file_.backlog() >= walker_backlog; }
-  // False once all is with the file.
-  bool step();
-  // Whether a change of this key had better wait. If it is large, it is then saved next.
-  bool holds_back(int db, std::string_view key);
+  Progress step();
 
   std::size_t total_keys() const { return total_keys_; }
   std::size_t saved_keys() const { return saved_keys_; }
-  std::size_t buffered() const { return file_.backlog() + pending_.size(); }
+  // The old versions that the file has yet to get: small ones, and those in frozen views and flushed
+  // databases.
+  store::HeldBytes buffered() const;
+  store::HeldBytes held_in_heap() const;
 
  private:
   // A database as it was at the start.
@@ -57,58 +54,65 @@ class SnapshotWalk final : private SnapshotHook {
     int number;
     std::size_t keys;
     std::size_t keys_with_expiry;
+    store::Cursor cursor = 0;
+    bool is_walked = false;
     bool is_announced = false;
   };
-  struct Large {
+  // One that has left the keyspace before it was walked.
+  struct Flushed {
     Source* source;
-    store::rdb::ValueWriter writer;
-    store::rdb::Buffer bytes;
-    bool is_started = false;
-    // Holds the entry, once its key has been removed.
-    std::unique_ptr<store::Database> limbo;
+    std::unique_ptr<store::Database> database;
+    std::size_t measured_bytes;
+    // None once all is measured.
+    std::optional<store::Cursor> measuring_at = 0;
+  };
+  struct BigValue {
+    // Its database, key head and latest slices.
+    SnapshotChunk chunk;
+    std::unique_ptr<store::rdb::FrozenWriter> writer;
   };
 
-  void before_change(store::Slot& slot) override;
-  void before_removal(store::Slot& slot) override;
+  void before_change(store::Slot& slot, store::Cause cause) override;
   void inherit(std::unique_ptr<store::Database> database) override;
-  bool holds_garbage() const override { return in_limbo_ > 0 || !inherited_.empty(); }
+  std::size_t flushed_bytes() const override { return flushed_bytes_; }
+  bool measure_flushed() override;
 
   template <class Write>
   void guarded(Write write);
   Source* source_of(const store::Database& database);
-  void mark(store::Entry& entry);
-  void walk_some();
-  void save_small(store::Entry& entry, Source& source);
-  void send_pending();
-  Large& enlist(store::Entry& entry, Source& source);
-  void want(store::Entry& entry, Source& source);
-  store::Entry* next_large() const;
-  bool save_slice(store::Entry& entry);
-  bool write_slice(store::Entry& entry, Large& large);
+  Source* next_source();
+  void walk_some(Source& source);
+  void finish_source(Source& source);
+  // `cause` is none for the walk itself.
+  void save(store::Entry& entry, Source& source, std::optional<store::Cause> cause);
+  void write_small(const store::Entry& entry, Source& source, const store::rdb::WriteOptions& options);
+  void close_chunk();
+  void write_slice();
+  void finish_big_value();
 
   Dataset& dataset_;
   SnapshotFile& file_;
   store::rdb::WriteOptions options_;
-  store::rdb::ValueWriter writer_;
-  std::function<void()> on_release_;
   bool mark_;
 
   // Sorted by address.
   std::vector<Source> sources_;
-  std::size_t walked_sources_ = 0;
-  store::Cursor cursor_ = 0;
-  std::vector<std::unique_ptr<store::Database>> inherited_;
+  std::size_t next_source_ = 0;
+  // These are walked first, and are measured in this order too.
+  std::deque<Flushed> flushed_;
+  std::size_t flushed_bytes_ = 0;
 
-  // Whole keys that the file has yet to get. They pile up while it is in the middle of a large value.
-  store::rdb::Buffer pending_;
+  // Small keys that the file has yet to get.
+  SnapshotChunk chunk_;
   const Source* selected_ = nullptr;
-
-  std::unordered_map<store::Entry*, Large> large_;
-  // Those that someone waits for, by size.
-  std::set<std::pair<std::size_t, store::Entry*>> wanted_;
-  // The one that the file is in the middle of.
-  store::Entry* streaming_ = nullptr;
-  std::size_t in_limbo_ = 0;
+  // The file may be in the middle of the first.
+  std::deque<BigValue> big_values_;
+  bool is_inside_big_value_ = false;
+  // Chunks that wait for its end.
+  std::deque<SnapshotChunk> waiting_chunks_;
+  store::HeldBytes in_waiting_chunks_;
+  // The view of a value that has been written, while it is freed.
+  std::unique_ptr<store::rdb::FrozenWriter> spent_;
 
   std::size_t total_keys_ = 0;
   std::size_t saved_keys_ = 0;

@@ -9,8 +9,8 @@
 
 #include "server/config/version.h"
 #include "server/engine/engine.h"
-#include "server/engine/sessions.h"
 #include "server/persistence/snapshot_walk.h"
+#include "server/persistence/write_throttle.h"
 #include "server/scripting/scripting.h"
 #include "server/stats/info.h"
 #include "store/memory/heap.h"
@@ -47,9 +47,6 @@ SnapshotFile::Plan plan_for(const SnapshotRequest& request, const Settings& sett
           .keeps_cache = request.keeps_cache};
 }
 
-// A removal hands the value over, and so need not wait.
-bool changes_in_place(KeyUse use) { return has(use, KeyUse::rw | KeyUse::ow); }
-
 }  // namespace
 
 std::string snapshot_path(const Settings& settings) { return settings.dir + '/' + settings.dbfilename; }
@@ -59,16 +56,26 @@ struct Snapshots::Running {
       : order(std::move(given)),
         file(parts.disk, plan_for(order.request, parts.settings), std::move(on_progress)) {}
 
+  store::HeldBytes buffered() const {
+    store::HeldBytes bytes = file.has_failed() ? store::HeldBytes() : file.old_versions();
+    if (walk) bytes += walk->buffered();
+    return bytes;
+  }
+  store::HeldBytes held() const {
+    store::HeldBytes bytes = buffered();
+    if (walk) bytes += walk->held_in_heap();
+    return bytes;
+  }
+
   Order order;
   SnapshotFile file;
   std::optional<SnapshotWalk> walk;
+  std::optional<WriteThrottle> throttle;
+  std::size_t peak_growth = 0;
   bool is_cancelled = false;
 };
 
-Snapshots::Snapshots(const PersistenceParts& parts) : parts_(parts) {
-  parts.jobs.add(*this);
-  parts.engine.gates.install(Gate::snapshot, [this](const Request& request) { return admit(request); });
-}
+Snapshots::Snapshots(const PersistenceParts& parts) : parts_(parts) { parts.jobs.add(*this); }
 
 Snapshots::~Snapshots() { parts_.jobs.remove(*this); }
 
@@ -83,7 +90,7 @@ void Snapshots::start_next() {
   if (!has_work()) return;
   running_ = std::make_unique<Running>(std::move(waiting_.front()), parts_, [this] {
     parts_.jobs.start(*this);
-    resume_writers();
+    check_memory();
   });
   waiting_.pop_front();
   try {
@@ -103,39 +110,42 @@ void Snapshots::start(Running& running) {
 
   const rdb::WriteOptions options{
       .format = request.format(rdb::needs_of(keyspace)),
-      .compress = parts_.settings.rdbcompression,
+      .compression = rdb::compression_if(parts_.settings.rdbcompression),
       .access = evicts_by_use(parts_.settings.maxmemory_policy) ? &keyspace.commons().access : nullptr};
   rdb::Buffer bytes;
   rdb::write_header(bytes, options.format);
   for (const auto& [name, value] : fields) rdb::write_aux(bytes, name, value);
   for (const auto& [name, library] : parts_.scripting.functions().libraries())
-    rdb::write_function(bytes, library.code, options.compress);
-  running.walk.emplace(parts_.dataset, running.file, options, std::move(bytes), [this] { resume_writers(); });
-  parts_.engine.gates.set_for_everyone(Gate::snapshot, true);
+    rdb::write_function(bytes, library.code, options.compression);
+  running.walk.emplace(parts_.dataset, running.file, options, std::move(bytes));
+  running.throttle.emplace(parts_, running.file, [&running] { return running.held().changed; });
 }
 
 bool Snapshots::step() {
   start_next();
   if (!running_) return false;
   if (running_->walk) {
-    if (running_->walk->is_paused()) return false;
-    if (running_->walk->step()) return true;
-    end_walk();
+    const SnapshotWalk::Progress progress = running_->walk->step();
+    if (progress != SnapshotWalk::Progress::finished) return progress == SnapshotWalk::Progress::going_on;
+    check_memory();
+    // With every key saved, no write adds to what waits.
+    running_->throttle.reset();
+    running_->walk.reset();
   }
   if (!running_->file.is_done()) return false;
   conclude();
   return has_work();
 }
 
-void Snapshots::end_walk() {
-  running_->walk.reset();
-  parts_.engine.gates.set_for_everyone(Gate::snapshot, false);
-  resume_writers();
+void Snapshots::check_memory_of_running() {
+  running_->peak_growth = std::max(running_->peak_growth, running_->held().changed);
+  if (running_->throttle) running_->throttle->update();
 }
 
 void Snapshots::conclude() {
   const std::unique_ptr<Running> ended = std::move(running_);
   const SnapshotRequest& request = ended->order.request;
+  (request.is_aof_base ? last_aof_growth_ : last_rdb_growth_) = ended->peak_growth;
   parts_.clock.tick();
   if (request.at_end && !ended->is_cancelled) request.at_end({ended->file.error(), ended->file.size()});
 }
@@ -172,45 +182,25 @@ bool Snapshots::is_writing(bool aof_base) const {
   return running_ && !running_->is_cancelled && running_->order.request.is_aof_base == aof_base;
 }
 
+std::size_t Snapshots::buffered_old_versions() const { return running_ ? running_->buffered().total() : 0; }
+
 void Snapshots::report(InfoFields& fields) const {
   const bool is_walking = running_ && running_->walk;
   const std::size_t saved = is_walking ? running_->walk->saved_keys() : 0;
   const std::size_t total = is_walking ? running_->walk->total_keys() : 0;
-  fields.set("current_cow_size", is_walking ? running_->walk->buffered() : 0);
+  const store::HeldBytes held = running_ ? running_->held() : store::HeldBytes();
+  const bool is_limited = running_ && running_->throttle;
+  fields.set("current_cow_peak", running_ ? std::max(running_->peak_growth, held.changed) : 0);
+  fields.set("current_cow_size", held.changed);
+  fields.set("current_cow_limit", is_limited ? running_->throttle->limit() : 0);
+  fields.set("current_save_deleted_size", held.deleted);
+  fields.set("current_save_slows_writes", is_limited && running_->throttle->is_slowing_writes());
+  fields.set("rdb_last_cow_size", last_rdb_growth_);
+  fields.set("aof_last_cow_size", last_aof_growth_);
   fields.set("current_save_keys_processed", saved);
   fields.set("current_save_keys_total", total);
   fields.set("current_fork_perc",
              100.0 * static_cast<double>(saved) / static_cast<double>(std::max<std::size_t>(total, 1)));
 }
-
-Verdict Snapshots::admit(const Request& request) {
-  const Session& session = request.session;
-  const bool is_queued = session.in_transaction() && !is_exec(request.command);
-  // Only a session that is in Sessions can be resumed.
-  if (is_queued || session.id == 0 || !changes_held_key(request)) return {};
-  held_sessions_.push_back(session.id);
-  parts_.jobs.start(*this);
-  return {Verdict::Kind::wait};
-}
-
-bool Snapshots::changes_held_key(const Request& request) {
-  SnapshotWalk& walk = *running_->walk;
-  const Command& command = request.command;
-  // Most commands have one key in a fixed place, and then nothing is allocated.
-  if (command.keys.size() == 1 && command.first_key > 0 && command.first_key == command.last_key &&
-      !command.has_movable_keys()) {
-    const auto index = static_cast<std::size_t>(command.first_key);
-    return changes_in_place(command.keys[0].use) && index < request.arguments.size() &&
-           walk.holds_back(request.session.db, request.arguments[index]);
-  }
-  const Intents& intents = parts_.engine.intents;
-  if (!intents.is(request, CommandFlag::write | CommandFlag::may_replicate)) return false;
-  bool is_held = false;
-  for (const Intents::Key& key : intents.keys(request))
-    is_held |= changes_in_place(key.use) && walk.holds_back(key.db, key.name);
-  return is_held;
-}
-
-void Snapshots::resume_writers() { parts_.sessions.resume_all(std::exchange(held_sessions_, {})); }
 
 }  // namespace aerie

@@ -9,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include "server/engine/gates.h"
 #include "server/engine/jobs.h"
 #include "server/persistence/parts.h"
 #include "store/rdb/format.h"
@@ -73,11 +72,18 @@ class Snapshots final : private Job {
   // While data is being loaded aside none starts, since that data's marks would go stale.
   void hold(bool held);
 
+  // At the end of each turn: slows writers if old versions take too much memory, or lets them go on.
+  void check_memory() {
+    if (running_) check_memory_of_running();
+  }
+
   bool is_idle() const { return !running_ && waiting_.empty(); }
   bool is_running() const { return running_ != nullptr; }
   bool is_running(Ticket ticket) const;
   // Whether one is running that has not been cancelled, for the AOF or not.
   bool is_writing(bool aof_base) const;
+  // The part of what it holds that is not in the heap.
+  std::size_t buffered_old_versions() const;
   void report(InfoFields& fields) const;
 
   // Called at the instant of every snapshot but the AOF's, before the request's own callback.
@@ -93,18 +99,15 @@ class Snapshots final : private Job {
   bool has_work() override { return !running_ && !waiting_.empty() && !is_held_; }
   bool step() override;
   void start(Running& running);
-  void end_walk();
+  void check_memory_of_running();
   void conclude();
-  Verdict admit(const Request& request);
-  bool changes_held_key(const Request& request);
-  void resume_writers();
-
   PersistenceParts parts_;
   std::deque<Order> waiting_;
   std::unique_ptr<Running> running_;
   std::uint64_t last_ticket_ = 0;
   bool is_held_ = false;
-  std::vector<std::uint64_t> held_sessions_;
+  std::size_t last_rdb_growth_ = 0;
+  std::size_t last_aof_growth_ = 0;
 };
 
 }  // namespace aerie

@@ -132,14 +132,14 @@ bool Follower::is_kept_off_by_disk() const {
          !parts_.settings.replica_ignore_disk_write_errors;
 }
 
-void Follower::advance_as_replica() {
+void Follower::advance_as_replica(std::chrono::nanoseconds share) {
   ended_.reset();
   if (!is_replica() || !parts_.persistence.has_started() || parts_.shutdown.is_stopping()) return;
   // Only now, so that a transaction that holds both REPLICAOF and writes is in the history.
   if (history_.is_leading()) history_.set_leading(false);
   try {
     if (!attempt_ && parts_.clock.steady() >= next_attempt_) begin_attempt();
-    if (attempt_) advance_attempt(*attempt_);
+    if (attempt_) advance_attempt(*attempt_, parts_.clock.tick() + share);
   } catch (const std::exception& error) {
     lose(error.what());
   }
@@ -155,16 +155,16 @@ void Follower::begin_attempt() {
   attempt_ = std::make_unique<Attempt>(parts_, counters_, resolver_.look_up(primary));
 }
 
-void Follower::advance_attempt(Attempt& attempt) {
+void Follower::advance_attempt(Attempt& attempt, Clock::Steady deadline) {
   // A failing disk is a good reason to hand over, which needs no write.
   if (is_kept_off_by_disk() && !takeover_)
     throw std::runtime_error("writes cannot be put on the disk, and replica-ignore-disk-write-errors is no");
   Uplink& uplink = attempt.uplink;
   uplink.advance();
   if (!attempt.copy && !attempt.is_in_step && (uplink.is_open() || attempt.handshake)) shake_hands(attempt);
-  if (attempt.copy && !attempt.is_in_step) take_copy(attempt);
+  if (attempt.copy && !attempt.is_in_step) take_copy(attempt, deadline);
   if (attempt.is_in_step && !attempt.stream) start_stream(attempt);
-  if (attempt.stream) attempt.stream->advance();
+  if (attempt.stream) attempt.stream->advance(deadline);
   // One of the primary's commands may have ended the attempt.
   if (attempt_.get() != &attempt) return;
   if (!uplink.error().empty()) throw std::runtime_error(uplink.error());
@@ -197,9 +197,11 @@ void Follower::shake_hands(Attempt& attempt) {
   if (takeover_) std::exchange(takeover_, {})(true);
 }
 
-void Follower::take_copy(Attempt& attempt) {
+void Follower::take_copy(Attempt& attempt, Clock::Steady deadline) {
   IncomingCopy& copy = *attempt.copy;
-  copy.take_from(attempt.uplink.input);
+  do {
+    copy.take_from(attempt.uplink.input);
+  } while (copy.wants_input() && parts_.clock.tick() < deadline && attempt.uplink.receive_more());
   attempt.uplink.set_reading(copy.wants_input());
   if (!copy.is_written() || attempt.is_loading || !attempt.uplink.is_open()) return;
   log::notice("MASTER <-> REPLICA sync: Loading DB in memory");

@@ -44,8 +44,8 @@ class Follower {
   void acknowledge_soon();
 
   // At the end of each turn. Throws a std::runtime_error if `propagation-error-behavior` says to stop.
-  void advance() {
-    if (is_replica() || ended_) advance_as_replica();
+  void advance(std::chrono::nanoseconds share) {
+    if (is_replica() || ended_) advance_as_replica(share);
   }
   bool has_backlog() const;
   void every_second();
@@ -54,12 +54,12 @@ class Follower {
  private:
   struct Attempt;
 
-  void advance_as_replica();
+  void advance_as_replica(std::chrono::nanoseconds share);
   bool is_kept_off_by_disk() const;
   void begin_attempt();
-  void advance_attempt(Attempt& attempt);
+  void advance_attempt(Attempt& attempt, Clock::Steady deadline);
   void shake_hands(Attempt& attempt);
-  void take_copy(Attempt& attempt);
+  void take_copy(Attempt& attempt, Clock::Steady deadline);
   void finish_load(Attempt& attempt, const LoadResult& result);
   void start_stream(Attempt& attempt);
   void lose(const std::string& cause);

@@ -138,7 +138,7 @@ void History::append(std::string_view bytes) try {
 
 void History::note_gap() {
   forget();
-  log::warning("The system has no memory left for the replication backlog, so replication starts anew");
+  log::warning("A change could not be added to the replication backlog, so replication starts anew");
 }
 
 void History::describe(AuxFields& fields) const {

@@ -13,7 +13,6 @@
 namespace aerie {
 namespace {
 
-constexpr std::chrono::microseconds share{250};
 constexpr store::Time at_once;
 
 bool may_set_a_time(Event event) {
@@ -66,7 +65,7 @@ void LocalExpiry::before_flush(std::optional<int> db) {
 void LocalExpiry::before_swap(int a, int b) { std::swap(by_db_[a], by_db_[b]); }
 
 // Whether more is due.
-bool LocalExpiry::expire_some() {
+bool LocalExpiry::expire_some(std::chrono::nanoseconds share) {
   Dataset& dataset = parts_.dataset;
   if (dataset.is_paused || dataset.is_loading) return false;
   parts_.clock.refresh();
@@ -102,8 +101,7 @@ store::Expiry LocalExpiry::expire(int db, std::string_view key) {
   const store::Expiry of_fields =
       entry.has_expiring_fields() ? entry.object()->next_field_expiry() : std::nullopt;
   if (!of_fields) return entry.expiry();
-  // Due fields may have to wait for a snapshot.
-  return std::min(std::max(*of_fields, dataset.now()), entry.expiry().value_or(store::Time::max()));
+  return std::min(*of_fields, entry.expiry().value_or(store::Time::max()));
 }
 
 }  // namespace aerie

@@ -26,7 +26,7 @@ class LocalExpiry final : private ChangeObserver {
   // When the role or `replica-read-only` may have changed.
   void follow_settings();
   // At the end of each turn.
-  void advance() { has_backlog_ = !by_db_.empty() && expire_some(); }
+  void advance(std::chrono::nanoseconds share) { has_backlog_ = !by_db_.empty() && expire_some(share); }
   bool has_backlog() const { return has_backlog_; }
   std::size_t tracked_keys() const;
 
@@ -45,7 +45,7 @@ class LocalExpiry final : private ChangeObserver {
   void on_change(const Change& change) override;
   void before_flush(std::optional<int> db) override;
   void before_swap(int a, int b) override;
-  bool expire_some();
+  bool expire_some(std::chrono::nanoseconds share);
   store::Expiry expire(int db, std::string_view key);
 
   const ReplicationParts& parts_;

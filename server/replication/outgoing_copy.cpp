@@ -66,7 +66,7 @@ std::string keyless_copy(Scripting& scripting, bool with_functions) {
   rdb::write_header(bytes, rdb::Format::redis_7_0);
   if (with_functions) {
     for (const auto& [name, library] : scripting.functions().libraries())
-      rdb::write_function(bytes, library.code, false);
+      rdb::write_function(bytes, library.code, rdb::Compression::off);
   }
   rdb::write_end_mark(bytes);
   rdb::write_checksum(bytes, rdb::crc64(0, bytes.view()));

@@ -18,8 +18,6 @@
 namespace aerie {
 namespace {
 
-constexpr std::chrono::microseconds share{500};
-
 // Where the last MULTI starts, among whole requests.
 std::optional<std::size_t> find_last_multi(std::string_view requests) {
   protocol::RequestParser parser;
@@ -50,13 +48,16 @@ PrimaryStream::PrimaryStream(const ReplicationParts& parts, History& history, Up
 
 PrimaryStream::~PrimaryStream() { parts_.sessions.remove(session_); }
 
-void PrimaryStream::advance() {
+void PrimaryStream::advance(Clock::Steady deadline) {
   if (has_backlog_ || uplink_.input.size() > queued_) {
     parts_.clock.refresh();
-    const Clock::Steady end = parts_.clock.steady() + share;
     session_.last_active = uplink_.last_heard();
     has_backlog_ = true;
-    while (has_backlog() && parts_.clock.steady() < end) run_batch(end);
+    for (bool has_time = true; has_time && has_backlog();) {
+      run_batch(deadline);
+      has_time = parts_.clock.steady() < deadline;
+      if (has_time && !has_backlog_) has_backlog_ = uplink_.receive_more();
+    }
     parts_.sessions.note_memory(session_, memory_of(session_));
   }
   uplink_.set_reading(!has_backlog_);

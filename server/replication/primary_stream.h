@@ -29,8 +29,9 @@ class PrimaryStream final : private Link, private protocol::ErrorListener {
   PrimaryStream& operator=(const PrimaryStream&) = delete;
   ~PrimaryStream();
 
-  // Runs a turn's share of the input. Throws a std::exception if the stream cannot go on.
-  void advance();
+  // Runs the input, and any more that has come, until the deadline. Throws a std::exception if the stream
+  // cannot go on.
+  void advance(Clock::Steady deadline);
   // Whether advance() has more to do at once.
   bool has_backlog() const { return has_backlog_ && !is_held_ && session_.takes_requests(); }
   // At the end of this turn.

@@ -69,7 +69,8 @@ void Replica::drop(std::string_view cause) {
   session_.end(Session::Ending::now);
 }
 
-void Replica::advance() {
+void Replica::advance(std::chrono::nanoseconds time_to_send) {
+  time_to_send_ = time_to_send;
   written_this_turn_ = history_.offset() - std::exchange(last_turn_end_, history_.offset());
   if (state() == State::awaiting_copy) follow_copy();
   if (position_) enforce_output_limit(*position_);
@@ -120,7 +121,17 @@ bool Replica::empty() const {
   return state_ != State::online || position_ == history_.offset();
 }
 
-ssize_t Replica::send(Transport& transport) try {
+ssize_t Replica::send(Transport& transport) {
+  const Clock::Steady deadline = parts_.clock.tick() + std::exchange(time_to_send_, {});
+  ssize_t total = send_piece(transport);
+  for (ssize_t count = total; count > 0 && !empty() && parts_.clock.tick() < deadline;) {
+    count = send_piece(transport);
+    total += std::max<ssize_t>(count, 0);
+  }
+  return total;
+}
+
+ssize_t Replica::send_piece(Transport& transport) try {
   if (front_.empty() && state_ == State::taking_copy) read_copy();
   const ssize_t count = front_.empty() ? send_backlog(transport) : send_front(transport);
   if (count > 0) counters_.total_net_repl_output_bytes += static_cast<std::uint64_t>(count);

@@ -47,7 +47,8 @@ class Replica final : public Outflow {
   void start_without_keys();
 
   // At the end of each turn: has what is new sent.
-  void advance();
+  // It is then sent one piece, and more for as long as `time_to_send` and its socket allow.
+  void advance(std::chrono::nanoseconds time_to_send);
   void every_second();
   void acknowledge(Offset applied, Offset synced);
   void drop(std::string_view cause);
@@ -69,6 +70,7 @@ class Replica final : public Outflow {
   ssize_t send_front(Transport& transport);
   ssize_t send_backlog(Transport& transport);
   void follow_copy();
+  ssize_t send_piece(Transport& transport);
   void read_copy();
   void finish_copy();
   void enforce_output_limit(Offset position);
@@ -80,6 +82,7 @@ class Replica final : public Outflow {
   Introduction introduction_;
   State state_ = State::awaiting_copy;
   // The connection knows that there is something to send, and will go on until there is not.
+  std::chrono::nanoseconds time_to_send_{0};
   bool is_flushing_ = false;
 
   // Goes ahead of the backlog: the answer, then the copy, piece by piece.

@@ -104,12 +104,12 @@ void Replicas::on_finish(Session& session) {
   by_id_.erase(found);
 }
 
-void Replicas::advance() {
+void Replicas::advance(std::chrono::nanoseconds time_to_send) {
   if (std::exchange(wants_acknowledgements_, false) && history_.is_leading() && !by_id_.empty())
     history_.add_request_for_acknowledgement();
   Offset keep_from = history_.offset() - static_cast<Offset>(parts_.settings.repl_backlog_size);
   for (auto& [id, replica] : by_id_) {
-    replica.advance();
+    replica.advance(time_to_send / std::ssize(by_id_));
     keep_from = std::min(keep_from, replica.position().value_or(keep_from));
   }
   history_.trim(keep_from);

@@ -38,7 +38,8 @@ class Replicas final : private SessionObserver {
   void drop_all(std::string_view cause);
 
   // At the end of each turn.
-  void advance();
+  // They share `time_to_send`.
+  void advance(std::chrono::nanoseconds time_to_send);
   // While `is_quiet` no ping goes into the stream.
   void every_second(bool is_quiet);
 

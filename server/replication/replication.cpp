@@ -83,16 +83,16 @@ void Replication::resume_from(const LoadResult& loaded) {
 
 void Replication::prepare_to_stop() {
   follower.disconnect();
-  replicas.advance();
+  replicas.advance({});
   parts_.persistence.disk().worker.drain();
 }
 
-void Replication::advance() {
+void Replication::advance(std::chrono::nanoseconds busy) {
   failover.advance();
-  follower.advance();
-  local_expiry_.advance();
+  follower.advance(std::max<std::chrono::nanoseconds>(busy, 500us));
+  local_expiry_.advance(Jobs::share_of(busy));
   acknowledgements.advance();
-  if (history.is_kept() || !replicas.all().empty()) replicas.advance();
+  if (history.is_kept() || !replicas.all().empty()) replicas.advance(busy);
   shutdown_delay.advance();
   if (parts_.settings.min_replicas_to_write > 0) update_gates();
 }

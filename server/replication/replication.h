@@ -25,7 +25,8 @@ class Replication {
   Replication& operator=(const Replication&) = delete;
 
   // At the end of each turn, before replies leave.
-  void advance();
+  // The links are served by time: each gets as much as the clients' commands keep taking, which is `busy`.
+  void advance(std::chrono::nanoseconds busy);
   // Whether the loop should turn again without sleeping.
   bool has_backlog() const { return follower.has_backlog() || local_expiry_.has_backlog(); }
   void cron();

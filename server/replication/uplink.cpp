@@ -111,8 +111,16 @@ bool Uplink::has_timed_out() const {
   return parts_.clock.steady() - last_heard_ > parts_.settings.repl_timeout;
 }
 
+bool Uplink::receive_more() {
+  const std::uint64_t before = bytes_read_;
+  if (is_open() && may_have_more_) receive();
+  return bytes_read_ > before;
+}
+
 void Uplink::receive() {
+  constexpr ssize_t largest_tls_record = 16 * kibibyte;
   const ssize_t count = transport_.value().receive(received_);
+  may_have_more_ = count >= largest_tls_record;
   if (count == 0) return fail("it has closed the connection");
   if (count < 0) return can_be_retried(errno) ? void() : fail(std::strerror(errno));
   const auto size = static_cast<std::size_t>(count);

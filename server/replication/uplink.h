@@ -27,6 +27,8 @@ class Uplink final : private eventloop::FileHandler {
 
   // Starts connecting, once the addresses are known.
   void advance();
+  // Reads without waiting for the loop, if the last read has probably left something. Whether any came.
+  bool receive_more();
   bool is_open() const { return stage_ == Stage::open; }
   const std::string& error() const { return error_; }
   void fail(std::string_view cause);
@@ -66,6 +68,7 @@ class Uplink final : private eventloop::FileHandler {
   std::string unsent_;
   std::string error_;
   Clock::Steady last_heard_;
+  bool may_have_more_ = false;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_written_ = 0;
 };

@@ -7,8 +7,8 @@
 
 namespace aerie {
 
-MemoryMeter::MemoryMeter(const store::Keyspace& keyspace, const Sessions& sessions, const Clock& clock)
-    : keyspace_(keyspace),
+MemoryMeter::MemoryMeter(const Dataset& dataset, const Sessions& sessions, const Clock& clock)
+    : dataset_(dataset),
       sessions_(sessions),
       clock_(clock),
       startup_(store::heap::used()),
@@ -37,7 +37,8 @@ void MemoryMeter::note_peak() {
 MemoryReport MemoryMeter::report() {
   note_peak();
   MemoryReport report{.heap = store::heap::usage(),
-                      .not_counted_for_evict = outside_heap_,
+                      .outside_heap = outside_heap_,
+                      .on_its_way_out = store::heap::used() - dataset_.memory(),
                       .startup = startup_,
                       .peak = peak_,
                       .peak_time = peak_time_,
@@ -46,9 +47,9 @@ MemoryReport MemoryMeter::report() {
   report.normal_clients = sessions_.memory() - report.replicas;
   if (held_for_replicas) report.replicas += held_for_replicas();
   std::size_t tables = 0;
-  for (int db = 0; db < keyspace_.count(); ++db) {
-    report.keys += keyspace_[db].size();
-    tables += keyspace_[db].table().memory();
+  for (int db = 0; db < dataset_.keyspace.count(); ++db) {
+    report.keys += dataset_.keyspace[db].size();
+    tables += dataset_.keyspace[db].table().memory();
   }
   report.overhead =
       std::min(report.heap.used, std::max(startup_, tables + report.heap.foreign)) + outside_heap_;

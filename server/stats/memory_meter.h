@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "server/engine/clock.h"
+#include "server/engine/dataset.h"
 #include "server/engine/sessions.h"
-#include "store/keyspace.h"
 #include "store/memory/upkeep.h"
 
 namespace aerie {
@@ -15,7 +15,9 @@ namespace aerie {
 struct MemoryReport {
   store::heap::Usage heap;
   // In use outside the heap: clients' buffers, and what add_source() tells of. `maxmemory` leaves it out.
-  std::size_t not_counted_for_evict = 0;
+  std::size_t outside_heap = 0;
+  // In the heap, and left out too: see Dataset::memory().
+  std::size_t on_its_way_out = 0;
   std::size_t startup = 0;
   std::size_t peak = 0;
   store::Time peak_time;
@@ -27,7 +29,7 @@ struct MemoryReport {
   std::size_t overhead = 0;
   std::size_t keys = 0;
 
-  std::size_t used() const { return heap.used + not_counted_for_evict; }
+  std::size_t used() const { return heap.used + outside_heap; }
   std::size_t dataset() const { return used() - overhead; }
 };
 
@@ -37,7 +39,7 @@ class MemoryMeter {
   // Gives a number of bytes. It is asked at every serverCron.
   using Source = std::function<std::size_t()>;
 
-  MemoryMeter(const store::Keyspace& keyspace, const Sessions& sessions, const Clock& clock);
+  MemoryMeter(const Dataset& dataset, const Sessions& sessions, const Clock& clock);
 
   // For memory that is neither in the heap nor a session's.
   void add_source(Source source) { sources_.push_back(std::move(source)); }
@@ -50,7 +52,7 @@ class MemoryMeter {
  private:
   std::size_t used_outside_heap() const;
 
-  const store::Keyspace& keyspace_;
+  const Dataset& dataset_;
   const Sessions& sessions_;
   const Clock& clock_;
   std::vector<Source> sources_;

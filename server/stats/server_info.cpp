@@ -34,8 +34,7 @@ void add_absent_machinery(Info& info) {
     });
   };
   add_zeros(memory, {"mem_cluster_links", "mem_overhead_db_hashtable_rehashing"});
-  add_zeros(persistence, {"current_cow_peak", "current_cow_size_age", "rdb_last_cow_size",
-                          "aof_last_cow_size", "module_fork_in_progress", "module_fork_last_cow_size"});
+  add_zeros(persistence, {"current_cow_size_age", "module_fork_in_progress", "module_fork_last_cow_size"});
   add_zeros(stats, {"latest_fork_usec", "total_forks", "io_threaded_reads_processed",
                     "io_threaded_writes_processed"});
   add_zeros(modules, {});
@@ -88,7 +87,7 @@ void fragmentation(InfoFields& fields, const MemoryReport& report) {
   };
   const store::heap::Usage& heap = report.heap;
   const std::size_t allocated = report.used();
-  const std::size_t held = heap.held + report.not_counted_for_evict;
+  const std::size_t held = heap.held + report.outside_heap;
   fields.set("allocator_allocated", allocated);
   fields.set("allocator_active", allocated + heap.scattered);
   fields.set("allocator_resident", held);
@@ -205,7 +204,7 @@ void ServerInfo::memory(InfoFields& fields) const {
   fields.set_bytes("maxmemory", settings_.maxmemory);
   fields.set("maxmemory_policy", shown(from_.config, "maxmemory-policy"));
   fragmentation(fields, report);
-  fields.set("mem_not_counted_for_evict", report.not_counted_for_evict);
+  fields.set("mem_not_counted_for_evict", report.outside_heap + report.on_its_way_out);
   fields.set("mem_clients_slaves", report.replicas);
   fields.set("mem_clients_normal", report.normal_clients);
   fields.set("mem_allocator", "aerie-slabs");

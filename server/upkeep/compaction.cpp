@@ -14,8 +14,8 @@ constexpr std::size_t least_worth_gathering = 2 * mebibyte;
 
 }  // namespace
 
-// What a snapshot or a load holds cannot be reached from the keyspace, so it would pin its chunks.
-bool Compaction::may_run() const { return !dataset_.snapshot && !dataset_.is_loading; }
+// What a load holds cannot be reached from the keyspace, so it would pin its chunks.
+bool Compaction::may_run() const { return !dataset_.is_loading; }
 
 bool Compaction::has_work() {
   // Freeing garbage may empty the chunks anyway, but a busy server has some at every tick.
@@ -24,6 +24,10 @@ bool Compaction::has_work() {
   if (store::reclaim_counts().pending > 0 && postponements_++ < most_postponements) return false;
   postponements_ = 0;
   const store::heap::Usage usage = store::heap::usage();
+  if (has_met_snapshot_ && !dataset_.snapshot) {
+    has_met_snapshot_ = false;
+    unavoidable_ = 0;
+  }
   unavoidable_ = std::min(unavoidable_, usage.scattered);
   // While clients go on scattering memory a round would soon be undone, so it waits until there is more to
   // gain.
@@ -38,6 +42,7 @@ bool Compaction::has_work() {
 }
 
 bool Compaction::step() {
+  has_met_snapshot_ |= dataset_.snapshot != nullptr;
   if (stage_ <= Stage::walking && !may_run()) stage_ = Stage::interrupted;
   if (stage_ == Stage::choosing) {
     if (!drain_->choose_some()) stage_ = drain_->has_chosen_any() ? Stage::walking : Stage::walked;
@@ -65,7 +70,7 @@ void Compaction::move_some() {
   if (!collections_.empty()) {
     const store::Entry* entry = dataset_.keyspace[collections_db_].table().find(collections_.back());
     const bool is_there = entry && entry->form() == store::Form::object;
-    collection_cursor_ = is_there ? entry->object()->relocate_some(collection_cursor_) : 0;
+    collection_cursor_ = is_there ? entry->object()->compact_some(collection_cursor_) : 0;
     if (collection_cursor_ == 0) collections_.pop_back();
   } else if (db_ == dataset_.keyspace.count()) {
     stage_ = Stage::walked;

@@ -45,6 +45,8 @@ class Compaction final : public Job {
   std::size_t last_scattered_ = 0;
   // Scattered memory that a round has failed to gather, such as each size's last slab.
   std::size_t unavoidable_ = 0;
+  // What a snapshot holds cannot be moved, so a round that has failed beside one is worth repeating after it.
+  bool has_met_snapshot_ = false;
 };
 
 }  // namespace aerie

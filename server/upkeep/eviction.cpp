@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "store/memory/heap.h"
 #include "store/memory/reclaimer.h"
 
 namespace aerie {
@@ -40,7 +39,7 @@ void Eviction::apply_settings() {
       {measure_of(settings_.maxmemory_policy), settings_.lfu_log_factor, settings_.lfu_decay_time});
   engine_.gates.set_for_everyone(Gate::memory, settings_.maxmemory > 0);
   pool_.clear();
-  ceiling_ = std::max<std::size_t>(settings_.maxmemory, store::heap::used());
+  ceiling_ = std::max<std::size_t>(settings_.maxmemory, dataset_.memory());
   if (has_work()) jobs_.start(*this);
 }
 
@@ -49,13 +48,12 @@ bool Eviction::applies() const {
 }
 
 bool Eviction::has_work() {
-  return applies() && !dataset_.is_paused && !dataset_.is_loading &&
-         store::heap::used() > settings_.maxmemory;
+  return applies() && !dataset_.is_paused && !dataset_.is_loading && dataset_.memory() > settings_.maxmemory;
 }
 
 bool Eviction::step() {
   const Progress progress = has_work() ? free_down_to(settings_.maxmemory, 50us) : Progress::enough;
-  const std::size_t used = store::heap::used();
+  const std::size_t used = dataset_.memory();
   ceiling_ = progress == Progress::out_of_time ? std::min(ceiling_, used) : settings_.maxmemory;
   if (used <= ceiling_ || progress != Progress::out_of_time)
     sessions_.resume_all(std::exchange(waiting_, {}));
@@ -72,7 +70,7 @@ Verdict Eviction::admit(const Request& request) {
   if (request.session.is_obeyed()) return {};
   Progress progress = Progress::enough;
   if (!engine_.is_running()) {
-    const std::size_t used = store::heap::used();
+    const std::size_t used = dataset_.memory();
     if (has_work()) {
       // At least one key goes, which shows whether any can.
       progress = free_down_to(std::min(ceiling_, used - 1), patience());
@@ -91,10 +89,8 @@ Verdict Eviction::admit(const Request& request) {
 
 Eviction::Progress Eviction::free_down_to(std::size_t level, std::chrono::microseconds time) {
   const Clock::Steady end = clock_.steady() + time;
-  while (store::heap::used() > level) {
+  while (dataset_.memory() > level) {
     if (clock_.steady() > end) return Progress::out_of_time;
-    // More keys must not go for the sake of memory that is about to be freed.
-    if (dataset_.snapshot && dataset_.snapshot->holds_garbage()) return Progress::out_of_time;
     if (!free_some()) return Progress::stuck;
     clock_.tick();
   }
@@ -102,10 +98,12 @@ Eviction::Progress Eviction::free_down_to(std::size_t level, std::chrono::micros
 }
 
 bool Eviction::free_some() {
-  if (store::reclaim_counts().pending > 0) {
+  // No key must go for the sake of a flushed database, whose size is known only as it is freed or measured.
+  if (store::reclaim_counts().estimated > 0) {
     store::reclaim_some();
     return true;
   }
+  if (dataset_.snapshot && dataset_.snapshot->measure_flushed()) return true;
   const VictimPool::Victim* victim = pool_.choose();
   if (!victim) return pool_.has_any();
   {

@@ -21,7 +21,7 @@ const VictimPool::Victim* VictimPool::choose() {
 bool VictimPool::has_any() const {
   if (settings_.maxmemory_policy == MaxmemoryPolicy::noeviction) return false;
   for (int db = 0; db < keyspace_.count(); ++db) {
-    if (eligible_in(keyspace_[db]) > 0) return true;
+    if (eligible_in(keyspace_[db]) > 0 || has_leftovers(keyspace_[db])) return true;
   }
   return false;
 }
@@ -30,13 +30,20 @@ std::size_t VictimPool::eligible_in(const store::Database& database) const {
   return only_expiring() ? database.with_expiry() : database.size();
 }
 
+// Walking on frees what the table has kept for keys that are gone, which may be all the room that is needed.
+bool VictimPool::has_leftovers(const store::Database& database) const {
+  return only_expiring() && database.with_expiry() == 0 && database.has_due_times_of_keys();
+}
+
 void VictimPool::look_for_candidates() {
-  // The walk to expiring keys also stops at every hash with expiring fields, which may far outnumber them.
+  // The walk to expiring keys also stops, once, where one has been.
   constexpr std::size_t spare_steps = 32;
   for (int db = 0; db < keyspace_.count(); ++db) {
     store::Database& database = keyspace_[db];
     const std::size_t wanted =
-        std::min(eligible_in(database), static_cast<std::size_t>(settings_.maxmemory_samples));
+        has_leftovers(database)
+            ? 1
+            : std::min(eligible_in(database), static_cast<std::size_t>(settings_.maxmemory_samples));
     store::Cursor& cursor = cursors_[static_cast<std::size_t>(db)];
     sample_.clear();
     for (std::size_t left = wanted + spare_steps; left > 0 && sample_.size() < wanted; --left) {

@@ -29,7 +29,7 @@ class VictimPool {
   // A key that exists and that the policy lets go; null if a short search finds none. It lasts until the next
   // call.
   const Victim* choose();
-  // Whether searching on would find one.
+  // Whether searching on would find one, or free some memory by itself.
   bool has_any() const;
   // For a change of policy.
   void clear() { size_ = 0; }
@@ -37,6 +37,7 @@ class VictimPool {
  private:
   bool only_expiring() const { return settings_.maxmemory_policy <= MaxmemoryPolicy::volatile_lrm; }
   std::size_t eligible_in(const store::Database& database) const;
+  bool has_leftovers(const store::Database& database) const;
   void look_for_candidates();
   std::uint64_t score_of(const store::Entry& entry);
   void consider(int db, const store::Entry& entry);

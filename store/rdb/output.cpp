@@ -16,11 +16,11 @@ namespace {
 constexpr std::size_t longest_integer = 11;
 constexpr std::size_t shortest_compressed = 21;
 constexpr std::size_t least_saving = 4;
+constexpr std::size_t longest_counted = 128;
 
 // LZF saves at most a byte for each run of three bytes that came before. Counting those in a short text costs
 // far less than LZF's own table, which does not fit in the nearest cache.
 bool may_compress(std::string_view text) {
-  constexpr std::size_t longest_counted = 128;
   constexpr int hash_bits = 12;
   if (text.size() > longest_counted) return true;
   std::bitset<1 << hash_bits> seen;
@@ -73,8 +73,8 @@ void Output::string(std::string_view text) {
     if (const auto number = parse_integer(text)) return integer(*number);
   }
   work_ += work_per_item + text.size();
-  if (compress_ && text.size() >= shortest_compressed && text.size() <= longest_compressed &&
-      try_compressed(text))
+  if (compression_ != Compression::off && text.size() >= shortest_compressed &&
+      text.size() <= longest_compressed && try_compressed(text))
     return;
   length(text.size());
   buffer_.append(text);
@@ -83,7 +83,8 @@ void Output::string(std::string_view text) {
 // Compresses to beyond the place of the longest head, and closes the gap once the head is known.
 bool Output::try_compressed(std::string_view text) {
   constexpr std::size_t longest_head = 11;
-  if (!may_compress(text)) return false;
+  const bool is_sampled = compression_ == Compression::quick && text.size() > 2 * longest_counted;
+  if (!may_compress(is_sampled ? text.substr(text.size() / 2, longest_counted) : text)) return false;
   const std::size_t start = buffer_.size();
   const char* const compressed = buffer_.room(longest_head + text.size()) + longest_head;
   buffer_.advance(longest_head);

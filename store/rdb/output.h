@@ -10,17 +10,31 @@
 
 namespace aerie::store::rdb {
 
+enum class Compression : std::uint8_t {
+  off,
+  on,
+  quick,  // Only where a sample of the text repeats itself. For when a client is waiting.
+};
+inline Compression compression_if(bool wanted) { return wanted ? Compression::on : Compression::off; }
+
 // Appends the format's smallest parts to a buffer, and reckons the work that they take.
 class Output {
  public:
   // An item is written in one step, so a longer one is not compressed.
   static constexpr std::size_t longest_compressed = std::size_t{128} * 1024;
 
-  explicit Output(Buffer& buffer, bool compress = false) : buffer_(buffer), compress_(compress) {}
+  explicit Output(Buffer& buffer, Compression compression = Compression::off)
+      : buffer_(buffer), compression_(compression) {}
 
   // Whether the slice may take another item.
   bool has_time() const { return work_ < work_per_slice; }
-  void count_item() { work_ += work_per_item; }
+  void count_item() { count_items(1); }
+  void count_items(std::size_t count) { work_ += count * work_per_item; }
+  // For a writer that appends a slice by itself.
+  Buffer& take_whole_slice() {
+    work_ += work_per_slice;
+    return buffer_;
+  }
 
   template <class Item>
   void raw(Item item) {
@@ -40,7 +54,7 @@ class Output {
   bool try_compressed(std::string_view text);
 
   Buffer& buffer_;
-  bool compress_;
+  Compression compression_;
   std::size_t work_ = 0;
 };
 

@@ -55,14 +55,14 @@ Buffer dump_value(const Value& value, bool compress) {
   const Format format = oldest_format(needs_of(value));
   Buffer payload;
   write_type(payload, value, format);
-  ValueWriter({format, compress}).write_rest(payload, value);
+  write_value(payload, value, {format, compression_if(compress)});
   seal(payload, format);
   return payload;
 }
 
 Buffer dump_functions(std::span<const std::string_view> library_codes, bool compress) {
   Buffer payload;
-  for (const std::string_view code : library_codes) write_function(payload, code, compress);
+  for (const std::string_view code : library_codes) write_function(payload, code, compression_if(compress));
   seal(payload, Format::redis_7_0);
   return payload;
 }

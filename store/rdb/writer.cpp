@@ -20,8 +20,8 @@ void write_aux(Buffer& out, std::string_view name, std::string_view value) {
   output.string(value);
 }
 
-void write_function(Buffer& out, std::string_view library_code, bool compress) {
-  Output output(out, compress);
+void write_function(Buffer& out, std::string_view library_code, Compression compression) {
+  Output output(out, compression);
   output.raw(Code::function);
   output.string(library_code);
 }
@@ -40,7 +40,7 @@ void write_resize(Buffer& out, std::uint64_t keys, std::uint64_t keys_with_expir
 }
 
 void write_key_head(Buffer& out, const Entry& entry, const WriteOptions& options) {
-  Output output(out, options.compress);
+  Output output(out, options.compression);
   if (const Expiry expiry = entry.expiry()) {
     output.raw(Code::expiry_ms);
     output.time(*expiry);

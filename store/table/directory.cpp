@@ -145,8 +145,11 @@ bool Directory::rebuild(std::uint64_t hash, unsigned depth, unsigned bucket_bits
     if (!pour(source, targets)) return false;
   }
   for (const Segment& source : sources) retire(source);
-  for (std::size_t i = 0; i < targets.size(); ++i)
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    // No walk would come by to free these.
+    if (targets[i].earliest == Due()) targets[i].release_due_times();
     install(first + i * span / 2, std::exchange(targets[i], {}));
+  }
   return true;
 }
 
@@ -158,9 +161,9 @@ bool Directory::pour(const Segment& source, std::span<Segment> targets) const {
     placed = placed && target.place(node_hash, node);
     ++target.count;
     if (!source.due) return;
-    Tick& due = target.due[target.home_of(node_hash)];
-    due = std::min(due, source.due[source.home_of(node_hash)]);
-    target.earliest = std::min(target.earliest, due);
+    const Due due = source.due[source.home_of(node_hash)];
+    target.due[target.home_of(node_hash)].include(due);
+    target.earliest.include(due);
   });
   return placed;
 }
@@ -208,8 +211,7 @@ std::byte* Directory::random_node(Random& random) const {
 }
 
 Cursor Directory::after_bucket(const Segment& segment, Cursor cursor) {
-  const Cursor width = Cursor{1} << (cursor_bits - segment.depth - segment.bucket_bits);
-  return ((cursor | (width - 1)) + 1) % cursor_limit;
+  return ((cursor | (bucket_width(segment) - 1)) + 1) % cursor_limit;
 }
 
 void Directory::relocate_at(Cursor cursor) {
@@ -218,43 +220,61 @@ void Directory::relocate_at(Cursor cursor) {
     segments_ = static_cast<Segment*>(heap::relocate(segments_, sizeof(Segment) << depth_));
   }
   Segment& head = head_of(hash_at(cursor));
-  if (head.due) head.due = static_cast<Tick*>(heap::relocate(head.due, head.bucket_count() * sizeof(Tick)));
+  if (head.due) head.due = static_cast<Due*>(heap::relocate(head.due, head.bucket_count() * sizeof(Due)));
   auto* buckets = static_cast<Bucket*>(heap::relocate(head.buckets, head.bucket_count() * sizeof(Bucket)));
   for (Segment& copy : std::span(&head, run_length(head))) copy.buckets = buckets;
 }
 
-void Directory::note_due(std::uint64_t hash, Tick tick) {
+void Directory::note_due(std::uint64_t hash, Due due) {
   Segment& segment = head_of(hash);
   if (!segment.due) {
     segment.add_due_times();
-    memory_ += segment.bucket_count() * sizeof(Tick);
+    memory_ += segment.bucket_count() * sizeof(Due);
   }
-  Tick& due = segment.due[segment.home_of(hash)];
-  due = std::min(due, tick);
-  segment.earliest = std::min(segment.earliest, tick);
+  segment.due[segment.home_of(hash)].include(due);
+  segment.earliest.include(due);
 }
 
-void Directory::reset_due(Cursor cursor, Tick tick) {
+void Directory::reset_due(Cursor cursor, Due due) {
   Segment& segment = head_of(hash_at(cursor));
-  segment.due[segment.home_of(hash_at(cursor))] = tick;
-  segment.earliest = std::min(segment.earliest, tick);
+  const std::size_t home = segment.home_of(hash_at(cursor));
+  segment.due[home] = due;
+  segment.earliest.include(due);
+  // The walk does not come back to a segment after its last bucket.
+  if (home + 1 == segment.bucket_count()) refresh_earliest(segment);
 }
 
-std::optional<Cursor> Directory::next_due(Cursor cursor, Tick now) {
+void Directory::refresh_earliest(Segment& segment) {
+  segment.earliest = {};
+  for (const Due due : std::span(segment.due, segment.bucket_count())) segment.earliest.include(due);
+  if (segment.earliest != Due()) return;
+  segment.release_due_times();
+  memory_ -= segment.bucket_count() * sizeof(Due);
+}
+
+template <class IsWanted>
+std::optional<Cursor> Directory::next_bucket(Cursor cursor, IsWanted is_wanted) {
   std::size_t home = segment_of(hash_at(cursor)).home_of(hash_at(cursor));
   for (std::size_t index = first_of_run(index_of(hash_at(cursor))); index < places_; home = 0) {
     Segment& segment = segments_[index];
-    if (segment.earliest <= now) {
+    if (is_wanted(segment.earliest)) {
       for (; home < segment.bucket_count(); ++home) {
-        if (segment.due[home] > now) continue;
-        return (Cursor{index} << (cursor_bits - depth_)) +
-               (Cursor{home} << (cursor_bits - segment.depth - segment.bucket_bits));
+        if (is_wanted(segment.due[home]))
+          return (Cursor{index} << (cursor_bits - depth_)) + home * bucket_width(segment);
       }
-      segment.earliest = *std::min_element(segment.due, segment.due + segment.bucket_count());
+      refresh_earliest(segment);
     }
     index += run_length(segment);
   }
   return std::nullopt;
+}
+
+std::optional<Cursor> Directory::next_due(Cursor cursor, Tick now) {
+  return next_bucket(cursor, [now](Due due) { return due.has_come(now); });
+}
+
+std::optional<Cursor> Directory::next_volatile(Cursor cursor) {
+  return next_bucket(cursor, [](Due due) { return due.is_volatile(); });
 }
 
 }  // namespace aerie::store

@@ -35,6 +35,9 @@ class Directory {
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   std::uint64_t hash(std::string_view key) const { return hash_bytes(key, seed_); }
+  std::uint64_t seed() const { return seed_; }
+  static Cursor cursor_of(std::uint64_t hash) { return hash >> (64 - cursor_bits); }
+  bool starts_bucket(Cursor cursor) const { return cursor % bucket_width(segment_of(hash_at(cursor))) == 0; }
   // The table's own bytes, without its nodes.
   std::size_t memory() const { return memory_; }
 
@@ -76,12 +79,13 @@ class Directory {
   }
 
   // Due times, kept per bucket, let a walk go straight to the nodes that may have expired.
-  // Says that the node with this hash is due at `tick`.
-  void note_due(std::uint64_t hash, Tick tick);
-  // The first bucket from `cursor` on that is due by `now`.
+  void note_due(std::uint64_t hash, Due due);
+  // The first bucket from `cursor` on that is due by `now`, or that may have a volatile node. These free the
+  // due times of the segments that they find to have none.
   std::optional<Cursor> next_due(Cursor cursor, Tick now);
-  // Replaces the due time of a bucket that next_due() gave.
-  void reset_due(Cursor cursor, Tick tick);
+  std::optional<Cursor> next_volatile(Cursor cursor);
+  // Replaces the due time of a bucket that one of them gave.
+  void reset_due(Cursor cursor, Due due);
 
   // A step of a walk that grows the table until `count` nodes fit, which is quicker than splitting it as
   // they come. Gives the next cursor, or none at the end.
@@ -92,6 +96,9 @@ class Directory {
 
  protected:
   static std::uint64_t hash_at(Cursor cursor) { return cursor << (64 - cursor_bits); }
+  static Cursor bucket_width(const Segment& segment) {
+    return Cursor{1} << (cursor_bits - segment.depth - segment.bucket_bits);
+  }
   static Cursor after_bucket(const Segment& segment, Cursor cursor);
 
   const Segment& segment_of(std::uint64_t hash) const { return segments_[index_of(hash)]; }
@@ -116,6 +123,9 @@ class Directory {
     prefetch_line(node);
     prefetch_line(node, cache_line - 4);
   }
+  template <class IsWanted>
+  std::optional<Cursor> next_bucket(Cursor cursor, IsWanted is_wanted);
+  void refresh_earliest(Segment& segment);
   void grow(std::uint64_t hash);
   void shrink(std::uint64_t hash);
   bool rebuild(std::uint64_t hash, unsigned depth, unsigned bucket_bits);

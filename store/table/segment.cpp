@@ -23,15 +23,19 @@ Segment Segment::allocate(unsigned depth, unsigned bucket_bits, bool with_due_ti
 }
 
 void Segment::add_due_times() {
-  due = static_cast<Tick*>(heap::allocate(bucket_count() * sizeof(Tick)));
-  std::fill_n(due, bucket_count(), never_due);
+  due = static_cast<Due*>(heap::allocate(bucket_count() * sizeof(Due)));
+  std::uninitialized_fill_n(due, bucket_count(), Due());
+}
+
+void Segment::release_due_times() {
+  if (due) heap::release(due, bucket_count() * sizeof(Due));
+  due = nullptr;
 }
 
 void Segment::release() {
   if (buckets) heap::release(buckets, bucket_count() * sizeof(Bucket));
-  if (due) heap::release(due, bucket_count() * sizeof(Tick));
   buckets = nullptr;
-  due = nullptr;
+  release_due_times();
 }
 
 // Bucket numbers here run on past the ring's ends, and bucket() wraps them, so that differences stay plain.

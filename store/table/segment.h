@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -10,7 +11,28 @@ namespace aerie::store {
 
 // A coarse time, in units that the table's user chooses.
 using Tick = std::uint32_t;
-inline constexpr Tick never_due = std::numeric_limits<Tick>::max();
+
+// When some nodes are next due, and whether any of them is volatile, as a key with an expiry is and a hash
+// whose fields alone expire is not:
+//
+//   | tick / 2 (31) | none is volatile (1) |
+class Due {
+ public:
+  static constexpr Tick last_tick = std::numeric_limits<Tick>::max() - 2;
+
+  // Never.
+  Due() = default;
+  Due(Tick tick, bool is_volatile) : bits_((tick & ~Tick{1}) | Tick{!is_volatile}) {}
+
+  // It may be so a tick early.
+  bool has_come(Tick now) const { return (bits_ & ~Tick{1}) <= now; }
+  bool is_volatile() const { return (bits_ & 1) == 0; }
+  void include(Due other) { bits_ = (std::min(bits_, other.bits_) & ~Tick{1}) | (bits_ & other.bits_ & 1); }
+  friend bool operator==(Due, Due) = default;
+
+ private:
+  Tick bits_ = std::numeric_limits<Tick>::max();
+};
 
 // A ring of up to 128 buckets, for the hashes that share their top `depth` bits. The next bits choose a
 // node's home bucket, and it lies there or in one of the three that follow. This is a plain record: the table
@@ -23,7 +45,7 @@ struct Segment {
 
   std::size_t bucket_count() const { return std::size_t{1} << bucket_bits; }
   std::size_t capacity() const { return bucket_count() * Bucket::slots; }
-  std::size_t memory() const { return bucket_count() * (sizeof(Bucket) + (due ? sizeof(Tick) : 0)); }
+  std::size_t memory() const { return bucket_count() * (sizeof(Bucket) + (due ? sizeof(Due) : 0)); }
   std::size_t home_of(std::uint64_t hash) const { return hash << depth >> 1 >> (63 - bucket_bits); }
   Bucket& bucket(std::size_t index) const { return buckets[index & (bucket_count() - 1)]; }
 
@@ -72,14 +94,15 @@ struct Segment {
   void remove(std::uint64_t hash, const std::byte* node) const;
 
   Bucket* buckets = nullptr;
-  // Per home bucket, a time before which none of its nodes is due. Null while none ever is.
-  Tick* due = nullptr;
-  Tick earliest = never_due;
+  // Per home bucket, a time before which none of its nodes is due. Null while none is known to be.
+  Due* due = nullptr;
+  Due earliest;
   std::uint16_t count = 0;
   std::uint8_t depth = 0;
   std::uint8_t bucket_bits = 0;
 
   void add_due_times();
+  void release_due_times();
 
  private:
   void move(std::size_t from, unsigned slot, std::size_t to) const;

@@ -48,7 +48,7 @@ void FieldQueue::settle(std::size_t place, Item item) {
 
 void FieldQueue::store(std::size_t place, Item item) {
   items_[place] = item;
-  FieldRecord::write_stamp(item.node->data() + counted::size_of(item.node->key()), place);
+  item.node->set_stamp(place);
 }
 
 }  // namespace aerie::store

@@ -17,6 +17,8 @@ struct FieldNode {
   FieldRecord record() const { return FieldRecord::read(data()); }
   std::string_view key() const { return counted::read(data()); }
   std::size_t size() const { return static_cast<std::size_t>(record().end() - data()); }
+  // It must have one already.
+  void set_stamp(std::uint64_t stamp) { FieldRecord::write_stamp(data() + counted::size_of(key()), stamp); }
 };
 
 // The expiry times of a big hash, earliest first: a heap with four children to a parent. It keeps each

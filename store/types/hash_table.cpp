@@ -22,7 +22,8 @@ bool FieldTable::set_expiry(std::string_view name, Expiry expiry) {
   FieldNode* node = nodes_->find(name, hash);
   if (!node) return false;
   const FieldRecord record = node->record();
-  if (record.stamp.has_value() != expiry.has_value()) {
+  if (record.stamp.has_value() != expiry.has_value() ||
+      (expiry && !nodes_.may_change_in_place(*node, hash))) {
     write(node, hash, {name, record.value, expiry});
   } else if (expiry) {
     queue_.replace(*record.stamp, {*expiry, node});
@@ -30,7 +31,12 @@ bool FieldTable::set_expiry(std::string_view name, Expiry expiry) {
   return true;
 }
 
-// The value may be the old node's own if the field gains or loses its stamp.
+void FieldTable::stamp_with_time(FieldNode& leaving) const {
+  if (const Expiry expiry = field_of(leaving).expiry)
+    leaving.set_stamp(static_cast<std::uint64_t>(expiry->time_since_epoch().count()));
+}
+
+// The value may be the old node's own if that cannot be changed in place.
 void FieldTable::write(FieldNode* old, std::uint64_t hash, const Field& field) {
   const std::optional<std::uint64_t> place = old ? old->record().stamp : std::nullopt;
   FieldRecord record{field.name, field.value, std::nullopt};
@@ -40,10 +46,13 @@ void FieldTable::write(FieldNode* old, std::uint64_t hash, const Field& field) {
   }
   FieldNode* node = old;
   if (old && place.has_value() == record.stamp.has_value() &&
-      heap::rounded(old->size()) == heap::rounded(record.size())) {
+      heap::rounded(old->size()) == heap::rounded(record.size()) && nodes_.may_change_in_place(*old, hash)) {
     record.write(old->data());
   } else {
-    node = nodes_.put(old, hash, record.size(), [&](char* out) { record.write(out); });
+    node = nodes_.put(old, hash, record.size(), [&](char* out) {
+      record.write(out);
+      if (old) stamp_with_time(*old);
+    });
   }
   if (field.expiry) {
     place ? queue_.replace(*place, {*field.expiry, node}) : queue_.push({*field.expiry, node});
@@ -56,7 +65,10 @@ bool FieldTable::erase(std::string_view name) {
   const std::uint64_t hash = nodes_->hash(name);
   FieldNode* node = nodes_->find(name, hash);
   if (!node) return false;
-  if (const auto place = node->record().stamp) queue_.erase(*place);
+  if (const auto place = node->record().stamp) {
+    stamp_with_time(*node);
+    queue_.erase(*place);
+  }
   nodes_.erase(node, hash);
   return true;
 }

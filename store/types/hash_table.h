@@ -26,6 +26,9 @@ class FieldTable final : public CollectionOf<FieldTable> {
   }
   std::size_t count_expired(Time now, std::size_t most) const { return queue_.count_before(now, most); }
 
+  // The stamp of a node that the view has kept is its time, as in a small hash.
+  std::unique_ptr<FrozenTable<FieldNode>> freeze() { return nodes_.freeze(*this); }
+
   // Returns whether the field is new.
   bool put(Field field, OldExpiry old_expiry = OldExpiry::replace);
   // These return whether the field was there.
@@ -43,6 +46,7 @@ class FieldTable final : public CollectionOf<FieldTable> {
   std::vector<std::string> remove_expired_fields(Time now, std::size_t limit) override;
 
  private:
+  void stamp_with_time(FieldNode& leaving) const;
   void write(FieldNode* old, std::uint64_t hash, const Field& field);
 
   NodeTable<FieldNode> nodes_;

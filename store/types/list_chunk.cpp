@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "store/types/list_frozen.h"
+
 namespace aerie::store {
 
 // Delegating makes the destructor run if a copy fails halfway.
@@ -16,7 +18,16 @@ ChunkRing::ChunkRing(ChunkRing&& other) noexcept
     : slots_(std::move(other.slots_)),
       head_(other.head_),
       size_(std::exchange(other.size_, 0)),
-      block_bytes_(std::exchange(other.block_bytes_, 0)) {}
+      block_bytes_(std::exchange(other.block_bytes_, 0)),
+      generation_(other.generation_) {}
+
+[[gnu::noinline]] void ChunkRing::before_slot_changes(std::size_t slot) noexcept {
+  view_->before_slot_changes(slot);
+}
+
+[[gnu::noinline]] void ChunkRing::copy_block(ListChunk& chunk) noexcept {
+  view_->attempt([&] { reallocate(chunk, chunk.room(End::back), End::back, chunk.room(End::front)); });
+}
 
 void ChunkRing::fill(ListChunk& chunk, ListRun run, std::size_t room, End side, std::size_t other_room) {
   const std::size_t size = run.bytes.size();
@@ -25,7 +36,8 @@ void ChunkRing::fill(ListChunk& chunk, ListRun run, std::size_t room, End side, 
   chunk.capacity = capacity;
   chunk.begin = side == End::front ? capacity - size - other_room : other_room;
   chunk.end = chunk.begin + size;
-  chunk.count = run.count;
+  chunk.count = static_cast<std::uint32_t>(run.count);
+  chunk.generation = generation_;
   copy_bytes(chunk.data + chunk.begin, run.bytes);
   block_bytes_ += capacity;
 }
@@ -48,11 +60,12 @@ ListChunk& ChunkRing::insert(std::size_t index, ListRun run, std::size_t room, E
 void ChunkRing::reallocate(ListChunk& chunk, std::size_t room, End side, std::size_t other_room) {
   ListChunk old = chunk;
   fill(chunk, old.run(), room, side, other_room);
-  vacate(old);
+  vacate(old, Cause::change);
 }
 
-void ChunkRing::vacate(ListChunk& chunk) noexcept {
-  if (chunk.data) heap::release(chunk.data, chunk.capacity);
+void ChunkRing::vacate(ListChunk& chunk, Cause cause) noexcept {
+  if (chunk.data && !(is_shared(chunk) && view_->take_block(chunk, cause)))
+    heap::release(chunk.data, chunk.capacity);
   block_bytes_ -= chunk.capacity;
   chunk = {};
 }
@@ -62,15 +75,13 @@ void ChunkRing::erase(std::size_t index, std::size_t count) noexcept {
   close_up(index, count);
 }
 
-ChunkRing ChunkRing::extract(std::size_t index, std::size_t count) {
-  ChunkRing part;
+void ChunkRing::extract(std::size_t index, std::size_t count, ChunkRing& part) {
   part.resize_slots(count);
   for (; part.size_ < count; ++part.size_) {
-    part.block_bytes_ += (part[part.size_] = (*this)[index + part.size_]).capacity;
+    part.block_bytes_ += (part[part.size_] = std::as_const(*this)[index + part.size_]).capacity;
   }
   block_bytes_ -= part.block_bytes_;
   close_up(index, count);
-  return part;
 }
 
 void ChunkRing::close_up(std::size_t index, std::size_t count) noexcept {
@@ -91,7 +102,8 @@ void ChunkRing::shrink_if_sparse() {
 
 void ChunkRing::resize_slots(std::size_t count) {
   Block<ListChunk> slots(std::bit_ceil(std::max<std::size_t>(count, 2)));
-  for (std::size_t i = 0; i < size_; ++i) slots[i] = (*this)[i];
+  for (std::size_t i = 0; i < size_; ++i) slots[i] = std::as_const(*this)[i];
+  if (view_) view_->take_slots(slots_);
   slots_ = std::move(slots);
   head_ = 0;
 }

@@ -5,6 +5,7 @@
 
 #include "store/memory/reclaimer.h"
 #include "store/memory/tidying.h"
+#include "store/types/list_frozen.h"
 
 namespace aerie::store {
 namespace {
@@ -36,7 +37,7 @@ void ListDeque::make_room(End side, std::size_t needed, RunLimit limit) {
   };
   std::int64_t number = 0;
   if (size_ > 0) {
-    ListChunk& chunk = chunk_at(side);
+    ListChunk& chunk = chunks_[chunks_.index_of(side)];
     const std::size_t taken = chunk.capacity - chunk.room(side);
     if (limit.admits(taken + needed, chunk.count + 1))
       return chunks_.reallocate(chunk, room_beside(taken), side, taken - chunk.size());
@@ -50,12 +51,17 @@ void ListDeque::make_room(End side, std::size_t needed, RunLimit limit) {
 std::size_t ListDeque::drop_chunks(End side, std::size_t count) noexcept {
   std::size_t whole = 0;
   for (; whole < chunks_.size(); ++whole) {
-    const std::size_t here = chunks_[side == End::front ? whole : chunks_.size() - 1 - whole].count;
+    const std::size_t here = chunks()[side == End::front ? whole : chunks_.size() - 1 - whole].count;
     if (here > count) break;
     count -= here;
   }
   const std::size_t first = side == End::front ? 0 : chunks_.size() - whole;
-  const auto free_later = [&] { reclaim(std::make_unique<ListDeque>(chunks_.extract(first, whole))); };
+  const auto free_later = [&] {
+    // Made first, so that a failure cannot free blocks that are shared.
+    auto dropped = std::make_unique<ListDeque>();
+    chunks_.extract(first, whole, dropped->chunks_);
+    if (!chunks_.view() || !chunks_.view()->take_chunks(dropped)) reclaim(std::move(dropped));
+  };
   if (whole <= chunks_freed_per_step || !if_memory_allows(free_later)) chunks_.erase(first, whole);
   if_memory_allows([&] { chunks_.shrink_if_sparse(); });
   return count;
@@ -80,6 +86,7 @@ void ListDeque::put(std::size_t index, const ListItem& item, bool replaces, RunL
 void ListDeque::apply(ListChunk& chunk, const RunEdit& edit) {
   if (edit.added() > edit.removed + chunk.room(End::back))
     chunks_.reallocate(chunk, edit.added() - edit.removed);
+  chunks_.unshare(chunk);
   char* at = chunk.data + chunk.begin + edit.at;
   std::memmove(at + edit.added(), at + edit.removed, chunk.size() - edit.at - edit.removed);
   edit.write(at);
@@ -102,7 +109,7 @@ void ListDeque::put_in_own_chunk(Place place, const ListItem& item, bool replace
     chunks_.erase(place.chunk + 1, 1);
     throw;
   }
-  chunks_[place.chunk].drop(End::back, run.count - place.index);
+  chunks_.unshare(chunks_[place.chunk]).drop(End::back, run.count - place.index);
 }
 
 std::size_t ListDeque::remove(const ListItem& unwanted, End from, std::size_t most, RunLimit limit) {
@@ -111,11 +118,12 @@ std::size_t ListDeque::remove(const ListItem& unwanted, End from, std::size_t mo
   std::size_t high = 0;
   for (std::size_t step = 0; step < chunks_.size() && removed < most; ++step) {
     const std::size_t at = from == End::front ? step : chunks_.size() - 1 - step;
-    ListChunk& chunk = chunks_[at];
+    if (chunks_.is_shared(chunks()[at]) && chunks()[at].run().count_of(unwanted) == 0) continue;
+    ListChunk& chunk = chunks_.unshare(chunks_[at]);
     const ListRun left = chunk.run().remove(chunk.data + chunk.begin, unwanted, from, most - removed);
     if (left.count == chunk.count) continue;
     removed += chunk.count - left.count;
-    chunk.count = left.count;
+    chunk.count = static_cast<std::uint32_t>(left.count);
     chunk.end = chunk.begin + left.bytes.size();
     low = std::min(low, at);
     high = std::max(high, at + 1);
@@ -150,6 +158,7 @@ bool ListDeque::merge(ListChunk& left, ListChunk& right, RunLimit limit) noexcep
   if (!limit.admits(left.size() + added, left.count + right.count)) return false;
   if (left.room(End::back) < added && !if_memory_allows([&] { chunks_.reallocate(left, added); }))
     return false;
+  chunks_.unshare(left);
   left.data[left.end - 1] ^= right.data[right.begin];
   copy_bytes(left.data + left.end, right.run().bytes.substr(1));
   left.end += added;

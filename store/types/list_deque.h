@@ -18,7 +18,6 @@ namespace aerie::store {
 class ListDeque final : public CollectionOf<ListDeque> {
  public:
   ListDeque() = default;
-  explicit ListDeque(ChunkRing chunks) : chunks_(std::move(chunks)) {}
 
   std::size_t size() const { return size_; }
   const ChunkRing& chunks() const { return chunks_; }
@@ -46,14 +45,14 @@ class ListDeque final : public CollectionOf<ListDeque> {
         !limit.admits(chunk_at(side).size() + item.size(), chunk_at(side).count + 1)) [[unlikely]] {
       make_room(side, item.size(), limit);
     }
-    chunk_at(side).push(side, item);
+    edit_chunk_at(side).push(side, item);
     ++size_;
   }
   void drop(End side, std::size_t count) {
     size_ -= count;
     if (count >= chunk_at(side).count) [[unlikely]]
       count = drop_chunks(side, count);
-    if (count > 0) chunk_at(side).drop(side, count);
+    if (count > 0) edit_chunk_at(side).drop(side, count);
   }
   // Puts the item before `index`, or with `replaces` in the place of the one that is there.
   void put(std::size_t index, const ListItem& item, bool replaces, RunLimit limit);
@@ -66,12 +65,15 @@ class ListDeque final : public CollectionOf<ListDeque> {
   bool dispose_some() override;
 
  private:
+  friend class FrozenList;
+
   struct Place {
     std::size_t chunk;
     std::size_t index;
   };
 
-  ListChunk& chunk_at(End side) { return chunks_[chunks_.index_of(side)]; }
+  const ListChunk& chunk_at(End side) const { return chunks_[chunks_.index_of(side)]; }
+  ListChunk& edit_chunk_at(End side) { return chunks_.unshare(chunks_[chunks_.index_of(side)]); }
   Place locate(std::size_t index) const;
   void make_room(End side, std::size_t needed, RunLimit limit);
   std::size_t drop_chunks(End side, std::size_t count) noexcept;

@@ -4,10 +4,15 @@
 
 namespace aerie::store {
 
-ListRun ListRun::remove(char* data, const ListItem& unwanted, End from, std::size_t most) const {
+std::size_t ListRun::count_of(const ListItem& item) const {
   std::size_t matches = 0;
   RunGap gap = gap_at(0);
-  for (std::size_t i = 0; i < count; ++i) matches += gap.next() == unwanted;
+  for (std::size_t i = 0; i < count; ++i) matches += gap.next() == item;
+  return matches;
+}
+
+ListRun ListRun::remove(char* data, const ListItem& unwanted, End from, std::size_t most) const {
+  const std::size_t matches = count_of(unwanted);
   if (matches == 0) return *this;
 
   const std::size_t removed = std::min(matches, most);
@@ -15,7 +20,7 @@ ListRun ListRun::remove(char* data, const ListItem& unwanted, End from, std::siz
   std::size_t match = 0;
   std::uint8_t last_kept = 0;
   char* out = data;
-  gap = gap_at(0);
+  RunGap gap = gap_at(0);
   for (std::size_t i = 0; i < count; ++i) {
     const char* body = gap.link + 1;
     const ListItem item = gap.next();

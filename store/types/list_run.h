@@ -167,6 +167,7 @@ struct ListRun {
     return true;
   }
 
+  std::size_t count_of(const ListItem& item) const;
   // Removes up to `most` items that equal `unwanted`, those nearest to one end, by moving the others toward
   // the front. `data` is the run's own bytes. Gives what is left.
   ListRun remove(char* data, const ListItem& unwanted, End from, std::size_t most) const;

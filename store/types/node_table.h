@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <utility>
 
+#include "store/frozen/table.h"
 #include "store/memory/heap.h"
 #include "store/table/table.h"
 
@@ -25,6 +27,15 @@ class NodeTable {
   const Table<Node>& operator*() const { return table_; }
   std::size_t memory() const { return table_.memory() + node_memory_; }
 
+  // `owner` is the collection that this is a part of.
+  std::unique_ptr<FrozenTable<Node>> freeze(Collection& owner) {
+    return std::make_unique<FrozenTable<Node>>(owner, table_, view_);
+  }
+  // If not, a change must put() a new node in its place.
+  bool may_change_in_place(const Node& node, std::uint64_t hash) const {
+    return !view_ || !view_->needs(node, hash);
+  }
+
   // Adds a node of `size` bytes, which write(char*) fills, in the place of `old` if there is one.
   template <class Write>
   Node* put(Node* old, std::uint64_t hash, std::size_t size, Write write) {
@@ -34,20 +45,21 @@ class NodeTable {
     auto* node = reinterpret_cast<Node*>(bytes);
     if (old) {
       table_.replace(old, node, hash);
-      release(old);
-      return node;
+      retire(old, hash, Cause::change);
+    } else {
+      try {
+        table_.insert(node, hash);
+      } catch (...) {
+        release(node);
+        throw;
+      }
     }
-    try {
-      table_.insert(node, hash);
-    } catch (...) {
-      release(node);
-      throw;
-    }
+    if (view_) view_->note_insertion(*node, hash);
     return node;
   }
   void erase(Node* node, std::uint64_t hash) noexcept {
     table_.erase(node, hash);
-    release(node);
+    retire(node, hash, Cause::deletion);
   }
 
   // The rounds of a look-up's prefetching, from 0. False after the last.
@@ -79,6 +91,13 @@ class NodeTable {
   }
 
  private:
+  void retire(Node* node, std::uint64_t hash, Cause cause) noexcept {
+    if (view_ && view_->take(node, hash, cause)) {
+      node_memory_ -= heap::rounded(node->size());
+    } else {
+      release(node);
+    }
+  }
   void release(Node* node) noexcept {
     const std::size_t size = node->size();
     node_memory_ -= heap::rounded(size);
@@ -87,6 +106,7 @@ class NodeTable {
 
   Table<Node> table_;
   std::size_t node_memory_ = 0;
+  FrozenTable<Node>* view_ = nullptr;
 };
 
 }  // namespace aerie::store

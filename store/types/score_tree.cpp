@@ -161,16 +161,28 @@ std::size_t ScoreTree::count_before(ScoreCut cut) const {
   return path.rank();
 }
 
-std::size_t ScoreTree::count_before(const LexCut& cut) const {
-  if (size_ == 0 || !cut.member) return cut.is_after ? size_ : 0;
+template <class IsBefore>
+std::size_t ScoreTree::count_while(IsBefore is_before) const {
+  if (size_ == 0) return 0;
   const auto count_in = [&](const auto& node) {
-    return node.partition(0, node.size,
-                          [&](unsigned row) { return cut.follows({node.members[row].get()->key()}); });
+    return node.partition(
+        0, node.size, [&](unsigned row) { return is_before(node.scores[row], *node.members[row].get()); });
   };
   Path path;
   descend(path, count_in);
   path.row = count_in(*path.leaf);
   return path.rank();
+}
+
+std::size_t ScoreTree::count_before(const LexCut& cut) const {
+  if (!cut.member) return cut.is_after ? size_ : 0;
+  return count_while([&](double /*score*/, const MemberNode& member) { return cut.follows({member.key()}); });
+}
+
+std::size_t ScoreTree::count_before(const Scored& item) const {
+  return count_while([&](double score, const MemberNode& member) {
+    return score == item.score ? member.key() < item.member : score < item.score;
+  });
 }
 
 void ScoreTree::read(std::size_t first, std::span<MemberNode*> members) const {

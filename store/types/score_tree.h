@@ -39,6 +39,8 @@ class ScoreTree {
 
   std::size_t count_before(ScoreCut cut) const;
   std::size_t count_before(const LexCut& cut) const;
+  // The item need not be in the tree.
+  std::size_t count_before(const Scored& item) const;
   // The ranks must exist. Reading also asks for the members' memory.
   void read(std::size_t first, std::span<MemberNode*> members) const;
   void erase(Ranks ranks) noexcept;
@@ -62,6 +64,8 @@ class ScoreTree {
 
   template <class CountIn>
   void descend(Path& path, CountIn count_in) const;
+  template <class IsBefore>
+  std::size_t count_while(IsBefore is_before) const;
   void find(Path& path, double score) const;
   void find(Path& path, double score, const MemberNode* member) const;
   void seek(Path& path, std::size_t rank) const;

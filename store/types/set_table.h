@@ -27,6 +27,8 @@ class MemberTable final : public CollectionOf<MemberTable> {
 
   const NodeTable<Node>& nodes() const { return nodes_; }
 
+  std::unique_ptr<FrozenTable<Node>> freeze() { return nodes_.freeze(*this); }
+
   bool add(std::string_view member) {
     const std::uint64_t hash = nodes_->hash(member);
     if (nodes_->find(member, hash)) return false;

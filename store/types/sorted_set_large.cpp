@@ -5,6 +5,8 @@
 #include <memory>
 #include <utility>
 
+#include "store/types/sorted_set_frozen.h"
+
 namespace aerie::store {
 namespace {
 
@@ -67,7 +69,9 @@ ScoreResult LargeSortedSet::update(std::string_view member, double score, ScoreR
     // Inserting may fail, so it comes first.
     tree_.insert(result.score, node);
     tree_.erase(node->score(), node);
+    if (view_) view_->before_new_score(*node, hash);
     node->set_score(result.score);
+    if (view_) view_->note_insertion(*node, hash);
   }
   return result;
 }
@@ -81,6 +85,7 @@ void LargeSortedSet::add(std::string_view member, double score, std::uint64_t ha
     table_.erase(node.get(), hash);
     throw;
   }
+  if (view_) view_->note_insertion(*node, hash);
   member_memory_ += heap::rounded(node.release()->size());
 }
 
@@ -89,8 +94,7 @@ bool LargeSortedSet::erase(std::string_view member) {
   MemberNode* node = table_.find(member, hash);
   if (!node) return false;
   tree_.erase(node->score(), node);
-  table_.erase(node, hash);
-  free_member(node);
+  remove_from_table(node, hash);
   return true;
 }
 
@@ -99,13 +103,19 @@ void LargeSortedSet::erase(Ranks ranks) {
     std::array<std::uint64_t, batch_size> hashes;
     for (std::size_t i = 0; i < batch.size(); ++i)
       table_.prefetch_bucket(hashes[i] = table_.hash(batch[i]->key()));
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      table_.erase(batch[i], hashes[i]);
-      free_member(batch[i]);
-    }
+    for (std::size_t i = 0; i < batch.size(); ++i) remove_from_table(batch[i], hashes[i]);
   });
   // Going by rank, the tree reads no member.
   tree_.erase(ranks);
+}
+
+void LargeSortedSet::remove_from_table(MemberNode* node, std::uint64_t hash) noexcept {
+  table_.erase(node, hash);
+  if (view_ && view_->take(node, hash)) {
+    member_memory_ -= heap::rounded(node->size());
+  } else {
+    free_member(node);
+  }
 }
 
 void LargeSortedSet::free_member(MemberNode* node) noexcept {

@@ -14,6 +14,8 @@
 
 namespace aerie::store {
 
+class FrozenSortedSet;
+
 // A sorted set beyond the packed limits: members that a table finds by name and a tree by score or rank.
 // SortedSet describes the operations.
 class LargeSortedSet final : public CollectionOf<LargeSortedSet> {
@@ -46,14 +48,18 @@ class LargeSortedSet final : public CollectionOf<LargeSortedSet> {
   bool dispose_some() override;
 
  private:
+  friend class FrozenSortedSet;
+
   template <class Visit>
   void for_each_batch(Ranks ranks, Visit visit) const;
   void add(std::string_view member, double score, std::uint64_t hash);
+  void remove_from_table(MemberNode* node, std::uint64_t hash) noexcept;
   void free_member(MemberNode* node) noexcept;
 
   Table<MemberNode> table_;
   ScoreTree tree_;
   std::size_t member_memory_ = 0;
+  FrozenSortedSet* view_ = nullptr;
 };
 
 }  // namespace aerie::store

@@ -38,7 +38,7 @@ class Stream {
   StreamGroup* find_group(std::string_view name) { return state().groups.find(name); }
   template <class Visit>
   void for_each_group(Visit visit) {
-    state().groups.for_each(visit);
+    state().groups.edit_each(visit);
   }
   // The name must be new.
   StreamGroup& add_group(std::string_view name, StreamId last_delivered,

@@ -24,11 +24,11 @@ char* String::splice(std::size_t at, std::size_t removed, std::size_t added) {
   return gap;
 }
 
-std::span<char> String::edit(std::size_t size) {
-  const std::size_t old_size = this->size();
-  const std::size_t padding = size > old_size ? size - old_size : 0;
+std::span<char> String::edit(std::size_t begin, std::size_t end) {
+  const std::size_t old_size = size();
+  const std::size_t padding = end > old_size ? end - old_size : 0;
   std::memset(splice(old_size, 0, padding), 0, padding);
-  return {value_.data(), old_size + padding};
+  return {value_.edit(begin, end - begin), old_size + padding};
 }
 
 }  // namespace aerie::store

@@ -46,8 +46,9 @@ class String {
     value_.assign(text);
     value_.set_variant(false);
   }
-  // All the bytes, for changing in place, after padding them with zeros to at least `size`.
-  std::span<char> edit(std::size_t size = 0);
+  // All the bytes, of which those from `begin` to `end` may be changed in place. They are first padded with
+  // zeros up to `end`.
+  std::span<char> edit(std::size_t begin, std::size_t end);
   // As Value::splice().
   char* splice(std::size_t at, std::size_t removed, std::size_t added);
 

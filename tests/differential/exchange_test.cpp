@@ -83,7 +83,8 @@ TEST_P(Exchange, FilesComeFromThePeerAndGoBack) {
   store::reclaim_all();  // The streams of earlier tests would count too.
   const rdb::Needs needs = rdb::needs_of(keyspace);
   write_file(peer->path("dump.rdb"),
-             rdb::save_whole(keyspace[0], {GetParam().choose(needs), true, &keyspace.commons().access}));
+             rdb::save_whole(keyspace[0],
+                             {GetParam().choose(needs), rdb::Compression::on, &keyspace.commons().access}));
 
   peer->start();
   RawClient again = peer->connect();

@@ -86,6 +86,12 @@ bool TestClient::has_reply() {
   return !state_->received.empty();
 }
 
+bool TestClient::is_waiting() {
+  state_->pump();
+  state_->received.clear();
+  return !state_->requests.empty() || state_->session.is_blocked;
+}
+
 Reply TestClient::read() {
   state_->pump();
   protocol::ReplyReader reader(state_->received);

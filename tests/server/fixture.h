@@ -39,6 +39,8 @@ class TestClient {
   void send(std::string_view line);
   void send_words(const std::vector<std::string>& words);
   bool has_reply();
+  // Drops the replies so far, and says whether a request has yet to get its own.
+  bool is_waiting();
   // Throws, which fails the test, if there is none.
   Reply read();
 

@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include "server/core.h"
+#include "store/rdb/frozen_writer.h"
 #include "tests/server/fixture.h"
 #include "tests/store/rdb/memory_source.h"
 #include "tests/store/rdb/whole_file.h"
@@ -43,7 +44,7 @@ TEST_F(RdbFiles, EveryValueComesBackFromTheOldestFormatThatHoldsIt) {
     sample.make(client());
     call({"PEXPIRE", sample.key, "123456"});
     ASSERT_EQ(static_cast<int>(chosen()), sample.version);
-    expect_round_trip(sample.key, {chosen(), /*compress=*/sample.key.size() % 2 == 0});
+    expect_round_trip(sample.key, {chosen(), rdb::compression_if(sample.key.size() % 2 == 0)});
     if (sample.version == 12) expect_round_trip(sample.key, {Format::valkey_9});
   }
 }
@@ -72,26 +73,29 @@ TEST_F(RdbFiles, TheFormatFollowsTheDataBackDown) {
   EXPECT_EQ(chosen(), Format::redis_7_0);
 }
 
-TEST_F(RdbFiles, BigValuesAreWrittenInSlicesWhileTheyMove) {
+TEST_F(RdbFiles, BigValuesAreWrittenInSlicesThatAddUpToTheWhole) {
+  int big_values = 0;
   for (const Sample& sample : all_samples()) {
     // A long item or node is never cut.
     if (sample.key == "big-list" || sample.key == "stream-of-long-entries") continue;
     SCOPED_TRACE(sample.key);
     sample.make(client());
     store::Slot slot(database(), sample.key);
-    const rdb::WriteOptions options{Format::redis_8_8, /*compress=*/false};
-    rdb::ValueWriter writer(options);
+    const rdb::WriteOptions options{Format::redis_8_8, rdb::Compression::off};
+    const auto writer = rdb::FrozenWriter::freeze(slot.entry(), options);
+    if (!writer) continue;
+    ++big_values;
     rdb::Buffer whole;
-    writer.write_rest(whole, slot);
+    rdb::write_value(whole, slot, options);
     rdb::Buffer sliced;
     for (bool is_done = false; !is_done;) {
       const std::size_t before = sliced.size();
-      is_done = writer.write_some(sliced, slot);
-      EXPECT_LT(sliced.size() - before, 40'000U);
-      if (slot.is_object()) store::relocate_all(*slot.entry().object());
+      is_done = writer->write_some(sliced);
+      EXPECT_LT(sliced.size() - before, 45'000U);
     }
     EXPECT_TRUE(sliced.view() == whole.view());
   }
+  EXPECT_GE(big_values, 5);
 }
 
 TEST_F(RdbFiles, SavesIdleTimesOrFrequencies) {

@@ -91,7 +91,7 @@ TEST_F(Tables, RandomPicksAreFair) {
 
 TEST_F(Tables, DueTimesSurviveSplitsAndMerges) {
   add(0);
-  table.note_due(table.hash("0"), 5);
+  table.note_due(table.hash("0"), Due(6, true));
   const auto is_found_by = [&](Tick now) {
     bool found = false;
     for (auto bucket = table.next_due(0, now); bucket;) {
@@ -101,10 +101,10 @@ TEST_F(Tables, DueTimesSurviveSplitsAndMerges) {
     return found;
   };
   for (std::size_t number = 1; number < 10'000; ++number) add(number);
-  EXPECT_FALSE(is_found_by(4));
-  EXPECT_TRUE(is_found_by(5));
+  EXPECT_FALSE(is_found_by(5));
+  EXPECT_TRUE(is_found_by(6));
   for (std::size_t number = 1; number < 10'000; ++number) remove(number);
-  EXPECT_TRUE(is_found_by(5));
+  EXPECT_TRUE(is_found_by(6));
 }
 
 TEST_F(Tables, OneThatHasMadeRoomKeepsItsNodesAndGrowsNoMore) {

@@ -152,7 +152,7 @@ bool StreamBlock::shares_fields(StreamWords words) const {
 char* StreamBlock::make_room(std::size_t extra) {
   const std::size_t needed = used_ + extra;
   if (needed > data_.size()) data_.resize(heap::rounded(needed + std::min<std::size_t>(used_ / 2, 4096)));
-  return data_.data() + used_;
+  return data_.edit() + used_;
 }
 
 void StreamBlock::append(StreamId id, StreamWords words) {
@@ -188,7 +188,8 @@ void StreamBlock::append(StreamId id, StreamWords words) {
 }
 
 void StreamBlock::erase(std::size_t from, std::size_t to, std::size_t count) noexcept {
-  std::memmove(data_.data() + from, data_.data() + to, used_ - to);
+  char* const data = data_.edit();
+  std::memmove(data + from, data + to, used_ - to);
   used_ -= static_cast<std::uint32_t>(to - from);
   size_ -= static_cast<std::uint16_t>(count);
   if (used_ < data_.size() / 2) shrink_to_fit();

@@ -5,10 +5,10 @@
 #include <span>
 #include <string_view>
 
-#include "store/memory/block.h"
 #include "store/numbers.h"
 #include "store/types/limits.h"
 #include "store/types/stream/id.h"
+#include "store/types/stream/vector.h"
 
 namespace aerie::store {
 
@@ -99,7 +99,7 @@ class StreamBlock {
 
   StreamId base_;
   StreamId last_;
-  Block<> data_;
+  streams::SharedBytes data_;
   std::uint32_t used_ = 0;
   std::uint32_t first_offset_ = 0;
   std::uint32_t listpack_bytes_ = 0;

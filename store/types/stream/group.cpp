@@ -29,7 +29,8 @@ const StreamConsumer* StreamGroup::find_consumer(std::string_view name) const {
 }
 
 StreamConsumer* StreamGroup::find_consumer(std::string_view name) {
-  return const_cast<StreamConsumer*>(std::as_const(*this).find_consumer(name));
+  const NameIndex* index = std::as_const(names_).find(name);
+  return index ? consumers_.find(index->number) : nullptr;
 }
 
 StreamConsumer& StreamGroup::add_consumer(std::string_view name, Time now) {

@@ -63,9 +63,7 @@ class StreamIdempotency {
   void record(std::string_view producer, std::string_view iid, StreamId id);
   void clear() { streams::discard(records_); }
 
-  std::size_t memory() const {
-    return records_.producers.memory() + records_.by_age.memory() + records_.by_iid.memory();
-  }
+  std::size_t memory() const { return records_.memory(); }
   std::uint64_t relocate_some(std::uint64_t cursor) {
     return streams::relocate_some_of(cursor, records_.producers, records_.by_age, records_.by_iid);
   }
@@ -106,6 +104,7 @@ class StreamIdempotency {
     streams::Name iid;
   };
   struct Records {
+    std::size_t memory() const { return producers.memory() + by_age.memory() + by_iid.memory(); }
     bool dispose(std::size_t& budget) {
       return producers.dispose(budget) && by_age.dispose(budget) && by_iid.dispose(budget);
     }

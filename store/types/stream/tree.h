@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 
 #include "store/memory/reclaimer.h"
@@ -17,6 +19,8 @@ namespace aerie::store::streams {
 //
 // A node's key is that of its first item, so there are no separators to copy or keep right. Sparse nodes
 // shrink instead of merging. Adding or removing an item may move the others.
+//
+// Its nodes may be shared with a frozen view. Whatever can change an item first unshares the path to it.
 //
 // An item that owns memory has owned_memory() and relocate(). One that may be huge has relocate_some() and
 // dispose(), like the tree itself, and is not counted by memory().
@@ -38,7 +42,11 @@ class Tree {
 
   const Item& front() const { return root_.front(); }
   const Item& back() const { return root_.back(); }
-  Item& back() { return root_.back(); }
+  Item& back() {
+    Node* node = &root_.unshare();
+    while (!node->is_leaf()) node = &node->children.back().unshare();
+    return node->items.back();
+  }
 
   // The first item whose key is at least `key`, or null.
   const Item* lower_bound(const Key& key) const {
@@ -55,8 +63,8 @@ class Tree {
     const std::size_t at = node->place_for(key);
     return at < node->items.size() && node->items[at].key() == key ? &node->items[at] : nullptr;
   }
-  Item* lower_bound(const Key& key) { return const_cast<Item*>(std::as_const(*this).lower_bound(key)); }
-  Item* find(const Key& key) { return const_cast<Item*>(std::as_const(*this).find(key)); }
+  Item* lower_bound(const Key& key) { return unshared(std::as_const(*this).lower_bound(key)); }
+  Item* find(const Key& key) { return unshared(std::as_const(*this).find(key)); }
 
   // The item at `cursor`, which moves on and wraps round. The tree must not be empty; as it changes, an item
   // may miss a turn.
@@ -72,10 +80,14 @@ class Tree {
   void visit_before(const Key& key, Visit visit) const {
     walk_back(root_, key, visit);
   }
-  // Calls visit(Item&) for every item.
+  // These call visit() for every item.
+  template <class Visit>
+  void edit_each(Visit visit) {
+    edit_below(root_, visit);
+  }
   template <class Visit>
   void for_each(Visit visit) const {
-    auto each = [&](Item& item) {
+    auto each = [&](const Item& item) {
       visit(item);
       return true;
     };
@@ -86,14 +98,14 @@ class Tree {
   Item& insert(Item item) {
     const Key key = item.key();
     if (root_.is_full()) deepen();
-    Node* node = &root_;
+    Node* node = &root_.unshare();
     while (!node->is_leaf()) {
       std::size_t at = node->child_for(key);
       if (node->children[at].is_full()) {
         split(*node, at, key);
         at = node->child_for(key);
       }
-      node = &node->children[at];
+      node = &node->children[at].unshare();
     }
     const std::size_t at = node->place_for(key);
     recount(*node, [&] { node->items.make_room(); });
@@ -107,7 +119,7 @@ class Tree {
     --size_;
     while (root_.children.size() == 1) {
       memory_ -= root_.memory();
-      Node only = std::move(root_.children[0]);
+      Node only = std::move(root_.unshare().children[0]);
       root_ = std::move(only);
     }
   }
@@ -135,6 +147,14 @@ class Tree {
     std::size_t size() const { return children.size() + items.size(); }
     bool is_full() const { return size() == width; }
     std::size_t memory() const { return children.memory() + items.memory(); }
+    const Frozen* view() const { return is_leaf() ? items.view() : children.view(); }
+    Node& unshare() noexcept {
+      if (!sharing::any()) [[likely]]
+        return *this;
+      children.unshare();
+      items.unshare();
+      return *this;
+    }
     Item& front() const { return is_leaf() ? items[0] : children[0].front(); }
     Item& back() const { return is_leaf() ? items.back() : children.back().back(); }
 
@@ -160,11 +180,32 @@ class Tree {
     return 0;
   }
 
+  Item* unshared(const Item* item) noexcept {
+    if (!item || !sharing::any()) [[likely]]
+      return const_cast<Item*>(item);
+    // The key may lie in the item, which a view that gives up would free. So the path is found first.
+    std::array<std::uint8_t, 16> path{};
+    std::size_t depth = 0;
+    const Node* found = &root_;
+    for (; !found->is_leaf(); found = &found->children[path[depth++]])
+      path[depth] = static_cast<std::uint8_t>(found->child_for(item->key()));
+    const std::ptrdiff_t place = item - found->items.begin();
+    Node* node = &root_.unshare();
+    for (const std::uint8_t at : std::span(path.data(), depth)) node = &node->children[at].unshare();
+    return node->items.begin() + place;
+  }
+
+  template <class Visit>
+  static void edit_below(Node& node, Visit& visit) {
+    for (Node& child : node.unshare().children) edit_below(child, visit);
+    for (Item& item : node.items) visit(item);
+  }
+
   template <class Visit>
   static bool walk(const Node& node, const Key* from, Visit& visit) {
     if (node.is_leaf()) {
       for (std::size_t at = from ? node.place_for(*from) : 0; at < node.items.size(); ++at) {
-        if (!visit(node.items[at])) return false;
+        if (!visit(std::as_const(node.items[at]))) return false;
       }
       return true;
     }
@@ -177,7 +218,8 @@ class Tree {
   static bool walk_back(const Node& node, const Key& before, Visit& visit) {
     for (std::size_t left = node.is_leaf() ? node.place_for(before) : node.child_for(before) + 1;
          left-- > 0;) {
-      if (!(node.is_leaf() ? visit(node.items[left]) : walk_back(node.children[left], before, visit)))
+      if (!(node.is_leaf() ? visit(std::as_const(node.items[left]))
+                           : walk_back(node.children[left], before, visit)))
         return false;
     }
     return true;
@@ -198,7 +240,7 @@ class Tree {
   }
   void split(Node& parent, std::size_t at, const Key& coming) {
     recount(parent, [&] { parent.children.make_room(); });
-    Node& full = parent.children[at];
+    Node& full = parent.children[at].unshare();
     // Growth at the end leaves full nodes behind it.
     const std::size_t kept = full.back().key() < coming ? width - 1 : width / 2;
     Node rest;
@@ -215,7 +257,7 @@ class Tree {
       vector.erase(at);
       recount(node, [&] { vector.shrink_if_sparse(); });
     };
-    if (node.is_leaf()) {
+    if (node.unshare().is_leaf()) {
       const std::size_t at = node.place_for(key);
       memory_ -= owned_by(node.items[at]);
       return remove(node.items, at);
@@ -229,6 +271,7 @@ class Tree {
     return inner != 0 ? inner * width + at : (at + 1) % node.size();
   }
   static Item& take_turn_below(Node& node, std::uint64_t& cursor) {
+    node.unshare();
     const std::size_t at = std::min<std::size_t>(cursor % width, node.size() - 1);
     std::uint64_t inner = node.is_leaf() ? 0 : cursor / width;
     Item& item = node.is_leaf() ? node.items[at] : take_turn_below(node.children[at], inner);
@@ -252,6 +295,15 @@ class Tree {
     return next_cursor(node, at, inner);
   }
   static bool dispose_below(Node& node, std::size_t& budget) {
+    if (const Frozen* view = node.view()) {
+      // An open view is told of each block that is left to it, so that it knows what it holds.
+      if (view->is_open() && (items_own_memory || items_may_be_huge || !node.is_leaf())) {
+        node.unshare();
+        budget -= std::min(budget, node.size());
+      } else {
+        node = {};
+      }
+    }
     for (; !node.children.empty(); node.children.erase(node.children.size() - 1)) {
       if (budget == 0 || !dispose_below(node.children.back(), budget)) return false;
     }
@@ -289,6 +341,7 @@ template <class Part>
 void discard(Part& part) {
   struct Garbage final : Disposable {
     explicit Garbage(Part& source) : content(std::move(source)) {}
+    std::size_t memory() const override { return content.memory(); }
     bool dispose_some() override {
       std::size_t budget = allocations_per_slice;
       return !content.dispose(budget);

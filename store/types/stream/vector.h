@@ -11,19 +11,26 @@
 #include "store/memory/block.h"
 #include "store/memory/heap.h"
 #include "store/memory/tidying.h"
+#include "store/types/stream/sharing.h"
 
 namespace aerie::store::streams {
 
 // A short vector in the heap. Unlike Block's, its items may own memory; but they are moved as bytes, so none
-// may point into itself.
+// may point into itself. It may be shared with a frozen view, so unshare() comes before any change, also of
+// an item.
 template <class Item>
 class Vector {
  public:
   Vector() = default;
   // The copy has the same capacity, and so the same memory().
   Vector(const Vector& other) : Vector() {
-    set_capacity(other.capacity_);
-    for (; size_ < other.size_; ++size_) std::construct_at(end(), other[size_]);
+    if (!sharing::share_if_shallow(other.items_)) {
+      copy_items(other);
+      return;
+    }
+    items_ = other.items_;
+    size_ = other.size_;
+    capacity_ = other.capacity_;
   }
   Vector(Vector&& other) noexcept { swap(other); }
   Vector& operator=(Vector other) noexcept {
@@ -31,6 +38,7 @@ class Vector {
     return *this;
   }
   ~Vector() {
+    if (sharing::leave_if_shared(items_, bytes())) return;
     std::destroy(begin(), end());
     if (items_) heap::release(items_, bytes());
   }
@@ -42,6 +50,16 @@ class Vector {
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   std::size_t memory() const { return items_ ? heap::rounded(bytes()) : 0; }
+
+  const Frozen* view() const { return sharing::view_of(items_); }
+  void unshare() noexcept {
+    sharing::unshare(items_, [this] {
+      Vector copy;
+      copy.copy_items(*this);
+      items_ = std::exchange(copy.items_, nullptr);
+      copy.size_ = 0;
+    });
+  }
 
   // Makes room for one more item.
   void make_room() {
@@ -79,6 +97,10 @@ class Vector {
     std::memmove(static_cast<void*>(to), static_cast<const void*>(from), count * sizeof(Item));
   }
   std::size_t bytes() const { return capacity_ * sizeof(Item); }
+  void copy_items(const Vector& other) {
+    set_capacity(other.capacity_);
+    for (; size_ < other.size_; ++size_) std::construct_at(end(), other[size_]);
+  }
   void swap(Vector& other) noexcept {
     std::swap(items_, other.items_);
     std::swap(size_, other.size_);
@@ -97,6 +119,45 @@ class Vector {
   Item* items_ = nullptr;
   std::uint32_t size_ = 0;
   std::uint32_t capacity_ = 0;
+};
+
+// Bytes in the heap that may be shared in the same way.
+class SharedBytes {
+ public:
+  SharedBytes() = default;
+  SharedBytes(const SharedBytes& other) : size_(other.size_) {
+    data_ = sharing::share_if_shallow(other.data_) ? other.data_ : other.copy();
+  }
+  SharedBytes(SharedBytes&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+  ~SharedBytes() {
+    if (data_ && !sharing::leave_if_shared(data_, size_)) heap::release(data_, size_);
+  }
+
+  const char* data() const { return data_; }
+  std::size_t size() const { return size_; }
+  std::size_t memory() const { return data_ ? heap::rounded(size_) : 0; }
+
+  char* edit() noexcept {
+    sharing::unshare(data_, [this] { data_ = copy(); });
+    return data_;
+  }
+  // To more than 0.
+  void resize(std::size_t size) {
+    data_ = static_cast<char*>(data_ ? heap::resize(edit(), size_, size) : heap::allocate(size));
+    size_ = size;
+  }
+  void relocate() {
+    if (data_) data_ = static_cast<char*>(heap::relocate(data_, size_));
+  }
+
+ private:
+  char* copy() const {
+    return data_ ? static_cast<char*>(std::memcpy(heap::allocate(size_), data_, size_)) : nullptr;
+  }
+
+  char* data_ = nullptr;
+  std::size_t size_ = 0;
 };
 
 // A string in the heap.

@@ -92,15 +92,12 @@ TEST_F(Multi, ExecIsJudgedByItsQueue) {
   EXPECT_EQ(transact({"GET a"}), array(nil));
 }
 
-TEST_F(Multi, ExecNamesTheKeysOfItsQueue) {
+TEST_F(Multi, ExecHasTheFlagsOfItsQueue) {
   run("MULTI");
   run("APPEND a 1");
   run("GET b");
   const Request exec{client().session(), *core().commands.find("exec"), {}};
-  const auto keys = core().engine.intents.keys(exec);
-  ASSERT_EQ(keys.size(), 2);
-  EXPECT_EQ(keys[0].name, "a");
-  EXPECT_EQ(keys[1].use, KeyUse::ro_access);
+  EXPECT_TRUE(core().engine.intents.is(exec, CommandFlag::write));
   EXPECT_FALSE(core().engine.intents.is(exec, CommandFlag::stale | CommandFlag::loading));
 }
 

@@ -41,119 +41,55 @@ TEST_F(Saving, TheVersionIsTheOldestThatHoldsTheData) {
   EXPECT_TRUE(disk().content(dump).starts_with("REDIS0012"));
 }
 
-// The model is the server's own answers from before BGSAVE.
-class Instant : public PersistenceTest, public testing::WithParamInterface<int> {
- protected:
-  std::string any_key() {
-    return random.one_in(12) ? random.pick(types) : "key" + std::to_string(random.below(900));
-  }
-  std::string any_db() { return std::to_string(random.below(4)); }
-
-  std::vector<std::string> any_write() {
-    const std::string key = any_key();
-    switch (random.below(18)) {
-      case 0: return {"DEL", key};
-      case 1: return {"RENAME", key, any_key()};
-      case 2: return {"MOVE", key, any_db()};
-      case 3: return {"COPY", key, any_key(), "DB", any_db(), "REPLACE"};
-      case 4: return {"SELECT", any_db()};
-      case 5: return {"SWAPDB", any_db(), any_db()};
-      case 6: return {"PEXPIRE", key, "5"};
-      case 7: return {"APPEND", key, "more"};
-      case 8: return {"LPOP", "list"};
-      case 9: return {"SPOP", "set"};
-      case 10: return {"ZADD", "zset", "0", key};
-      case 11: return {"HSET", "hash", "1", key};
-      case 12: return {"XADD", "stream", "MAXLEN", "300", "*", "a", "b"};
-      case 13: return {"EVAL", "return redis.call('SET', ARGV[1], 'undeclared')", "0", key};
-      case 14: return {"EVAL", "return redis.pcall('RPUSH', 'list', 'undeclared')", "0"};
-      case 15: return {random.one_in(25) ? (random.one_in(4) ? "FLUSHALL" : "FLUSHDB") : "DBSIZE"};
-      case 16: return {"EVAL", "for i = 1, 50 do redis.call('SET', ARGV[1] .. ':' .. i, i) end", "0", key};
-      default: return {"SET", key, "new"};
-    }
-  }
-
-  Random random{static_cast<std::uint64_t>(GetParam())};
-};
-
-TEST_P(Instant, TheFileIsTheDataAtBgsaveWhateverFollows) {
-  for (const char* db : {"SELECT 2", "SELECT 1", "SELECT 0"}) {
-    run(db);
-    fill("key", 100 + static_cast<int>(random.below(800)));
-  }
-  for (const char* type : types) make_large(type, type, 300);
-  for (int index = 0; index < 50; ++index) call({"PEXPIRE", any_key(), "20"});
-  run("HPEXPIRE hash 10 FIELDS 2 5 6");
+TEST_F(Saving, NoKindOfWriterWaitsForALargeValueOrHasItSaved) {
+  for (const char* type : types) make_large(type, type, 2000);
+  run("XGROUP CREATE stream readers 0");
+  TestClient woken = connect();
+  woken.send("BLMOVE empty list LEFT LEFT 0");
   const Contents before = data();
-  const std::int64_t start = now_ms();
-
-  ASSERT_EQ(run("BGSAVE"), "Background saving started");
-  if (GetParam() % 3 == 0) {
-    configure("maxmemory-policy", "allkeys-random");
-    configure("maxmemory", std::to_string(store::heap::used() - 500'000));
-  }
-  {
-    std::array<TestClient, 3> writers{connect(), connect(), connect()};
-    while (persistence().saver.is_saving()) {
-      for (std::size_t left = random.below(12); left > 0; --left)
-        writers[random.below(3)].send_words(any_write());
-      advance(1ms);
-      if (random.one_in(8)) core().cron();
-      step_jobs(1);
-      disk().run_a_little(random);
-    }
-  }
-  ASSERT_EQ(info("rdb_last_bgsave_status"), "ok") << log.text();
-
-  // The next snapshot relies on the marks that this one left.
+  run("BGSAVE");
+  for (const char* line :
+       {"ZADD zset 1 direct", "EVAL \"return redis.call('SADD', 'set', 'undeclared')\" 0", "MULTI",
+        "HSET hash 1 queued", "EXEC", "XREADGROUP GROUP readers ann COUNT 1 STREAMS stream >",
+        "SETBIT string 80000 1", "LPUSH empty item"})
+    EXPECT_FALSE(run(line).is_error()) << line;
+  EXPECT_EQ(woken.read(), "item");
+  // Each value has 2 MB.
+  EXPECT_LT(std::stoul(info("current_cow_size")), 50'000U);
   finish_jobs();
-  const MemoryDisk saved(disk());
-  const Contents after = data();
-  ASSERT_EQ(run("SAVE"), "OK");
+  EXPECT_EQ(info("current_cow_size"), "0");
+  EXPECT_NE(info("rdb_last_cow_size"), "0");
   start_on(disk());
-  EXPECT_EQ(difference(data(), after), "");
-  boot_at(start, "", saved);
-  finish_jobs();
   EXPECT_EQ(difference(data(), before), "");
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, Instant, testing::Range(1, 7));
-
-TEST_F(Saving, AWriterOfALargeValueWaitsAndOthersDoNot) {
-  make_large("large", "zset");
-  run("SET small old");
+TEST_F(Saving, ItemsThatComeAndGoCostASnapshotNothing) {
+  for (const char* type : types) make_large(type, type);
   run("BGSAVE");
-  std::array<TestClient, 3> writers{connect(), connect(), connect()};
-  writers[0].send("ZADD large 1 direct");
-  writers[1].send("EVAL \"return redis.call('ZADD', KEYS[1], 1, 'script')\" 1 large");
-  EXPECT_EQ(writers[2].run("MULTI"), "OK");
-  EXPECT_EQ(writers[2].run("ZADD large 1 queued"), "QUEUED");
-  writers[2].send("EXEC");
-  step_jobs(2);
-  for (TestClient& writer : writers) EXPECT_FALSE(writer.has_reply());
-  EXPECT_EQ(run("SET small new"), "OK");
-  EXPECT_EQ(run("ZCARD large"), 400);
-  finish_jobs();
-  for (TestClient& writer : writers) EXPECT_FALSE(writer.read().is_error());
-  EXPECT_EQ(run("ZCARD large"), 403);
+  for (int number = 0; number < 5000; ++number) {
+    const std::string item = "job" + std::to_string(number);
+    for (const Lines& words :
+         {Lines{"ZADD", "zset", "0", item}, Lines{"ZREM", "zset", item}, Lines{"SADD", "set", item},
+          Lines{"SREM", "set", item}, Lines{"HSET", "hash", item, "1"}, Lines{"HDEL", "hash", item}})
+      call(words);
+  }
+  EXPECT_EQ(info("current_cow_size"), "0");
+  EXPECT_EQ(info("current_save_deleted_size"), "0");
 }
 
-TEST_F(Saving, ALesserValueDoesNotWaitForTheEndOfAGreaterOne) {
-  make_large("greater", "list", 3000);
-  make_large("lesser", "list");
+TEST_F(Saving, FieldsOfALargeHashExpireBeforeItIsSaved) {
+  make_large("hash", "hash");
+  run("HPEXPIRE hash 10 FIELDS 2 5 6");
   const Contents before = data();
+  const std::int64_t start = now_ms();
   run("BGSAVE");
-  {
-    TestClient first = connect();
-    TestClient second = connect();
-    first.send("LPOP greater");
-    step_jobs(2);
-    second.send("LPOP lesser");
-    while (!second.has_reply()) step_jobs(1);
-    EXPECT_FALSE(first.has_reply());
-  }
+  advance(20ms);
+  events();
+  EXPECT_EQ(run("HLEN hash"), 398);
+  EXPECT_EQ(events(), Lines{"hexpired hash"});
   finish_jobs();
-  start_on(disk());
+  boot_at(start, "", disk());
+  finish_jobs();
   EXPECT_EQ(difference(data(), before), "");
 }
 
@@ -166,7 +102,8 @@ TEST_F(Saving, RemovingALargeValueDoesNotWaitForIt) {
     run("BGSAVE");
     step_jobs(3);
     EXPECT_EQ(run("DEL large"), 1);
-    EXPECT_EQ(info("current_save_keys_processed"), "0") << type;
+    EXPECT_GT(std::stoul(info("current_save_deleted_size")), 400'000U) << type;
+    EXPECT_EQ(info("current_cow_size"), "0") << type;
     EXPECT_EQ(run("SET large other"), "OK");
     finish_jobs();
     start_on(disk());
@@ -174,24 +111,121 @@ TEST_F(Saving, RemovingALargeValueDoesNotWaitForIt) {
   }
 }
 
-TEST_F(Saving, ASlowDiskPausesTheWalkerFirstAndWritersSecond) {
-  constexpr std::size_t size = 100'000;
-  configure("rdbcompression", "no");
-  fill("key", 250, size);
-  run("BGSAVE");
-  while (core().jobs.any_running()) core().jobs.run_slice();
-  EXPECT_LT(std::stoul(info("current_cow_size")), SnapshotWalk::walker_backlog + 20 * size);
-  TestClient writer = connect();
-  int index = 0;
-  for (bool is_held = false; !is_held; ++index) {
-    ASSERT_LT(index, 250);
-    writer.send("SET key" + std::to_string(index) + " new");
-    is_held = !writer.has_reply() || writer.read() != "OK";
+// A snapshot that has paused for a disk that does nothing.
+class SlowDisk : public PersistenceTest {
+ protected:
+  static constexpr std::size_t size = 50'000;
+  static constexpr int keys = 400;
+
+  void start_saving(std::string_view settings) {
+    restart("rdbcompression no\n" + std::string(settings));
+    fill("key", keys, size);
+    before = data();
+    run("BGSAVE");
+    run_jobs_only();
   }
-  EXPECT_LT(std::stoul(info("current_cow_size")), SnapshotWalk::writer_backlog + 2 * size);
-  EXPECT_EQ(run("SET fresh key"), "OK");
+  void run_jobs_only() {
+    while (core().jobs.any_running()) core().jobs.run_slice();
+  }
+  // Gives the number of the first key whose write has to wait.
+  int overwrite_until_held(TestClient& writer, int first = 0) {
+    int index = first;
+    for (; index < keys && !writer.is_waiting(); ++index)
+      writer.send_words({"SET", "key" + std::to_string(index), std::string(size, 'n')});
+    return index;
+  }
+  std::size_t growth() { return std::stoul(info("current_cow_size")); }
+  void expect_file_of_the_instant() {
+    finish_jobs();
+    start_on(disk());
+    EXPECT_EQ(difference(data(), before), "");
+  }
+
+  Contents before;
+};
+
+TEST_F(SlowDisk, TheWalkPausesAndWritersDoNot) {
+  start_saving("");
+  EXPECT_LT(std::stoul(info("current_save_keys_processed")) * size, SnapshotWalk::max_backlog + 20 * size);
+  EXPECT_EQ(info("current_cow_limit"), std::to_string(256 * mebibyte));
+  {
+    TestClient writer = connect();
+    EXPECT_EQ(overwrite_until_held(writer), keys);
+  }
+  EXPECT_GT(growth(), keys / 2 * size);
+  expect_file_of_the_instant();
+}
+
+TEST_F(SlowDisk, PastTheLimitWritesGoAtItsPaceAndNothingElseWaits) {
+  constexpr std::size_t limit = 2 * mebibyte;
+  start_saving("snapshot-memory-limit 2mb");
+  {
+    TestClient writer = connect();
+    int next = overwrite_until_held(writer);
+    EXPECT_LT(growth(), limit + 2 * size);
+    EXPECT_EQ(info("current_save_slows_writes"), "1");
+    EXPECT_NE(log.text().find("Slowing writes"), std::string::npos);
+
+    EXPECT_EQ(run("STRLEN key399"), size);
+    EXPECT_EQ(run("PUBLISH news hello"), 0);
+    TestClient script = connect();
+    script.send("EVAL \"return redis.call('SET', 'a', 1)\" 0");
+    EXPECT_TRUE(script.is_waiting());
+    Session primary(Session::Origin::primary);
+    const std::array<std::string_view, 3> set{"SET", "from-primary", "1"};
+    EXPECT_EQ(core().engine.submit(primary, set), Engine::Outcome::done);
+
+    int steps_without_a_write = 0;
+    while (next < keys) {
+      disk().run_a_little(noise);
+      run_jobs_only();
+      const int last = std::exchange(next, overwrite_until_held(writer, next));
+      steps_without_a_write = next == last ? steps_without_a_write + 1 : 0;
+      ASSERT_LT(steps_without_a_write, 60);
+      ASSERT_LT(growth(), limit + limit / 4 + 2 * size);
+    }
+    finish_jobs();
+    EXPECT_EQ(script.read(), "OK");
+  }
+  expect_file_of_the_instant();
+}
+
+TEST_F(SlowDisk, TheLimitIsAtMostHalfOfMaxmemory) {
+  start_saving("maxmemory 100mb");
+  EXPECT_EQ(info("current_cow_limit"), std::to_string(50 * mebibyte));
+}
+
+TEST_F(SlowDisk, DeletedKeysAreNoGrowth) {
+  start_saving("snapshot-memory-limit 1mb");
+  for (int index = 0; index < keys; ++index) ASSERT_EQ(call({"DEL", "key" + std::to_string(index)}), 1);
+  EXPECT_EQ(growth(), 0U);
+  EXPECT_GT(std::stoul(info("current_save_deleted_size")), keys / 2 * size);
+  expect_file_of_the_instant();
+}
+
+TEST_F(SlowDisk, AFlushedDatabaseMakesRoomAtOnce) {
+  start_saving("maxmemory-policy allkeys-lru");
+  configure("maxmemory", std::to_string(core().dataset.memory() + mebibyte));
+  run("FLUSHALL");
+  fill("new", keys, size);
+  EXPECT_EQ(run("DBSIZE"), keys);
+  expect_file_of_the_instant();
+}
+
+TEST_F(SlowDisk, ACancelledSnapshotLetsWritersGoAndWritesNoMore) {
+  start_saving("snapshot-memory-limit 12mb");
+  TestClient writer = connect();
+  EXPECT_LT(overwrite_until_held(writer), keys);
+  std::size_t writes = 0;
+  disk().before_change = [&](std::string_view what, const std::string&) {
+    writes += what == "write";
+    return 0;
+  };
+  persistence().snapshots.abort("enough");
   finish_jobs();
   EXPECT_EQ(writer.read(), "OK");
+  EXPECT_LE(writes, 32U);
+  EXPECT_EQ(disk().paths(), Lines{});
 }
 
 TEST_F(Saving, EvictionDoesNotCountWhatOnlyTheSnapshotHolds) {

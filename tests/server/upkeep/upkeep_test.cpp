@@ -120,6 +120,71 @@ TEST_F(Upkeep, CompactionReturnsWhatRandomDeletesFreed) {
   for (const std::string& key : kept) ASSERT_EQ(call({"GET", key}), std::string(1000, 'v'));
 }
 
+// In these no job runs meanwhile, as inside a script.
+TEST_F(Upkeep, AStoredResultFreesTheOneThatItReplaces) {
+  make_set("set", 50'000);
+  run("SUNIONSTORE copy set");
+  const std::size_t settled = store::heap::used();
+  for (int round = 0; round < 5; ++round) {
+    run("SUNIONSTORE copy set");
+    ASSERT_LT(store::heap::used(), settled + 300 * kibibyte);
+  }
+}
+
+TEST_F(Upkeep, WhoeverMakesGarbagePaysForIt) {
+  const std::size_t empty = store::heap::used();
+  for (int round = 0; round < 25; ++round) {
+    make_set("set", 30'000);
+    run("DEL set");
+    ASSERT_LT(store::heap::used(), empty + 6 * mebibyte);
+  }
+  EXPECT_GT(store::reclaim_counts().pending_bytes, 0U);
+  cron();
+  EXPECT_EQ(store::reclaim_counts().pending_bytes, 0U);
+}
+
+TEST_F(Upkeep, FlushingAgainAndAgainIsPaidForToo) {
+  const std::size_t empty = store::heap::used();
+  for (int round = 0; round < 12; ++round) {
+    fill("key", 5000, {}, 400);
+    run("FLUSHDB");
+    ASSERT_LT(store::heap::used(), empty + 10 * mebibyte);
+  }
+}
+
+TEST_F(Upkeep, DeletingManyBigValuesFreesNoneAtOnceAndMakesRoom) {
+  make_set("set0", 50'000);
+  for (int number = 1; number < 10; ++number) call({"COPY", "set0", "set" + std::to_string(number)});
+  const std::size_t full = store::heap::used();
+  limit_to(full - mebibyte, "noeviction");
+  for (int number = 0; number < 10; ++number) call({"UNLINK", "set" + std::to_string(number)});
+  EXPECT_GT(store::heap::used(), full - mebibyte);
+  EXPECT_NE(run("INFO memory")
+                .text()
+                .find("lazyfree_pending_bytes:" + std::to_string(store::reclaim_counts().pending_bytes)),
+            std::string::npos);
+  EXPECT_LT(core().dataset.memory(), full / 4);
+  EXPECT_EQ(run("SET more v"), "OK");
+}
+
+TEST_F(Upkeep, VolatileEvictionGoesOnWithLittleToEvict) {
+  fill("lasting", 100'000, {}, 1);
+  limit_to(store::heap::used() + 20'000, "volatile-lru");
+  fill("brief", 2000, {"EX", "1000"});
+  EXPECT_EQ(count("lasting"), 100'000U);
+}
+
+TEST_F(Upkeep, KeysThatNoLongerExpireLeaveNothingThatRefusesWrites) {
+  fill("lasting", 100'000, {}, 1);
+  const std::size_t limit = store::heap::used() + 20'000;
+  fill("brief", 500, {"EX", "1000"});
+  for (int number = 0; number < 500; ++number) call({"DEL", "brief" + std::to_string(number)});
+  ASSERT_GT(store::heap::used(), limit);
+  limit_to(limit, "volatile-lru");
+  cron();
+  EXPECT_EQ(run("SET more v"), "OK");
+}
+
 TEST_F(Upkeep, NoEvictionRefusesWritesAndLosesNothing) {
   fill("key", 1000);
   limit_to(store::heap::used() / 2, "noeviction");
@@ -158,17 +223,14 @@ TEST_F(Upkeep, AVolatilePolicyWithNothingToEvictRefusesWrites) {
   EXPECT_EQ(run("SET more v"), over_maxmemory);
 }
 
-TEST_F(Upkeep, AnExpiringKeyAmongHashesWithExpiringFieldsIsFoundInSteps) {
+TEST_F(Upkeep, AnExpiringKeyAmongHashesWithExpiringFieldsIsFoundAtOnce) {
   for (int number = 0; number < 5000; ++number)
     run("HSETEX hash" + std::to_string(number) + " EX 1000 FIELDS 1 a b");
   run("SET only v EX 1000");
   Settings settings;
   settings.maxmemory_policy = MaxmemoryPolicy::volatile_lru;
   VictimPool pool(core().dataset.keyspace, settings);
-  int found = 0;
-  for (int search = 0; search < 100; ++search) found += pool.choose() ? 1 : 0;
-  EXPECT_GT(found, 0);
-  EXPECT_LT(found, 20);
+  for (int search = 0; search < 100; ++search) ASSERT_TRUE(pool.choose());
 
   limit_to(1, "volatile-lru");
   cron();

@@ -19,10 +19,9 @@ inline std::string save_whole(const Database& database, const WriteOptions& opti
   write_aux(file, "redis-bits", "64");
   write_select(file, 0);
   write_resize(file, database.size(), database.with_expiry());
-  ValueWriter writer(options);
   database.table().for_each([&](const Entry& entry) {
     write_key_head(file, entry, options);
-    writer.write_rest(file, Peek(entry));
+    write_value(file, Peek(entry), options);
   });
   write_end_mark(file);
   write_checksum(file, crc64(0, file.view()));

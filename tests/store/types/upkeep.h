@@ -13,14 +13,21 @@ inline void reclaim_all() {
   while (reclaim_some()) continue;
 }
 
-// Compacts a collection as if all of the heap were being emptied, and gives the number of steps.
-inline int relocate_all(Collection& collection) {
+template <class Move>
+void while_all_drains(Move move) {
   const auto chunks = heap::slabs().chunks();
   const std::vector<heap::Chunk*> drained(chunks.begin(), chunks.end());
   for (heap::Chunk* chunk : drained) heap::slabs().set_draining(*chunk, true);
-  int steps = 1;
-  for (std::uint64_t cursor = 0; (cursor = collection.relocate_some(cursor)) != 0;) ++steps;
+  move();
   for (heap::Chunk* chunk : drained) heap::slabs().set_draining(*chunk, false);
+}
+
+// Compacts a collection as if all of the heap were being emptied, and gives the number of steps.
+inline int relocate_all(Collection& collection) {
+  int steps = 1;
+  while_all_drains([&] {
+    for (std::uint64_t cursor = 0; (cursor = collection.compact_some(cursor)) != 0;) ++steps;
+  });
   return steps;
 }
 

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "server/engine/gates.h"
+#include "server/persistence/parts.h"
+#include "server/persistence/snapshot_file.h"
+
+namespace aerie {
+
+// Holds the old versions that wait for one snapshot to `snapshot-memory-limit`. Past that, clients' writes go
+// on only as the disk makes progress. A primary's stream is never held back.
+//
+// What the disk writes need not free any old version soon, as when they wait behind a huge value. So that
+// writers then do not stop, the limit rises evenly with the file, by a quarter in all.
+class WriteThrottle {
+ public:
+  // `growth` gives the bytes that old versions take beside their new ones.
+  WriteThrottle(const PersistenceParts& parts, const SnapshotFile& file, std::function<std::size_t()> growth);
+  WriteThrottle(const WriteThrottle&) = delete;
+  WriteThrottle& operator=(const WriteThrottle&) = delete;
+  ~WriteThrottle();
+
+  // At the end of each turn, and when the file has made progress.
+  void update();
+  std::size_t limit() const;
+  bool is_slowing_writes() const { return is_on_ && is_over_limit(); }
+
+ private:
+  bool is_over_limit() const;
+  Verdict admit(const Request& request);
+  void resume_writers();
+
+  const PersistenceParts& parts_;
+  const SnapshotFile& file_;
+  std::function<std::size_t()> growth_;
+  std::size_t data_size_;
+  // From when the limit is first passed: until then no command pays for a gate.
+  bool is_on_ = false;
+  std::uint64_t written_when_on_ = 0;
+  std::vector<std::uint64_t> waiting_;
+};
+
+}  // namespace aerie
