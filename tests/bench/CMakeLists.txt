@@ -12,3 +12,5 @@ endforeach()
 
 add_executable(aerie-load load.cpp request_template.cpp)
 target_link_libraries(aerie-load PRIVATE aerie_eventloop aerie_protocol aerie_store OpenSSL::SSL)
+
+add_library(aerie-slow-disk MODULE slow_disk.cpp)

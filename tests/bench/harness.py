@@ -74,12 +74,13 @@ class Load:
 class Server:
     """A server on a free loopback port, which lives as long as `stack`."""
 
-    def __init__(self, name, binary, stack, *flags, cores=SERVER_CORE):
+    def __init__(self, name, binary, stack, *flags, cores=SERVER_CORE, environment=None):
         self.name, self.binary, self.port = name, binary, free_port()
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         with open(self.folder / "log", "w") as log:
             self.process = subprocess.Popen([binary, "--port", self.port, "--bind", HOST, "--save", "", *flags],
-                                            cwd=self.folder, stdout=log, stderr=log, preexec_fn=on(cores))
+                                            cwd=self.folder, stdout=log, stderr=log, preexec_fn=on(cores),
+                                            env={**os.environ, **(environment or {})})
         stack.callback(self.process.wait)
         stack.callback(self.process.kill)
         wait_until(self.answers, f"{name} to start", 30)

@@ -1,66 +1,58 @@
-"""Measures how long clients wait when a snapshot meets writes to one huge sorted set."""
+"""Measures how long clients wait when a snapshot meets writes to one huge value, of each type."""
 
 import contextlib
-import socket
-import threading
+import random
 import time
 
 import chart
-from harness import HOST, Server, contenders, option_parser, positive, run
-
-WRITES = {"ZADD": "ZADD big 1 first", "ZADD in EVAL": "EVAL \"return redis.call('ZADD', KEYS[1], 1, 'first')\" 1 big"}
-
-
-class Client(threading.Thread):
-    """Repeats a command whose reply is one line, and keeps its longest wait in milliseconds."""
-
-    def __init__(self, server, command):
-        super().__init__(daemon=True)
-        self.server, self.request, self.longest, self.done = server, f"{command}\r\n".encode(), 0, False
-        self.start()
-
-    def run(self):
-        with socket.create_connection((HOST, self.server.port)) as link, link.makefile("rb") as replies:
-            while not self.done:
-                start = time.monotonic()
-                link.sendall(self.request)
-                replies.readline()
-                self.longest = max(self.longest, 1000 * (time.monotonic() - start))
-                time.sleep(0.0005)
-
-    def finish(self):
-        self.done = True
-        self.join()
-        return self.longest
+from client import fill_by_script, repeated
+from harness import Server, contenders, option_parser, positive, run
 
 
-def fill(server, members):
-    script = "for i = ARGV[1], ARGV[2] do redis.call('ZADD', KEYS[1], i, 'member:' .. i) end"
-    for start in range(0, members, 100_000):
-        server.cli("eval", script, 1, "big", start + 1, min(start + 100_000, members))
+def values(items):
+    """For each: a Lua statement that adds item `i`, the commands that follow the last, and a write."""
+    def any_item():
+        return random.randrange(1, items)
+    return {
+        "list": ("redis.call('RPUSH', 'big', 'item:' .. i)", [], lambda: ("LMOVE", "big", "big", "RIGHT", "LEFT")),
+        "set": ("redis.call('SADD', 'big', 'item:' .. i)", [], lambda: ("SREM", "big", f"item:{any_item()}")),
+        "hash": ("redis.call('HSET', 'big', 'item:' .. i, i)", [], lambda: ("HINCRBY", "big", f"item:{any_item()}", 1)),
+        "sorted set": ("redis.call('ZADD', 'big', i, 'item:' .. i)", [],
+                       lambda: ("EVAL", "return redis.call('ZADD', 'big', ARGV[1], ARGV[2])", 0, any_item(), f"item:{any_item()}")),
+        "stream": ("redis.call('XADD', 'big', i, 'job', i)",
+                   [("XGROUP", "CREATE", "big", "workers", 0), ("XREADGROUP", "GROUP", "workers", "one", "COUNT", items // 20, "STREAMS", "big", ">")],
+                   lambda: random.choice([("XREADGROUP", "GROUP", "workers", "two", "COUNT", 1, "STREAMS", "big", ">"),
+                                          ("XACK", "big", "workers", any_item() // 20), ("XDEL", "big", any_item())])),
+        "string": ("redis.call('APPEND', 'big', redis.sha1hex(i))", [], lambda: ("SETBIT", "big", 320 * any_item(), 1)),
+    }
 
 
 def waits(server, write):
-    writer, bystander = Client(server, write), Client(server, "INCR other")
-    server.cli("bgsave")
-    while "rdb_bgsave_in_progress:1" in server.cli("info", "persistence"):
-        time.sleep(0.5)
-    return writer.finish(), bystander.finish()
+    server.cli("config", "set", "latency-monitor-threshold", 1000)
+    server.cli("config", "resetstat")
+    with repeated(server, write, ("INCR", "other"), rest=0.0005) as clients:
+        server.cli("bgsave")
+        while server.info("persistence")["rdb_bgsave_in_progress"] == "1":
+            time.sleep(0.5)
+    return [client.longest for client in clients]
 
 
 def main():
     parser = option_parser("snapshot", __doc__)
-    parser.add_argument("--members", type=positive, default=10_000_000)
+    parser.add_argument("--items", "--members", type=positive, default=10_000_000)
     options = parser.parse_args()
-    servers, rows = contenders(options), {}
-    for name, binary in servers:
-        with contextlib.ExitStack() as stack:
-            server = Server(name, binary, stack)
-            fill(server, options.members)
-            for label, write in WRITES.items():
-                for who, wait in zip(("the writer", "another client"), waits(server, write)):
+    servers, rows, turns = contenders(options), {}, {}
+    for label, (statement, commands, write) in values(options.items).items():
+        for name, binary in servers:
+            with contextlib.ExitStack() as stack:
+                server = Server(name, binary, stack)
+                fill_by_script(server, options.items, statement).send_all(commands)
+                for who, wait in zip(("its writer", "another client"), waits(server, write)):
                     rows.setdefault(f"{label}: {who}", []).append(wait)
+                if cpu := server.info("debug").get("eventloop_cpu_max"):
+                    turns.setdefault(label, [int(cpu) / 1000])
     chart.print_table(chart.Panel("The longest wait in milliseconds", rows, ".0f"), [name for name, _ in servers])
+    chart.print_table(chart.Panel("The longest turn in milliseconds of CPU", turns, ".1f"), [servers[0][0]])
 
 
 if __name__ == "__main__":
