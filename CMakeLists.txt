@@ -16,6 +16,7 @@ include(cmake/compiler.cmake)
 include(cmake/targets.cmake)
 find_package(PkgConfig REQUIRED)
 
+add_subdirectory(base)
 add_subdirectory(eventloop)
 add_subdirectory(protocol)
 add_subdirectory(store)

@@ -1,1 +1,2 @@
 aerie_library(aerie_protocol)
+target_link_libraries(aerie_protocol PUBLIC aerie_base)

@@ -5,7 +5,7 @@ pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 include(${PROJECT_SOURCE_DIR}/cmake/lua.cmake)
 
 aerie_library(aerie_server EXCLUDE "/main\\.cpp$"
-              PRECOMPILE <fmt/core.h> engine/command_table.h engine/engine.h)
+              PRECOMPILE <fmt/core.h> command/command_table.h engine/engine.h)
 target_compile_definitions(aerie_server PUBLIC AERIE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(aerie_server PUBLIC aerie_eventloop aerie_protocol aerie_store
                       spdlog::spdlog OpenSSL::SSL Threads::Threads PkgConfig::SYSTEMD aerie_lua backtrace)

@@ -5,11 +5,11 @@
 #include <functional>
 #include <memory>
 
+#include "server/command/renaming.h"
 #include "server/commands/families.h"
-#include "server/commands/sort.h"
-#include "server/engine/renaming.h"
-#include "server/stats/command_info.h"
-#include "server/stats/keyspace_info.h"
+#include "server/commands/keys/sort.h"
+#include "server/monitoring/command_info.h"
+#include "server/monitoring/keyspace_info.h"
 #include "server/subsystems.h"
 #include "store/memory/heap.h"
 

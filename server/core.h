@@ -2,18 +2,18 @@
 
 #include <memory>
 
+#include "base/clock.h"
 #include "eventloop/event_loop.h"
+#include "server/command/command_table.h"
 #include "server/config/config.h"
+#include "server/data/dataset.h"
+#include "server/data/propagator.h"
 #include "server/engine/blocking.h"
-#include "server/engine/clock.h"
-#include "server/engine/command_table.h"
-#include "server/engine/counters.h"
-#include "server/engine/dataset.h"
 #include "server/engine/engine.h"
 #include "server/engine/jobs.h"
-#include "server/engine/propagator.h"
-#include "server/engine/sessions.h"
+#include "server/info/counters.h"
 #include "server/persistence/disk.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 

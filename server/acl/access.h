@@ -8,7 +8,7 @@
 
 #include "server/acl/denial_log.h"
 #include "server/acl/user_files.h"
-#include "server/engine/sessions.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "server/engine/command.h"
+#include "server/command/command.h"
 
 namespace aerie {
 

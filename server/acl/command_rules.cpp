@@ -5,8 +5,8 @@
 
 #include "server/acl/categories.h"
 #include "server/acl/rule_error.h"
-#include "server/engine/command_table.h"
-#include "server/engine/missing_commands.h"
+#include "server/command/command_table.h"
+#include "server/command/missing_commands.h"
 
 namespace aerie {
 namespace {

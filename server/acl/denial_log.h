@@ -8,9 +8,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/time.h"
 #include "server/acl/selector.h"
-#include "server/stats/info.h"
-#include "store/time.h"
+#include "server/info/info.h"
 
 namespace aerie {
 

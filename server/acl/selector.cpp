@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/glob.h"
 #include "server/acl/rule_error.h"
-#include "server/engine/command.h"
-#include "store/glob.h"
+#include "server/command/command.h"
 
 namespace aerie {
 namespace {

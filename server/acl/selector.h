@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "server/acl/command_rules.h"
-#include "server/engine/key_spec.h"
+#include "server/command/key_spec.h"
 
 namespace aerie {
 

@@ -11,8 +11,8 @@
 #include <utility>
 
 #include "server/acl/rule_error.h"
+#include "server/command/command.h"
 #include "server/config/syntax.h"
-#include "server/engine/command.h"
 
 namespace aerie {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/text.h"
 #include "protocol/words.h"
 #include "server/config/setting_row.h"
-#include "server/engine/text.h"
 
 namespace aerie {
 namespace {

@@ -7,6 +7,8 @@
 #include <map>
 #include <set>
 
+#include "base/glob.h"
+#include "base/text.h"
 #include "protocol/words.h"
 #include "server/config/blame.h"
 #include "server/config/command_line.h"
@@ -14,8 +16,6 @@
 #include "server/config/directive.h"
 #include "server/config/rewrite.h"
 #include "server/config/setting_row.h"
-#include "server/engine/text.h"
-#include "store/glob.h"
 
 namespace aerie {
 namespace {

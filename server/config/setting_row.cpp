@@ -1,6 +1,6 @@
 #include "server/config/setting_row.h"
 
-#include "server/engine/text.h"
+#include "base/text.h"
 
 namespace aerie {
 

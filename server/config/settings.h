@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/units.h"
 #include "server/config/flag_set.h"
-#include "server/config/units.h"
 
 namespace aerie {
 

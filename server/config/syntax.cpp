@@ -8,9 +8,9 @@
 #include <clocale>
 #include <utility>
 
+#include "base/numbers.h"
+#include "base/text.h"
 #include "server/config/config_error.h"
-#include "server/engine/text.h"
-#include "store/numbers.h"
 
 namespace aerie::syntax {
 namespace {

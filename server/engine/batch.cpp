@@ -2,8 +2,8 @@
 
 #include <new>
 
-#include "server/engine/command_table.h"
-#include "store/bytes.h"
+#include "base/bytes.h"
+#include "server/command/command_table.h"
 
 namespace aerie {
 namespace {

@@ -14,11 +14,11 @@
 #include <vector>
 
 #include "eventloop/event_loop.h"
-#include "server/engine/command.h"
-#include "server/engine/dataset.h"
-#include "server/engine/place.h"
-#include "server/engine/sessions.h"
+#include "server/command/command.h"
+#include "server/data/dataset.h"
+#include "server/data/db_key.h"
 #include "server/engine/wait.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 

@@ -4,12 +4,12 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "server/command/arguments.h"
+#include "server/command/command.h"
 #include "server/config/settings.h"
-#include "server/engine/arguments.h"
-#include "server/engine/command.h"
-#include "server/engine/handles.h"
-#include "server/engine/session.h"
+#include "server/data/handles.h"
 #include "server/engine/wait.h"
+#include "server/session/session.h"
 
 namespace aerie {
 

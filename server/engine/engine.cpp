@@ -4,10 +4,10 @@
 #include <new>
 #include <stdexcept>
 
+#include "server/command/command_table.h"
+#include "server/command/renaming.h"
+#include "server/config/log_privacy.h"
 #include "server/engine/blocking.h"
-#include "server/engine/command_table.h"
-#include "server/engine/log_privacy.h"
-#include "server/engine/renaming.h"
 #include "server/process/log.h"
 #include "store/memory/upkeep.h"
 

@@ -6,16 +6,16 @@
 #include <string>
 #include <string_view>
 
+#include "base/clock.h"
+#include "base/observers.h"
 #include "protocol/reply_writer.h"
 #include "server/config/settings.h"
+#include "server/data/dataset.h"
+#include "server/data/propagator.h"
 #include "server/engine/call.h"
-#include "server/engine/clock.h"
-#include "server/engine/counters.h"
-#include "server/engine/dataset.h"
 #include "server/engine/gates.h"
 #include "server/engine/intents.h"
-#include "server/engine/observers.h"
-#include "server/engine/propagator.h"
+#include "server/info/counters.h"
 
 namespace aerie {
 

@@ -1,6 +1,6 @@
 #include "server/engine/gates.h"
 
-#include "server/engine/session.h"
+#include "server/session/session.h"
 
 namespace aerie {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "server/engine/arguments.h"
+#include "server/command/arguments.h"
 
 namespace aerie {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "server/engine/session.h"
+#include "server/session/session.h"
 
 namespace aerie {
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "server/engine/clock.h"
+#include "base/clock.h"
 
 namespace aerie {
 

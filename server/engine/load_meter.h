@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "server/engine/clock.h"
+#include "base/clock.h"
 
 namespace aerie {
 

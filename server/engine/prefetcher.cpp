@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "store/value.h"
+#include "store/keyspace/value.h"
 
 namespace aerie {
 

@@ -6,8 +6,8 @@
 #include <span>
 #include <string_view>
 
-#include "server/engine/command.h"
-#include "store/database.h"
+#include "server/command/command.h"
+#include "store/keyspace/database.h"
 
 namespace aerie {
 

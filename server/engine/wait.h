@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "protocol/reply_writer.h"
-#include "server/engine/arguments.h"
-#include "store/entry.h"
+#include "server/command/arguments.h"
+#include "store/keyspace/entry.h"
 
 namespace aerie {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/config/config.h"
-#include "server/engine/dataset.h"
+#include "server/data/dataset.h"
 #include "server/messaging/pubsub.h"
 
 namespace aerie {

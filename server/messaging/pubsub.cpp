@@ -5,8 +5,8 @@
 #include <initializer_list>
 #include <memory>
 
-#include "server/engine/command.h"
-#include "store/glob.h"
+#include "base/glob.h"
+#include "server/command/command.h"
 
 namespace aerie {
 namespace {

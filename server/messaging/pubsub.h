@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "server/engine/gates.h"
-#include "server/engine/sessions.h"
-#include "server/stats/info.h"
+#include "server/info/info.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 

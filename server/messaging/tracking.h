@@ -11,11 +11,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "server/engine/dataset.h"
+#include "server/data/dataset.h"
 #include "server/engine/engine.h"
 #include "server/engine/jobs.h"
-#include "server/engine/sessions.h"
-#include "server/stats/info.h"
+#include "server/info/info.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 

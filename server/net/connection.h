@@ -10,12 +10,12 @@
 #include "protocol/request_parser.h"
 #include "server/config/settings.h"
 #include "server/engine/batch.h"
-#include "server/engine/session.h"
 #include "server/net/input_buffer.h"
-#include "server/net/outflow.h"
+#include "server/net/output_source.h"
 #include "server/net/socket.h"
 #include "server/net/soft_limit.h"
 #include "server/net/transport.h"
+#include "server/session/session.h"
 
 namespace aerie {
 

@@ -12,9 +12,9 @@
 
 #include "eventloop/event_loop.h"
 #include "server/engine/batch.h"
-#include "server/engine/sessions.h"
 #include "server/net/connection.h"
-#include "server/process/throttle.h"
+#include "server/process/log_throttle.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 

@@ -11,7 +11,7 @@
 #include "eventloop/file_descriptor.h"
 #include "server/config/settings.h"
 #include "server/net/socket.h"
-#include "server/process/throttle.h"
+#include "server/process/log_throttle.h"
 
 namespace aerie {
 

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <utility>
 
+#include "base/clock.h"
 #include "eventloop/file_descriptor.h"
-#include "server/engine/clock.h"
-#include "server/stats/info.h"
+#include "server/info/info.h"
 
 namespace aerie {
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "base/clock.h"
 #include "server/config/settings.h"
-#include "server/engine/clock.h"
 
 namespace aerie {
 

@@ -13,10 +13,10 @@
 #include <system_error>
 #include <utility>
 
+#include "base/text.h"
 #include "protocol/words.h"
 #include "server/config/config.h"
 #include "server/config/syntax.h"
-#include "server/engine/text.h"
 #include "server/net/tls_error.h"
 #include "server/process/log.h"
 

@@ -13,7 +13,7 @@
 #include "server/net/socket.h"
 #include "server/net/tls_contexts.h"
 #include "server/net/transport.h"
-#include "server/process/throttle.h"
+#include "server/process/log_throttle.h"
 
 namespace aerie {
 

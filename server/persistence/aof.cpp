@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "server/config/settings.h"
+#include "server/info/info.h"
 #include "server/persistence/aof_load.h"
 #include "server/process/log.h"
-#include "server/stats/info.h"
 
 namespace aerie {
 namespace {

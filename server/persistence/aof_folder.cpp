@@ -5,7 +5,7 @@
 #include <system_error>
 #include <utility>
 
-#include "server/config/units.h"
+#include "base/units.h"
 #include "server/process/log.h"
 
 namespace aerie {

@@ -6,10 +6,10 @@
 #include <system_error>
 #include <utility>
 
-#include "server/engine/command_table.h"
+#include "server/command/command_table.h"
+#include "server/command/renaming.h"
+#include "server/config/log_privacy.h"
 #include "server/engine/engine.h"
-#include "server/engine/log_privacy.h"
-#include "server/engine/renaming.h"
 #include "server/persistence/rdb_load.h"
 #include "server/process/log.h"
 #include "server/scripting/scripting.h"

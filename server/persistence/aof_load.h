@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "server/engine/intents.h"
-#include "server/engine/session.h"
 #include "server/persistence/aof_reader.h"
 #include "server/persistence/load.h"
+#include "server/session/session.h"
 
 namespace aerie {
 

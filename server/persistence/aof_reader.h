@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/engine/arguments.h"
+#include "server/command/arguments.h"
 #include "server/persistence/disk.h"
 
 namespace aerie {

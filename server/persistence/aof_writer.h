@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "server/engine/clock.h"
-#include "server/engine/propagator.h"
+#include "base/clock.h"
+#include "server/data/propagator.h"
 #include "server/persistence/parts.h"
 
 namespace aerie {

@@ -5,10 +5,10 @@
 #include <new>
 #include <utility>
 
+#include "base/numbers.h"
 #include "server/engine/engine.h"
+#include "server/info/info.h"
 #include "server/process/log.h"
-#include "server/stats/info.h"
-#include "store/numbers.h"
 
 namespace aerie {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "server/engine/clock.h"
+#include "base/clock.h"
 #include "server/engine/gates.h"
 #include "server/engine/jobs.h"
 #include "server/persistence/load.h"

@@ -7,9 +7,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include "base/numbers.h"
 #include "protocol/words.h"
-#include "server/engine/arguments.h"
-#include "store/numbers.h"
+#include "server/command/arguments.h"
 
 namespace aerie {
 namespace {

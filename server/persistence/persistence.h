@@ -5,12 +5,12 @@
 
 #include "server/config/config.h"
 #include "server/engine/shutdown.h"
+#include "server/info/info.h"
 #include "server/persistence/aof.h"
 #include "server/persistence/loader.h"
 #include "server/persistence/saver.h"
 #include "server/persistence/snapshots.h"
 #include "server/persistence/unlogged_replies.h"
-#include "server/stats/info.h"
 
 namespace aerie {
 

@@ -5,13 +5,13 @@
 #include <string_view>
 #include <utility>
 
-#include "server/engine/clock.h"
-#include "server/engine/dataset.h"
-#include "server/engine/log_privacy.h"
+#include "base/clock.h"
+#include "server/config/log_privacy.h"
+#include "server/data/dataset.h"
 #include "server/process/log.h"
 #include "server/scripting/scripting.h"
+#include "store/keyspace/key_handle.h"
 #include "store/memory/reclaimer.h"
-#include "store/slot.h"
 
 namespace aerie {
 

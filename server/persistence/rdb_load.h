@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "server/persistence/load.h"
-#include "store/database.h"
+#include "store/keyspace/database.h"
 #include "store/rdb/buffer.h"
 #include "store/rdb/reader.h"
 

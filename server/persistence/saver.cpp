@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "server/config/settings.h"
-#include "server/engine/dataset.h"
+#include "server/data/dataset.h"
+#include "server/info/info.h"
 #include "server/process/log.h"
-#include "server/stats/info.h"
 
 namespace aerie {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "server/engine/clock.h"
+#include "base/clock.h"
 #include "server/persistence/snapshots.h"
 
 namespace aerie {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "server/persistence/disk.h"
-#include "store/frozen/frozen.h"
+#include "store/keyspace/frozen.h"
 #include "store/rdb/buffer.h"
 
 namespace aerie {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "server/config/settings.h"
-#include "server/engine/dataset.h"
+#include "server/data/dataset.h"
 #include "server/persistence/snapshot_file.h"
 #include "store/rdb/frozen_writer.h"
 #include "store/rdb/writer.h"

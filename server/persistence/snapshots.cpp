@@ -9,10 +9,10 @@
 
 #include "server/config/version.h"
 #include "server/engine/engine.h"
+#include "server/info/info.h"
 #include "server/persistence/snapshot_walk.h"
 #include "server/persistence/write_throttle.h"
 #include "server/scripting/scripting.h"
-#include "server/stats/info.h"
 #include "store/memory/heap.h"
 
 namespace aerie {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "server/engine/sessions.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "server/engine/engine.h"
-#include "server/engine/sessions.h"
+#include "server/info/info.h"
 #include "server/process/log.h"
-#include "server/stats/info.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "server/clients/pause.h"
-#include "server/engine/errors.h"
-#include "server/engine/text.h"
+#include "base/text.h"
+#include "server/command/errors.h"
+#include "server/engine/pause.h"
 #include "server/process/log.h"
 
 namespace aerie {

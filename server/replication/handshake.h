@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "server/config/settings.h"
-#include "server/replication/history.h"
-#include "server/replication/uplink.h"
+#include "server/replication/primary_link.h"
+#include "server/replication/replication_stream.h"
 
 namespace aerie {
 

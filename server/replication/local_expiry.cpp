@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/clock.h"
 #include "server/config/settings.h"
-#include "server/engine/clock.h"
 #include "server/engine/engine.h"
-#include "server/engine/events.h"
-#include "server/engine/session.h"
+#include "server/session/session.h"
+#include "store/keyspace/event.h"
 #include "store/memory/reclaimer.h"
 
 namespace aerie {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "server/engine/dataset.h"
+#include "server/data/dataset.h"
 #include "server/replication/parts.h"
 
 namespace aerie {

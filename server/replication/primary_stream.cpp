@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "protocol/request_writer.h"
-#include "server/engine/command_table.h"
-#include "server/engine/errors.h"
-#include "server/engine/log_privacy.h"
-#include "server/engine/sessions.h"
+#include "server/command/command_table.h"
+#include "server/command/errors.h"
+#include "server/config/log_privacy.h"
+#include "server/monitoring/memory_meter.h"
 #include "server/persistence/persistence.h"
-#include "server/stats/memory_meter.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 namespace {

@@ -8,11 +8,11 @@
 
 #include "protocol/request_parser.h"
 #include "server/engine/batch.h"
-#include "server/engine/session.h"
 #include "server/persistence/aof_writer.h"
-#include "server/replication/history.h"
 #include "server/replication/parts.h"
-#include "server/replication/uplink.h"
+#include "server/replication/primary_link.h"
+#include "server/replication/replication_stream.h"
+#include "server/session/session.h"
 
 namespace aerie {
 

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "server/config/settings.h"
-#include "server/engine/counters.h"
+#include "server/info/counters.h"
 #include "server/net/transport.h"
 #include "server/process/log.h"
 

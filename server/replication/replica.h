@@ -8,13 +8,13 @@
 #include <string>
 #include <string_view>
 
-#include "server/engine/clock.h"
-#include "server/engine/session.h"
-#include "server/net/outflow.h"
+#include "base/clock.h"
+#include "server/net/output_source.h"
 #include "server/net/soft_limit.h"
-#include "server/replication/history.h"
-#include "server/replication/outgoing_copy.h"
+#include "server/replication/outgoing_rdb.h"
 #include "server/replication/parts.h"
+#include "server/replication/replication_stream.h"
+#include "server/session/session.h"
 
 namespace aerie {
 

@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "server/config/settings.h"
-#include "server/engine/dataset.h"
+#include "server/data/dataset.h"
+#include "server/info/info.h"
 #include "server/net/socket.h"
 #include "server/process/log.h"
-#include "server/stats/info.h"
 
 namespace aerie {
 namespace {

@@ -8,10 +8,10 @@
 #include <optional>
 #include <string_view>
 
-#include "server/engine/sessions.h"
-#include "server/replication/history.h"
 #include "server/replication/parts.h"
 #include "server/replication/replica.h"
+#include "server/replication/replication_stream.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 

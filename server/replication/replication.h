@@ -1,16 +1,16 @@
 #pragma once
 
 #include "server/engine/gates.h"
-#include "server/replication/acknowledgements.h"
+#include "server/info/info.h"
+#include "server/info/rate.h"
+#include "server/replication/ack_waiters.h"
 #include "server/replication/failover.h"
-#include "server/replication/follower.h"
-#include "server/replication/history.h"
 #include "server/replication/local_expiry.h"
 #include "server/replication/parts.h"
+#include "server/replication/replica_role.h"
 #include "server/replication/replicas.h"
+#include "server/replication/replication_stream.h"
 #include "server/replication/shutdown_delay.h"
-#include "server/stats/info.h"
-#include "server/stats/rate.h"
 
 namespace aerie {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/clients/pause.h"
 #include "server/engine/blocking.h"
 #include "server/engine/call.h"
+#include "server/engine/pause.h"
 #include "server/engine/shutdown.h"
 #include "server/process/log.h"
 

@@ -4,11 +4,11 @@
 #include <map>
 #include <string_view>
 
+#include "base/clock.h"
 #include "server/config/settings.h"
-#include "server/engine/clock.h"
-#include "server/replication/history.h"
 #include "server/replication/parts.h"
 #include "server/replication/replicas.h"
+#include "server/replication/replication_stream.h"
 
 namespace aerie {
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "protocol/reply_reader.h"
-#include "server/engine/errors.h"
+#include "server/command/errors.h"
 
 namespace aerie {
 namespace {

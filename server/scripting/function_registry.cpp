@@ -2,8 +2,8 @@
 
 #include <unordered_set>
 
-#include "server/engine/errors.h"
-#include "server/engine/text.h"
+#include "base/text.h"
+#include "server/command/errors.h"
 #include "server/scripting/interpreter.h"
 #include "server/scripting/read_only.h"
 

@@ -1,7 +1,7 @@
 #include "server/scripting/script_cache.h"
 
-#include "server/engine/errors.h"
-#include "server/engine/text.h"
+#include "base/text.h"
+#include "server/command/errors.h"
 #include "server/scripting/interpreter.h"
 #include "server/scripting/read_only.h"
 

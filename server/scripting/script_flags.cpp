@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "base/text.h"
 #include "protocol/words.h"
-#include "server/engine/errors.h"
-#include "server/engine/text.h"
+#include "server/command/errors.h"
 
 namespace aerie {
 namespace {

@@ -5,7 +5,7 @@
 #include <new>
 
 #include "server/acl/access.h"
-#include "server/engine/command_table.h"
+#include "server/command/command_table.h"
 #include "server/process/log.h"
 #include "server/scripting/conversions.h"
 #include "server/scripting/interpreter.h"

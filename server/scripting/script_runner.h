@@ -8,10 +8,10 @@
 
 #include "eventloop/event_loop.h"
 #include "server/engine/engine.h"
-#include "server/engine/sessions.h"
 #include "server/engine/shutdown.h"
 #include "server/scripting/callable.h"
 #include "server/scripting/redis_api.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 

@@ -4,11 +4,11 @@
 #include <memory>
 #include <optional>
 
+#include "server/info/info.h"
 #include "server/scripting/flushed.h"
 #include "server/scripting/function_registry.h"
 #include "server/scripting/script_cache.h"
 #include "server/scripting/script_runner.h"
-#include "server/stats/info.h"
 
 namespace aerie {
 

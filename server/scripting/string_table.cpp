@@ -7,8 +7,8 @@
 #include <span>
 #include <utility>
 
+#include "base/random.h"
 #include "server/scripting/lua_internals.h"
-#include "store/random.h"
 #include "store/table/directory.h"
 
 namespace aerie {

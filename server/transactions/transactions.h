@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "server/engine/engine.h"
-#include "server/engine/sessions.h"
-#include "server/stats/info.h"
+#include "server/info/info.h"
+#include "server/session/sessions.h"
 #include "server/transactions/watched_keys.h"
 
 namespace aerie {

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "server/engine/dataset.h"
-#include "server/engine/place.h"
+#include "server/data/dataset.h"
+#include "server/data/db_key.h"
 
 namespace aerie {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "server/engine/dataset.h"
+#include "server/data/dataset.h"
 #include "server/engine/engine.h"
 #include "server/engine/jobs.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "server/engine/dataset.h"
+#include "server/data/dataset.h"
 #include "server/engine/jobs.h"
 #include "store/memory/drain.h"
 

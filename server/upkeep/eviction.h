@@ -7,8 +7,8 @@
 #include "server/config/config.h"
 #include "server/engine/engine.h"
 #include "server/engine/jobs.h"
-#include "server/engine/sessions.h"
-#include "server/upkeep/victim_pool.h"
+#include "server/session/sessions.h"
+#include "server/upkeep/eviction_pool.h"
 
 namespace aerie {
 

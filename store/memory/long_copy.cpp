@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "store/bytes.h"
+#include "base/bytes.h"
 
 #ifdef __x86_64__
 #include <emmintrin.h>

@@ -5,7 +5,7 @@
 #include <new>
 #include <optional>
 
-#include "store/frozen/frozen.h"
+#include "store/keyspace/frozen.h"
 #include "store/memory/heap.h"
 
 namespace aerie::store {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "store/bytes.h"
+#include "base/bytes.h"
 
 namespace aerie::store::rdb {
 

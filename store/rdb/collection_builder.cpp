@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "store/containers/counted_text.h"
+#include "store/containers/records.h"
 #include "store/rdb/input.h"
-#include "store/types/counted_text.h"
-#include "store/types/hash.h"
-#include "store/types/list.h"
-#include "store/types/records.h"
-#include "store/types/set.h"
-#include "store/types/sorted_set.h"
+#include "store/types/hash/hash.h"
+#include "store/types/list/list.h"
+#include "store/types/set/set.h"
+#include "store/types/zset/sorted_set.h"
 
 namespace aerie::store::rdb {
 namespace {

@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/time.h"
+#include "store/keyspace/encoding_limits.h"
+#include "store/keyspace/value.h"
 #include "store/rdb/words.h"
-#include "store/time.h"
-#include "store/types/limits.h"
-#include "store/types/sorted_set_items.h"
-#include "store/value.h"
+#include "store/types/zset/items.h"
 
 namespace aerie::store::rdb {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-#include "store/bytes.h"
+#include "base/bytes.h"
 
 namespace aerie::store::rdb {
 namespace {

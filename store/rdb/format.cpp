@@ -1,9 +1,9 @@
 #include "store/rdb/format.h"
 
-#include "store/keyspace.h"
-#include "store/types/hash.h"
-#include "store/types/stream.h"
-#include "store/types/views.h"
+#include "store/keyspace/keyspace.h"
+#include "store/keyspace/views.h"
+#include "store/types/hash/hash.h"
+#include "store/types/stream/stream.h"
 
 namespace aerie::store::rdb {
 

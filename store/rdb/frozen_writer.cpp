@@ -4,18 +4,18 @@
 #include <new>
 #include <utility>
 
-#include "store/frozen/string.h"
-#include "store/rdb/stream_writer.h"
-#include "store/rdb/value_parts.h"
-#include "store/types/hash_packed.h"
-#include "store/types/hash_table.h"
-#include "store/types/list_deque.h"
-#include "store/types/list_frozen.h"
-#include "store/types/set_table.h"
-#include "store/types/sorted_set_frozen.h"
-#include "store/types/sorted_set_large.h"
-#include "store/types/stream_frozen.h"
-#include "store/types/views.h"
+#include "store/keyspace/frozen_string.h"
+#include "store/keyspace/views.h"
+#include "store/types/hash/packed.h"
+#include "store/types/hash/table.h"
+#include "store/types/list/deque.h"
+#include "store/types/list/frozen.h"
+#include "store/types/set/table.h"
+#include "store/types/stream/frozen.h"
+#include "store/types/stream/rdb_writer.h"
+#include "store/types/string/long_string_writer.h"
+#include "store/types/zset/frozen.h"
+#include "store/types/zset/large.h"
 
 namespace aerie::store::rdb {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "store/frozen/frozen.h"
+#include "store/keyspace/frozen.h"
 #include "store/rdb/buffer.h"
 #include "store/rdb/writer.h"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "store/bytes.h"
-#include "store/numbers.h"
+#include "base/bytes.h"
+#include "base/numbers.h"
 #include "store/rdb/buffer.h"
 #include "store/rdb/codes.h"
 #include "store/rdb/source.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "store/numbers.h"
+#include "base/numbers.h"
 #include "store/rdb/packed.h"
 
 namespace aerie::store::rdb {

@@ -8,7 +8,7 @@ extern "C" {
 #include <cstring>
 #include <utility>
 
-#include "store/numbers.h"
+#include "base/numbers.h"
 
 namespace aerie::store::rdb {
 namespace {

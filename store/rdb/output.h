@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/time.h"
 #include "store/rdb/buffer.h"
 #include "store/rdb/codes.h"
-#include "store/time.h"
 
 namespace aerie::store::rdb {
 

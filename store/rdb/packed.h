@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "store/numbers.h"
+#include "base/numbers.h"
 
 // Readers of the packed collections that Redis saves as one string. They check every byte, and throw Damage.
 // An item that they give lasts until the next one.

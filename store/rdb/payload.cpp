@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "store/rdb/collection_reader.h"
 #include "store/rdb/crc64.h"
+#include "store/rdb/value_reader.h"
 #include "store/rdb/writer.h"
 
 namespace aerie::store::rdb {

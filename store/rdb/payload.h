@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "store/keyspace/encoding_limits.h"
+#include "store/keyspace/value.h"
 #include "store/rdb/buffer.h"
 #include "store/rdb/source.h"
-#include "store/types/limits.h"
-#include "store/value.h"
 
 // What DUMP and FUNCTION DUMP give:
 //

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "store/rdb/collection_reader.h"
+#include "store/rdb/value_reader.h"
 
 namespace aerie::store::rdb {
 namespace {

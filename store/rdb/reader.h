@@ -6,9 +6,9 @@
 #include <optional>
 #include <string_view>
 
+#include "base/time.h"
+#include "store/keyspace/encoding_limits.h"
 #include "store/rdb/source.h"
-#include "store/time.h"
-#include "store/types/limits.h"
 
 namespace aerie::store {
 class OwnedValue;

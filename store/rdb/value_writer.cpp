@@ -1,12 +1,12 @@
+#include "store/keyspace/views.h"
 #include "store/rdb/output.h"
-#include "store/rdb/stream_writer.h"
-#include "store/rdb/value_parts.h"
 #include "store/rdb/writer.h"
-#include "store/types/hash.h"
-#include "store/types/list.h"
-#include "store/types/set.h"
-#include "store/types/sorted_set.h"
-#include "store/types/views.h"
+#include "store/types/hash/hash.h"
+#include "store/types/list/list.h"
+#include "store/types/set/set.h"
+#include "store/types/stream/rdb_writer.h"
+#include "store/types/string/long_string_writer.h"
+#include "store/types/zset/sorted_set.h"
 
 namespace aerie::store::rdb {
 namespace {

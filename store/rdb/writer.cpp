@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "store/access_clock.h"
+#include "store/keyspace/access_clock.h"
+#include "store/keyspace/value.h"
 #include "store/rdb/output.h"
-#include "store/value.h"
 
 namespace aerie::store::rdb {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "store/bytes.h"
+#include "base/bytes.h"
 
 #ifdef __aarch64__
 #include <arm_neon.h>

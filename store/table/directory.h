@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "store/random.h"
+#include "base/random.h"
 #include "store/table/segment.h"
 
 namespace aerie::store {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "store/random.h"
+#include "base/random.h"
 
 namespace aerie::bench {
 

@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.h"
 #include "server/config/config.h"
 #include "server/config/directive.h"
 #include "server/config/rewrite.h"
 #include "server/config/setting_row.h"
-#include "server/engine/text.h"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "store/types/hyperloglog.h"
+#include "store/types/string/hyperloglog.h"
 #include "tests/fuzz/fuzzing.h"
 
 using namespace aerie;

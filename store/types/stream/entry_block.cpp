@@ -5,7 +5,7 @@
 #include <cstring>
 #include <optional>
 
-#include "store/bytes.h"
+#include "base/bytes.h"
 #include "store/memory/tidying.h"
 
 namespace aerie::store {

@@ -5,8 +5,8 @@
 #include <span>
 #include <string_view>
 
-#include "store/numbers.h"
-#include "store/types/limits.h"
+#include "base/numbers.h"
+#include "store/keyspace/encoding_limits.h"
 #include "store/types/stream/id.h"
 #include "store/types/stream/vector.h"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "store/time.h"
+#include "base/time.h"
 #include "store/types/stream/id.h"
 #include "store/types/stream/log.h"
 #include "store/types/stream/tally.h"

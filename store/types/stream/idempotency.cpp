@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "store/bytes.h"
+#include "base/bytes.h"
 
 namespace aerie::store {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "store/time.h"
+#include "base/time.h"
 #include "store/types/stream/entry_block.h"
 #include "store/types/stream/id.h"
 #include "store/types/stream/tally.h"

@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "store/types/limits.h"
+#include "store/keyspace/encoding_limits.h"
 #include "store/types/stream/entry_block.h"
 #include "store/types/stream/id.h"
 #include "store/types/stream/tree.h"

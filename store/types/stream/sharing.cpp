@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "store/types/node_table.h"
+#include "store/containers/node_table.h"
 
 namespace aerie::store::streams::sharing {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "store/frozen/frozen.h"
+#include "store/keyspace/frozen.h"
 #include "store/memory/heap.h"
 
 // The blocks that a stream shares with its frozen view.

@@ -2,7 +2,7 @@
 #include <string>
 
 #include "server/engine/call.h"
-#include "store/types/string.h"
+#include "store/types/string/string.h"
 #include "tests/server/persistence/persistence_fixture.h"
 
 namespace aerie::test {

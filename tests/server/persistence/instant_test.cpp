@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "store/frozen/frozen.h"
+#include "store/keyspace/frozen.h"
 #include "tests/server/persistence/persistence_fixture.h"
 #include "tests/server/random_writes.h"
 #include "tests/store/types/upkeep.h"

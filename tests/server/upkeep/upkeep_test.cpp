@@ -3,7 +3,7 @@
 #include <string>
 
 #include "server/core.h"
-#include "server/upkeep/victim_pool.h"
+#include "server/upkeep/eviction_pool.h"
 #include "tests/server/fixture.h"
 #include "tests/support/random.h"
 

@@ -6,13 +6,13 @@
 #include <string>
 #include <utility>
 
+#include "store/keyspace/views.h"
 #include "store/rdb/crc64.h"
-#include "store/types/hash.h"
-#include "store/types/list.h"
-#include "store/types/set.h"
-#include "store/types/sorted_set.h"
-#include "store/types/stream.h"
-#include "store/types/views.h"
+#include "store/types/hash/hash.h"
+#include "store/types/list/list.h"
+#include "store/types/set/set.h"
+#include "store/types/stream/stream.h"
+#include "store/types/zset/sorted_set.h"
 #include "tests/store/rdb/memory_source.h"
 
 namespace aerie::store::rdb {

@@ -3,11 +3,11 @@
 #include <string>
 #include <string_view>
 
-#include "store/keyspace.h"
+#include "store/keyspace/key_handle.h"
+#include "store/keyspace/keyspace.h"
 #include "store/rdb/crc64.h"
 #include "store/rdb/reader.h"
 #include "store/rdb/writer.h"
-#include "store/slot.h"
 #include "tests/store/rdb/memory_source.h"
 
 // The plainest way to save and load one database.

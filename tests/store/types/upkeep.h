@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "store/collection.h"
+#include "store/keyspace/collection.h"
 #include "store/memory/reclaimer.h"
 #include "store/memory/slabs.h"
 

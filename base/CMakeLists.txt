@@ -1,0 +1,1 @@
+aerie_library(aerie_base)

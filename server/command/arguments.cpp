@@ -1,0 +1,58 @@
+#include "server/command/arguments.h"
+
+#include <cerrno>
+#include <cstdlib>
+#include <limits>
+
+#include "base/numbers.h"
+
+namespace aerie {
+
+std::int64_t to_integer(std::string_view word, std::int64_t least, std::int64_t most,
+                        std::string_view error) {
+  const std::int64_t number = to_integer(word, error.empty() ? errors::not_integer : error);
+  if (number >= least && number <= most) return number;
+  if (!error.empty()) fail(error);
+  fail("ERR value is out of range, value must between " + std::to_string(least) + " and " +
+       std::to_string(most));
+}
+
+std::int64_t to_count(std::string_view word, std::string_view error) {
+  return to_integer(word, 0, std::numeric_limits<std::int64_t>::max(), error);
+}
+
+double to_double(std::string_view word, std::string_view error) {
+  const auto number = store::parse_double(word);
+  if (!number) fail(error);
+  return *number;
+}
+
+long double to_long_double(std::string_view word, std::string_view error) {
+  const auto number = store::parse_long_double(word);
+  if (!number) fail(error);
+  return *number;
+}
+
+OwnedArguments::OwnedArguments(Arguments words) {
+  std::size_t size = 0;
+  for (const std::string_view word : words) size += word.size();
+  bytes_.reserve(size + 1);  // So that even empty words have an address.
+  words_.reserve(words.size());
+  for (const std::string_view word : words) {
+    words_.emplace_back(bytes_.data() + bytes_.size(), word.size());
+    bytes_.insert(bytes_.end(), word.begin(), word.end());
+  }
+}
+
+std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
+  if (const auto number = store::parse_integer(text)) {
+    return *number < 0 ? std::nullopt : std::optional(static_cast<std::uint64_t>(*number));
+  }
+  const std::string copy(text);
+  char* end = nullptr;
+  errno = 0;
+  const std::uint64_t number = std::strtoull(copy.c_str(), &end, 10);
+  return errno != 0 || copy.empty() || *end != '\0' ? std::nullopt : std::optional(number);
+}
+
+}  // namespace aerie

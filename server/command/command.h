@@ -1,0 +1,155 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/flags.h"
+#include "server/command/arguments.h"
+#include "server/command/command_stats.h"
+#include "server/command/key_spec.h"
+
+namespace aerie {
+namespace store {
+class Value;
+}
+class Call;
+
+// Redis's flags, under its names.
+enum class CommandFlag : std::uint32_t {
+  none = 0,
+  write = 1 << 0,
+  readonly = 1 << 1,
+  denyoom = 1 << 2,
+  admin = 1 << 3,
+  pubsub = 1 << 4,
+  noscript = 1 << 5,
+  blocking = 1 << 6,
+  loading = 1 << 7,
+  stale = 1 << 8,
+  skip_monitor = 1 << 9,
+  skip_slowlog = 1 << 10,
+  fast = 1 << 11,
+  no_auth = 1 << 12,
+  no_mandatory_keys = 1 << 13,
+  no_async_loading = 1 << 14,
+  no_multi = 1 << 15,
+  allow_busy = 1 << 16,
+  // COMMAND does not show this one: the command is no write, yet replicas may get something from it.
+  may_replicate = 1 << 17,
+};
+void is_bit_set(CommandFlag);
+
+// In the order that COMMAND INFO lists them.
+enum class AclCategory : std::uint32_t {
+  none = 0,
+  keyspace = 1 << 0,
+  read = 1 << 1,
+  write = 1 << 2,
+  set = 1 << 3,
+  sortedset = 1 << 4,
+  list = 1 << 5,
+  hash = 1 << 6,
+  string = 1 << 7,
+  array = 1 << 8,
+  bitmap = 1 << 9,
+  hyperloglog = 1 << 10,
+  geo = 1 << 11,
+  stream = 1 << 12,
+  pubsub = 1 << 13,
+  admin = 1 << 14,
+  fast = 1 << 15,
+  slow = 1 << 16,
+  blocking = 1 << 17,
+  dangerous = 1 << 18,
+  connection = 1 << 19,
+  transaction = 1 << 20,
+  scripting = 1 << 21,
+};
+void is_bit_set(AclCategory);
+
+// As COMMAND DOCS groups them.
+enum class Group : std::uint8_t {
+  generic,
+  string,
+  list,
+  set,
+  sorted_set,
+  hash,
+  pubsub,
+  transactions,
+  connection,
+  server,
+  scripting,
+  hyperloglog,
+  cluster,
+  geo,
+  stream,
+  bitmap,
+};
+
+using Handler = std::function<void(Call&)>;
+
+// For a handler that needs a subsystem: `.run = with(pubsub, publish)` calls publish(call, pubsub).
+template <class Subsystem>
+Handler with(Subsystem& subsystem, void (*handler)(Call&, std::type_identity_t<Subsystem>&)) {
+  return [&subsystem, handler](Call& call) { handler(call, subsystem); };
+}
+
+// Asks for the memory that a command will need inside its first key's value, some time before it runs. It is
+// called with round 0, 1, 2... until it returns false, and what one round asks for has arrived by the next.
+// The value may be of any type, and the request has the right arity but may be wrong in any other way.
+using Prefetch = bool (*)(const store::Value& value, Arguments arguments, int round);
+
+// A command, as it is declared beside its handler.
+struct CommandRow {
+  std::string_view name;
+  // A command with subcommands needs one only if it can be called bare.
+  Handler run;
+  // The number of words, names included; if negative, the least number.
+  int arity = 0;
+  CommandFlag flags = CommandFlag::none;
+  std::vector<KeySpec> keys;
+  // As in the manual: `key seconds [NX | XX]`, `<LEFT | RIGHT>`, `field value [field value ...]`.
+  std::string_view syntax;
+  std::string_view summary;
+  // Beside those that follow from the flags and the family.
+  AclCategory acl = AclCategory::none;
+  // Redis's command tips, separated by spaces.
+  std::string_view tips;
+  Prefetch prefetch = nullptr;
+  // Where `keys` cannot say it all. It is given a request of the right arity.
+  std::vector<KeyPosition> (*find_keys)(Arguments) = nullptr;
+  std::vector<CommandRow> subcommands;
+};
+
+// A row in the table. There `acl` is complete, and the subcommands are in `children`.
+struct Command : CommandRow {
+  bool is(CommandFlag any) const { return has(flags, any); }
+  bool accepts(std::size_t words) const {
+    return arity < 0 ? words >= static_cast<std::size_t>(-arity) : words == static_cast<std::size_t>(arity);
+  }
+  // Whether the three numbers below miss some keys.
+  bool has_movable_keys() const;
+  // The keys of a request of the right arity; none if it is malformed. Shard channels are among them, as
+  // `not_key`.
+  std::vector<KeyPosition> keys_in(Arguments arguments) const;
+
+  // As COMMAND INFO gives them: 0 if there is no key, and `last_key` from the end if negative.
+  int first_key = 0;
+  int last_key = 0;
+  int key_step = 0;
+  mutable CommandStats stats;
+  // Counts from 0 over all commands and subcommands.
+  std::size_t id = 0;
+  Group group = Group::generic;
+  // "get", or "config|get".
+  std::string full_name;
+  const Command* parent = nullptr;
+  std::vector<const Command*> children;
+};
+
+}  // namespace aerie

@@ -1,0 +1,12 @@
+#include "server/command/errors.h"
+
+namespace aerie {
+
+// Out of line even in flattened commands.
+[[gnu::noinline]] void fail(std::string_view text) { throw CommandError(std::string(text)); }
+
+std::string errors::wrong_arity(std::string_view command) {
+  return "ERR wrong number of arguments for '" + std::string(command) + "' command";
+}
+
+}  // namespace aerie

@@ -1,0 +1,43 @@
+#include "server/commands/common/scanning.h"
+
+#include <optional>
+#include <string>
+
+namespace aerie {
+
+store::Cursor to_cursor(std::string_view word) {
+  const std::optional<std::uint64_t> cursor = parse_unsigned(excerpt(word));
+  if (!cursor) fail("ERR invalid cursor");
+  return *cursor % store::Directory::cursor_limit;
+}
+
+ScanOptions ScanOptions::read(ArgumentReader& args, Extra extra) {
+  ScanOptions options;
+  while (!args.done()) {
+    if (args.accept("count", 1)) {
+      const std::int64_t count = args.next_integer();
+      if (count < 1) fail(errors::syntax);
+      options.count = static_cast<std::size_t>(count);
+    } else if (args.accept("match", 1)) {
+      options.pattern = args.next();
+      if (options.pattern == "*") options.pattern.reset();
+    } else if (extra == Extra::type && args.accept("type", 1)) {
+      options.type = args.next();
+    } else if (args.accept("novalues")) {
+      if (extra != Extra::novalues) fail("ERR NOVALUES option can only be used in HSCAN");
+      options.novalues = true;
+    } else {
+      fail(errors::syntax);
+    }
+  }
+  return options;
+}
+
+void finish_scan_reply(ReplyWriter& reply, ReplyWriter::Slot start, store::Cursor next,
+                       std::size_t elements) {
+  reply.finish_array(start, elements);
+  const std::string cursor = std::to_string(next);
+  reply.buffer().insert(start, "*2\r\n$" + std::to_string(cursor.size()) + "\r\n" + cursor + "\r\n");
+}
+
+}  // namespace aerie

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/glob.h"
+#include "server/engine/call.h"
+#include "store/table/directory.h"
+
+// What SCAN, SSCAN, HSCAN and ZSCAN share.
+namespace aerie {
+
+store::Cursor to_cursor(std::string_view word);
+
+struct ScanOptions {
+  enum class Extra : std::uint8_t { none, type, novalues };
+
+  // Reads the rest of the request, which may also hold the `extra` option.
+  static ScanOptions read(ArgumentReader& args, Extra extra = Extra::none);
+  bool matches(std::string_view name) const { return !pattern || store::glob_match(*pattern, name); }
+
+  std::optional<std::string_view> pattern;
+  std::size_t count = 10;
+  std::optional<std::string_view> type;
+  bool novalues = false;
+};
+
+// What one step of a walk did.
+struct ScanStep {
+  store::Cursor next = 0;
+  std::size_t visited = 0;  // Matching or not.
+  std::size_t replied = 0;  // Elements of the reply.
+};
+
+void finish_scan_reply(ReplyWriter& reply, ReplyWriter::Slot start, store::Cursor next, std::size_t elements);
+
+// The whole reply. step(cursor) replies with the elements of one bucket, or of all of a packed value, and
+// gives a ScanStep.
+template <class Step>
+void reply_with_scan(ReplyWriter& reply, store::Cursor cursor, const ScanOptions& options, Step step) {
+  const ReplyWriter::Slot start = reply.defer();
+  std::size_t visited = 0;
+  std::size_t replied = 0;
+  do {
+    const ScanStep done = step(cursor);
+    cursor = done.next;
+    visited += done.visited;
+    replied += done.replied;
+  } while (cursor != 0 && visited < options.count);
+  finish_scan_reply(reply, start, cursor, replied);
+}
+
+// The reply for a key that is missing.
+inline void reply_with_empty_scan(ReplyWriter& reply) { finish_scan_reply(reply, reply.defer(), 0, 0); }
+
+}  // namespace aerie

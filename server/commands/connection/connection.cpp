@@ -1,0 +1,175 @@
+#include <chrono>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+
+#include "server/acl/access.h"
+#include "server/commands/common/handler.h"
+#include "server/commands/connection/client_names.h"
+#include "server/config/version.h"
+#include "server/info/info.h"
+#include "server/session/sessions.h"
+
+namespace aerie {
+namespace {
+
+constexpr std::string_view wrong_password = "WRONGPASS invalid username-password pair or user is disabled.";
+
+void ping(Call& call) {
+  if (call.args.remaining() > 1) call.fail_arity();
+  if (call.session.is_subscribed() && !call.reply.resp3()) {
+    call.reply.array(2);
+    call.reply.bulk("pong");
+    call.reply.bulk(call.args.done() ? "" : call.args.next());
+  } else {
+    call.args.done() ? call.reply.raw("+PONG\r\n") : call.reply.bulk(call.args.next());
+  }
+}
+
+void echo(Call& call) { call.reply.bulk(call.args.next()); }
+
+bool log_in(Call& call, Access& access, std::string_view user, std::string_view password) {
+  return access.log_in({call.session, call.command, call.args.all()}, user, password);
+}
+
+void auth(Call& call, Access& access) {
+  if (call.args.remaining() > 2) fail(errors::syntax);
+  const bool names_user = call.args.remaining() == 2;
+  if (!names_user && !access.default_user_has_password()) {
+    return call.reply.error(
+        "ERR AUTH <password> called without any password configured for the default user. Are you sure your "
+        "configuration is correct?");
+  }
+  const std::string_view user = names_user ? call.args.next() : Access::default_user;
+  log_in(call, access, user, call.args.next()) ? call.reply.ok() : call.reply.error(wrong_password);
+}
+
+void describe_server(Call& call) {
+  ReplyWriter& reply = call.reply;
+  reply.map(7);
+  reply_field(reply, "server", "redis");
+  reply_field(reply, "version", redis_version);
+  reply.bulk("proto");
+  reply.integer(reply.resp3() ? 3 : 2);
+  reply.bulk("id");
+  reply.integer(static_cast<std::int64_t>(call.session.id));
+  reply_field(reply, "mode", "standalone");
+  reply_field(reply, "role", call.settings().replicaof ? "replica" : "master");
+  reply.bulk("modules");
+  reply.array(0);
+}
+
+void hello(Call& call, Access& access) {
+  bool resp3 = call.reply.resp3();
+  if (!call.args.done()) {
+    const auto version =
+        to_integer(call.args.next(), "ERR Protocol version is not an integer or out of range");
+    if (version != 2 && version != 3) fail("NOPROTO unsupported protocol version");
+    resp3 = version == 3;
+  }
+  Arguments login;
+  std::optional<std::string_view> name;
+  while (!call.args.done()) {
+    if (call.args.accept("AUTH", 2)) {
+      login = call.args.take(2);
+    } else if (call.args.accept("SETNAME", 1)) {
+      name = checked_client_name(call.args.next());
+    } else {
+      fail("ERR Syntax error in HELLO option '" + std::string(excerpt(call.args.next())) + "'");
+    }
+  }
+  if (!login.empty() && !log_in(call, access, login[0], login[1])) return call.reply.error(wrong_password);
+  if (!call.session.is_authenticated()) {
+    return call.reply.error(
+        "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH "
+        "<user> <pass> option can be used to authenticate the client and select the RESP protocol version at "
+        "the same time");
+  }
+  if (name) call.session.name = *name;
+  call.reply.set_resp3(resp3);
+  describe_server(call);
+}
+
+void select(Call& call) {
+  call.session.db = to_database(call, call.args.next());
+  call.reply.ok();
+}
+
+void reset(Call& call, Sessions& sessions) {
+  if (call.session.is_replica || call.session.origin != Session::Origin::client)
+    fail("ERR can only reset normal client connections");
+  sessions.reset(call.session);
+  call.reply.simple("RESET");
+}
+
+void quit(Call& call) {
+  call.reply.ok();
+  call.session.end(Session::Ending::after_reply);
+}
+
+void time(Call& call, const Clock& clock) {
+  const std::int64_t microseconds = clock.wall().time_since_epoch() / std::chrono::microseconds(1);
+  call.reply.array(2);
+  call.reply.bulk_integer(microseconds / std::micro::den);
+  call.reply.bulk_integer(microseconds % std::micro::den);
+}
+
+}  // namespace
+
+void add_connection_commands(CommandTable& table, Access& access, Sessions& sessions, const Clock& clock) {
+  using enum CommandFlag;
+  constexpr CommandFlag always = noscript | loading | stale | fast | no_auth | allow_busy;
+  table.add(
+      Group::connection, AclCategory::connection,
+      {
+          {.name = "ping",
+           .run = ping,
+           .arity = -1,
+           .flags = fast,
+           .syntax = "[message]",
+           .summary = "Answers PONG, or with the message.",
+           .tips = on_all_shards},
+          {.name = "echo",
+           .run = echo,
+           .arity = 2,
+           .flags = loading | stale | fast,
+           .syntax = "message",
+           .summary = "Answers with the message."},
+          {.name = "auth",
+           .run = with(access, auth),
+           .arity = -2,
+           .flags = always,
+           .syntax = "[username] password",
+           .summary = "Logs in."},
+          {.name = "hello",
+           .run = with(access, hello),
+           .arity = -1,
+           .flags = always,
+           .syntax = "[protover [AUTH username password] [SETNAME clientname]]",
+           .summary = "Chooses the protocol, logs in and describes the server."},
+          {.name = "select",
+           .run = select,
+           .arity = 2,
+           .flags = loading | stale | fast,
+           .syntax = "index",
+           .summary = "Moves the connection to another database."},
+          {.name = "reset",
+           .run = with(sessions, reset),
+           .arity = 1,
+           .flags = always,
+           .summary = "Makes the connection like a new one."},
+          {.name = "quit", .run = quit, .arity = -1, .flags = always, .summary = "Closes the connection."},
+      });
+  table.add(Group::server, AclCategory::none,
+            {
+                {.name = "time",
+                 .run = with(clock, time),
+                 .arity = 1,
+                 .flags = loading | stale | fast,
+                 .summary = "Gives the server's time in seconds and microseconds.",
+                 .tips = "nondeterministic_output"},
+            });
+}
+
+}  // namespace aerie

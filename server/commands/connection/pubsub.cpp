@@ -1,0 +1,186 @@
+#include "server/messaging/pubsub.h"
+
+#include <array>
+#include <optional>
+
+#include "base/glob.h"
+#include "server/commands/common/handler.h"
+#include "server/commands/common/help.h"
+
+namespace aerie {
+namespace {
+
+using Kind = PubSub::Kind;
+
+void confirm(Call& call, Kind kind, std::optional<std::string_view> name) {
+  const Session& session = call.session;
+  const auto write = [&](ReplyWriter& writer) {
+    writer.push(3);
+    writer.bulk(call.command.name);
+    writer.bulk_or_null(name);
+    writer.integer(kind == Kind::shard_channel ? session.shard_channels
+                                               : session.channels + session.patterns);
+  };
+  // It stands in a reply's place, also inside EXEC's, but CLIENT REPLY does not silence it.
+  session.replies == Session::Replies::on ? write(call.reply) : call.session.push(write);
+}
+
+template <Kind kind>
+void subscribe(Call& call, PubSub& pubsub) {
+  if (kind == Kind::shard_channel && !call.can_block())
+    fail("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client");
+  for (const std::string_view name : call.args.rest()) {
+    pubsub.subscribe(call.session, kind, name);
+    confirm(call, kind, name);
+  }
+}
+
+template <Kind kind>
+void unsubscribe(Call& call, PubSub& pubsub) {
+  const auto leave = [&](const auto& names) {
+    if (names.empty()) confirm(call, kind, std::nullopt);
+    for (const std::string_view name : names) {
+      pubsub.unsubscribe(call.session, kind, name);
+      confirm(call, kind, name);
+    }
+  };
+  call.args.done() ? leave(pubsub.subscriptions_of(call.session, kind)) : leave(call.args.rest());
+}
+
+template <std::size_t (PubSub::*deliver)(std::string_view, std::string_view)>
+void publish(Call& call, PubSub& pubsub) {
+  const Arguments words = call.args.rest();
+  call.reply.integer(static_cast<std::int64_t>((pubsub.*deliver)(words[0], words[1])));
+  call.propagate_to_replicas();
+}
+
+template <Kind kind>
+void list_channels(Call& call, PubSub& pubsub) {
+  if (call.args.remaining() > 1) fail_subcommand(call);
+  const ReplyWriter::Slot start = call.reply.defer();
+  std::size_t count = 0;
+  for (const auto& [name, subscribers] : pubsub.topics(kind)) {
+    if (!call.args.done() && !store::glob_match(call.args.peek(), name)) continue;
+    call.reply.bulk(name);
+    ++count;
+  }
+  call.reply.finish_array(start, count);
+}
+
+template <Kind kind>
+void count_subscribers(Call& call, PubSub& pubsub) {
+  call.reply.array(2 * call.args.remaining());
+  for (const std::string_view name : call.args.rest()) {
+    const auto topic = pubsub.topics(kind).find(name);
+    call.reply.bulk(name);
+    call.reply.integer(topic == pubsub.topics(kind).end() ? 0 : std::ssize(topic->second));
+  }
+}
+
+void count_patterns(Call& call, PubSub& pubsub) {
+  call.reply.integer(std::ssize(pubsub.topics(Kind::pattern)));
+}
+
+}  // namespace
+
+void add_pubsub_commands(CommandTable& table, PubSub& hub) {
+  using enum CommandFlag;
+  using enum PubSub::Kind;
+  constexpr CommandFlag any_time = pubsub | loading | stale;
+  constexpr CommandFlag leaving = any_time | noscript;
+  constexpr CommandFlag joining = leaving | denyoom;
+  constexpr CommandFlag sending = any_time | fast | may_replicate;
+  const KeySpec channels = keys_from(1, KeyUse::not_key);
+  table.add(Group::pubsub, AclCategory::none,
+            {
+                {.name = "subscribe",
+                 .run = with(hub, subscribe<channel>),
+                 .arity = -2,
+                 .flags = joining,
+                 .syntax = "channel [channel ...]",
+                 .summary = "Listens to channels."},
+                {.name = "psubscribe",
+                 .run = with(hub, subscribe<pattern>),
+                 .arity = -2,
+                 .flags = joining,
+                 .syntax = "pattern [pattern ...]",
+                 .summary = "Listens to the channels that match patterns."},
+                {.name = "ssubscribe",
+                 .run = with(hub, subscribe<shard_channel>),
+                 .arity = -2,
+                 .flags = joining,
+                 .keys = {channels},
+                 .syntax = "shardchannel [shardchannel ...]",
+                 .summary = "Listens to shard channels."},
+                {.name = "unsubscribe",
+                 .run = with(hub, unsubscribe<channel>),
+                 .arity = -1,
+                 .flags = leaving,
+                 .syntax = "[channel [channel ...]]",
+                 .summary = "Leaves some channels, or all."},
+                {.name = "punsubscribe",
+                 .run = with(hub, unsubscribe<pattern>),
+                 .arity = -1,
+                 .flags = leaving,
+                 .syntax = "[pattern [pattern ...]]",
+                 .summary = "Leaves some patterns, or all."},
+                {.name = "sunsubscribe",
+                 .run = with(hub, unsubscribe<shard_channel>),
+                 .arity = -1,
+                 .flags = leaving,
+                 .keys = {channels},
+                 .syntax = "[shardchannel [shardchannel ...]]",
+                 .summary = "Leaves some shard channels, or all."},
+                {.name = "publish",
+                 .run = with(hub, publish<&PubSub::publish>),
+                 .arity = 3,
+                 .flags = sending,
+                 .syntax = "channel message",
+                 .summary = "Sends a message to a channel's listeners."},
+                {.name = "spublish",
+                 .run = with(hub, publish<&PubSub::publish_to_shard>),
+                 .arity = 3,
+                 .flags = sending,
+                 .keys = {first_key(KeyUse::not_key)},
+                 .syntax = "shardchannel message",
+                 .summary = "Sends a message to a shard channel's listeners."},
+                {.name = "pubsub",
+                 .arity = -2,
+                 .summary = "Tells who listens to what.",
+                 .subcommands =
+                     {
+                         {.name = "channels",
+                          .run = with(hub, list_channels<channel>),
+                          .arity = -2,
+                          .flags = any_time,
+                          .syntax = "[pattern]",
+                          .summary = "Lists the channels that have listeners."},
+                         {.name = "shardchannels",
+                          .run = with(hub, list_channels<shard_channel>),
+                          .arity = -2,
+                          .flags = any_time,
+                          .syntax = "[pattern]",
+                          .summary = "Lists the shard channels that have listeners."},
+                         {.name = "numsub",
+                          .run = with(hub, count_subscribers<channel>),
+                          .arity = -2,
+                          .flags = any_time,
+                          .syntax = "[channel [channel ...]]",
+                          .summary = "Counts the listeners of channels."},
+                         {.name = "shardnumsub",
+                          .run = with(hub, count_subscribers<shard_channel>),
+                          .arity = -2,
+                          .flags = any_time,
+                          .syntax = "[shardchannel [shardchannel ...]]",
+                          .summary = "Counts the listeners of shard channels."},
+                         {.name = "numpat",
+                          .run = with(hub, count_patterns),
+                          .arity = 2,
+                          .flags = any_time,
+                          .summary = "Counts the patterns that have listeners."},
+                         help_row(),
+                     }},
+            });
+}
+
+}  // namespace aerie

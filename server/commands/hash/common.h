@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "server/engine/call.h"
+#include "store/types/hash/hash.h"
+
+// What the files of hash commands share.
+namespace aerie {
+
+// A hash in which the command may change the fields words[0], words[step], words[2 * step]... and no others.
+inline Write<store::Hash> write_fields(Call& call, std::string_view key, Arguments words,
+                                       std::size_t step = 1) {
+  auto hash = call.write<store::Hash>(key);
+  if (hash && hash.value().variant()) hash.remove_expired_fields(words, step);
+  return hash;
+}
+
+// The fields to which a command has done one thing. Their names are kept only if somebody will hear of them.
+class ChangedFields {
+ public:
+  explicit ChangedFields(const Call& call)
+      : is_heard_(call.is_propagating() || !call.dataset().observers.empty()) {}
+  // Those of a list of names and values.
+  ChangedFields(const Call& call, Arguments pairs) : ChangedFields(call) {
+    for (std::size_t index = 0; index < pairs.size(); index += 2) add(pairs[index]);
+  }
+
+  void add(std::string_view name) {
+    ++count_;
+    if (is_heard_) names_.push_back(name);
+  }
+  std::int64_t count() const { return count_; }
+  Arguments names() const { return names_; }
+
+  // Returns whether there were any.
+  bool announce(KeyWriter& hash, Event event) const {
+    if (count_ == 0) return false;
+    is_heard_ ? hash.changed(event, names()) : hash.changed(event, count_);
+    return true;
+  }
+
+ private:
+  bool is_heard_;
+  std::int64_t count_ = 0;
+  std::vector<std::string_view> names_;
+};
+
+// As commands that servers without field expiry also know, unless the field expires.
+void propagate_field(Call& call, std::string_view key, const store::Field& field);
+
+}  // namespace aerie

@@ -1,0 +1,176 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "server/command/errors.h"
+#include "server/data/dataset.h"
+#include "store/keyspace/key_handle.h"
+
+// A command's handles on keys. One is false if its key does not exist, stays right beside other handles on
+// the same key, and needs the key's name to last as long as it does.
+namespace aerie {
+
+// Lets `->` reach a view that is made on the spot.
+template <class View>
+struct Arrow {
+  View* operator->() { return &view; }
+  View view;
+};
+
+// A key of any type, for reading.
+class KeyReader {
+ public:
+  KeyReader(Scope& scope, int db, std::string_view key, Use use)
+      : slot_(scope.dataset.keyspace[db], key), scope_(scope) {
+    scope.dataset.open(slot_, db, use, scope);
+  }
+
+  explicit operator bool() const { return slot_.exists(); }
+  std::string_view key() const { return slot_.key(); }
+  // Fails unless the key is missing or has this type.
+  void require(store::Type wanted) const {
+    if (slot_.exists() && slot_.type() != wanted) fail(errors::wrong_type);
+  }
+
+  // The rest is for a key that exists.
+  store::Type type() const { return slot_.type(); }
+  store::Expiry expiry() const { return slot_.expiry(); }
+  const store::Value& value() const { return slot_; }
+  // A view of a key that is known to have View's type.
+  template <class View>
+  const View as() const {
+    auto& slot = const_cast<store::Slot&>(slot_);
+    const Dataset& dataset = scope_.dataset;
+    if constexpr (requires { View(slot, dataset.limits, dataset.now()); }) {
+      // A hash may still hold expired fields, which only a primary's commands see.
+      if (slot.variant() && !scope_.session.is_obeyed()) return View(slot, dataset.limits, dataset.now());
+    }
+    return View(slot, dataset.limits);
+  }
+
+ protected:
+  store::Slot slot_;
+  Scope& scope_;
+};
+
+// A key of one type, for reading.
+template <class View>
+class Read : public KeyReader {
+ public:
+  Read(Scope& scope, int db, std::string_view key, Use use) : KeyReader(scope, db, key, use) {
+    require(View::type);
+  }
+
+  const View operator*() const { return as<View>(); }
+  Arrow<const View> operator->() const { return {as<View>()}; }
+};
+
+// A key of any type, for writing. Whoever changes something through it then calls changed().
+// When it closes, a collection that was emptied goes, and so does a key that was made but never changed.
+class KeyWriter : public KeyReader {
+ public:
+  KeyWriter(Scope& scope, int db, std::string_view key, Use use)
+      : KeyReader(scope, db, key, use), db_(db), is_new_(!slot_.exists()) {}
+  KeyWriter(KeyWriter&& other) noexcept
+      : KeyReader(static_cast<KeyReader&&>(other)),
+        db_(other.db_),
+        is_new_(std::exchange(other.is_new_, false)),
+        has_changed_(std::exchange(other.has_changed_, false)),
+        replaced_(other.replaced_) {}
+  ~KeyWriter() {
+    if (slot_.exists() && (is_new_ || (has_changed_ && slot_.type() != store::Type::string))) close();
+  }
+
+  // Feeds WATCH, tracking, notifications, blocked clients and the `save` rules, and has the command
+  // propagated.
+  void changed(Event event, std::int64_t count = 1) { note_change(event, count, {}); }
+  void changed(Event event, Arguments fields) { note_change(event, std::ssize(fields), fields); }
+
+  // These make the key, or replace all of it.
+  void put_string(std::string_view text, store::Expiry expiry = std::nullopt) {
+    note_replacement();
+    slot_.put_string(text, expiry);
+  }
+  void put(store::OwnedValue value, store::Expiry expiry = std::nullopt);
+  // As the STORE commands do: put() and changed(), or for an empty collection the removal of any old value.
+  void store_result(store::OwnedValue value, Event event);
+
+  // The rest is for a key that exists.
+  using KeyReader::value;
+  store::Value& value() { return slot_; }
+  store::Entry& entry() { return slot_.entry(); }
+  void set_expiry(store::Expiry expiry) { slot_.set_expiry(expiry); }
+  void erase() { slot_.erase(); }
+  // With its expiry. Both keys still need their changed().
+  void move_to(KeyWriter& target) {
+    target.note_replacement();
+    slot_.move_to(target.slot_);
+  }
+  // For a command that itself announces that the key is new or was overwritten.
+  void imply_no_events() {
+    is_new_ = false;
+    replaced_.reset();
+  }
+  // Removes an emptied collection now, so that its `del` event comes before the command's next one.
+  void remove_if_spent();
+  // Opening a hash removes only so many of its expired fields. This removes those among words[0],
+  // words[step], words[2 * step]..., before the command changes them. The key may go with them.
+  void remove_expired_fields(Arguments words, std::size_t step = 1);
+
+ private:
+  void note_replacement() {
+    if (slot_.exists()) replaced_ = slot_.type();
+  }
+  void note_change(Event event, std::int64_t count, Arguments fields) {
+    Dataset& dataset = scope_.dataset;
+    dataset.changes += count;
+    if (slot_.exists()) dataset.keyspace.commons().access.note_change(slot_.entry());
+    if (!dataset.observers.empty()) announce(event, fields);
+    scope_.has_changed = has_changed_ = true;
+    is_new_ = false;
+  }
+  void announce(Event event, Arguments fields);
+  void close() noexcept;
+
+  int db_;
+  bool is_new_;
+  bool has_changed_ = false;
+  std::optional<store::Type> replaced_;
+};
+
+// A key of one type, for writing.
+template <class View>
+class Write : public KeyWriter {
+ public:
+  Write(Scope& scope, int db, std::string_view key) : KeyWriter(scope, db, key, Use::write) {
+    require(View::type);
+  }
+
+  // Makes the key, with an empty value, if it is missing.
+  View create() {
+    if (!slot_.exists()) slot_.put_empty(View::type);
+    return **this;
+  }
+  View operator*() { return View(slot_, scope_.dataset.limits); }
+  Arrow<View> operator->() { return {**this}; }
+};
+
+// A value that is built apart from any key, so that a command that fails halfway has changed nothing.
+template <class View>
+class Draft {
+ public:
+  explicit Draft(const store::EncodingLimits& limits) : limits_(limits) {}
+
+  View operator*() { return View(value_, limits_); }
+  Arrow<View> operator->() { return {**this}; }
+  store::OwnedValue finish() { return std::move(value_); }
+
+ private:
+  store::OwnedValue value_{View::type};
+  const store::EncodingLimits& limits_;
+};
+
+}  // namespace aerie

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "base/clock.h"
+#include "server/command/command_table.h"
+#include "server/config/settings.h"
+#include "server/info/counters.h"
+#include "server/info/info.h"
+#include "server/info/rate.h"
+
+namespace aerie {
+
+// Times the turns of the event loop, from waking to going back to sleep, for INFO.
+class LoopMeter {
+ public:
+  LoopMeter(const Settings& settings, Clock& clock, const Counters& counters, const CommandTable& table,
+            Info& info);
+  LoopMeter(const LoopMeter&) = delete;
+
+  void begin_turn();
+  void end_turn();
+  void note_aof(std::chrono::nanoseconds duration) { figures_.in_aof += duration; }
+  // From the end of serverCron.
+  void note_cron(Clock::Steady started);
+
+ private:
+  struct Figures {
+    std::uint64_t turns = 0;
+    std::uint64_t long_turns = 0;
+    std::uint64_t most_commands = 0;
+    std::chrono::nanoseconds busy{0};
+    std::chrono::nanoseconds longest{0};
+    std::chrono::nanoseconds most_cpu{0};
+    std::chrono::nanoseconds in_cron{0};
+    std::chrono::nanoseconds in_aof{0};
+    Rate turn_rate;
+    Rate busy_rate;
+  };
+
+  void note_cpu_time();
+  void stats(InfoFields& fields) const;
+
+  const Settings& settings_;
+  Clock& clock_;
+  const Counters& counters_;
+  const CommandTable& table_;
+  Clock::Steady woke_;
+  std::uint64_t commands_at_waking_ = 0;
+  // The thread's CPU time at the end of the last turn, if it was read then.
+  std::optional<std::chrono::nanoseconds> cpu_time_;
+  Figures figures_;
+};
+
+}  // namespace aerie

@@ -1,0 +1,310 @@
+#include "server/replication/replica_role.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+#include <stdexcept>
+#include <utility>
+
+#include "server/engine/blocking.h"
+#include "server/persistence/persistence.h"
+#include "server/process/log.h"
+#include "server/replication/handshake.h"
+#include "server/replication/incoming_rdb.h"
+#include "server/replication/primary_link.h"
+#include "server/replication/primary_stream.h"
+
+namespace aerie {
+namespace {
+
+using namespace std::chrono_literals;
+
+void report_copy(InfoFields& fields, const IncomingCopy& copy) {
+  const std::uint64_t size = copy.size().value_or(0);
+  fields.set("master_sync_total_bytes", size);
+  fields.set("master_sync_read_bytes", copy.received());
+  fields.set("master_sync_left_bytes", size - std::min(size, copy.received()));
+  fields.set("master_sync_perc",
+             size == 0 ? 0.0 : 100.0 * static_cast<double>(copy.received()) / static_cast<double>(size));
+}
+
+}  // namespace
+
+struct Follower::Attempt {
+  Attempt(const ReplicationParts& parts, ReplicationCounters& counters,
+          std::shared_ptr<const Resolver::Answer> addresses)
+      : uplink(parts, counters, std::move(addresses)) {}
+
+  Uplink uplink;
+  // Each of these follows the one before, and the copy may be left out.
+  std::unique_ptr<Handshake> handshake;
+  std::unique_ptr<IncomingCopy> copy;
+  std::unique_ptr<PrimaryStream> stream;
+  StreamPosition copy_position;
+  bool is_loading = false;
+  // The data is the primary's, as of the history's end.
+  bool is_in_step = false;
+};
+
+Follower::Follower(const ReplicationParts& parts, History& history, Replicas& replicas,
+                   ReplicationCounters& counters, std::function<void()> on_change)
+    : parts_(parts),
+      history_(history),
+      replicas_(replicas),
+      counters_(counters),
+      on_change_(std::move(on_change)),
+      resolver_(parts.loop) {
+  history_.set_leading(!is_replica());
+}
+
+Follower::~Follower() {
+  if (attempt_ && attempt_->is_loading) parts_.persistence.loader.cancel();
+}
+
+bool Follower::is_linked() const { return attempt_ && attempt_->stream; }
+bool Follower::has_backlog() const { return is_linked() && attempt_->stream->has_backlog(); }
+
+std::string_view Follower::state() const {
+  if (!attempt_) return "connect";
+  if (attempt_->stream) return "connected";
+  if (attempt_->copy) return "sync";
+  return attempt_->handshake ? "handshake" : "connecting";
+}
+
+void Follower::follow(const HostAndPort& primary, Takeover takeover) {
+  disconnect();
+  parts_.config.amend().replicaof = primary;
+  takeover_ = std::move(takeover);
+  next_attempt_ = {};
+  failures_ = 0;
+  current_attempts_ = 0;
+  link_error_.clear();
+  on_change_();
+  release_blocked_clients();
+}
+
+// What they wait for may now never come, or come from the primary's stream, which they must not change.
+void Follower::release_blocked_clients() {
+  for (const auto& [id, session] : parts_.sessions.by_id()) {
+    const bool was_blocked = parts_.blocking.release(*session, [](ReplyWriter& reply) {
+      reply.error(
+          "UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)");
+    });
+    if (was_blocked) session->end(Session::Ending::after_reply);
+  }
+}
+
+void Follower::promote() {
+  disconnect();
+  parts_.config.amend().replicaof.reset();
+  takeover_ = {};
+  last_change_.reset();
+  time_disconnected_ = {};
+  history_.branch();
+  history_.set_leading(true);
+  replicas_.drop_all("it must learn the new replication id");
+  on_change_();
+  log::notice("MASTER MODE enabled");
+}
+
+void Follower::disconnect() {
+  if (!attempt_) return;
+  if (attempt_->is_loading) parts_.persistence.loader.cancel();
+  if (attempt_->stream) {
+    attempt_->stream->stop();
+    last_change_ = parts_.clock.steady();
+  }
+  attempt_->uplink.fail("disconnected");
+  attempt_->copy.reset();
+  ended_ = std::move(attempt_);
+  on_change_();
+}
+
+void Follower::acknowledge_soon() {
+  if (is_linked()) attempt_->stream->acknowledge_soon();
+}
+
+bool Follower::is_kept_off_by_disk() const {
+  return parts_.engine.gates.for_everyone().has(Gate::disk_error) &&
+         !parts_.settings.replica_ignore_disk_write_errors;
+}
+
+void Follower::advance_as_replica(std::chrono::nanoseconds share) {
+  ended_.reset();
+  if (!is_replica() || !parts_.persistence.has_started() || parts_.shutdown.is_stopping()) return;
+  // Only now, so that a transaction that holds both REPLICAOF and writes is in the history.
+  if (history_.is_leading()) history_.set_leading(false);
+  try {
+    if (!attempt_ && parts_.clock.steady() >= next_attempt_) begin_attempt();
+    if (attempt_) advance_attempt(*attempt_, parts_.clock.tick() + share);
+  } catch (const std::exception& error) {
+    lose(error.what());
+  }
+  ended_.reset();
+  if (must_stop_) throw std::runtime_error("a command from the primary has failed: " + apply_error_);
+}
+
+void Follower::begin_attempt() {
+  const HostAndPort& primary = parts_.settings.replicaof.value();
+  ++current_attempts_;
+  ++total_attempts_;
+  if (link_error_.empty()) log::notice("Connecting to MASTER {}:{}", primary.host, primary.port);
+  attempt_ = std::make_unique<Attempt>(parts_, counters_, resolver_.look_up(primary));
+}
+
+void Follower::advance_attempt(Attempt& attempt, Clock::Steady deadline) {
+  // A failing disk is a good reason to hand over, which needs no write.
+  if (is_kept_off_by_disk() && !takeover_)
+    throw std::runtime_error("writes cannot be put on the disk, and replica-ignore-disk-write-errors is no");
+  Uplink& uplink = attempt.uplink;
+  uplink.advance();
+  if (!attempt.copy && !attempt.is_in_step && (uplink.is_open() || attempt.handshake)) shake_hands(attempt);
+  if (attempt.copy && !attempt.is_in_step) take_copy(attempt, deadline);
+  if (attempt.is_in_step && !attempt.stream) start_stream(attempt);
+  if (attempt.stream) attempt.stream->advance(deadline);
+  // One of the primary's commands may have ended the attempt.
+  if (attempt_.get() != &attempt) return;
+  if (!uplink.error().empty()) throw std::runtime_error(uplink.error());
+  if (uplink.has_timed_out()) throw std::runtime_error("it has been silent for repl-timeout");
+}
+
+void Follower::shake_hands(Attempt& attempt) {
+  if (!attempt.handshake)
+    attempt.handshake =
+        std::make_unique<Handshake>(parts_.settings, history_, attempt.uplink, takeover_ != nullptr);
+  // A busy script may have stopped the reading.
+  attempt.uplink.set_reading(true);
+  Handshake& handshake = *attempt.handshake;
+  handshake.advance();
+  if (handshake.continuation) {
+    log::notice("Successful partial resynchronization with master");
+    if (handshake.continuation->id != history_.id()) {
+      history_.branch(handshake.continuation->id);
+      replicas_.drop_all("it must learn the new replication id");
+    }
+    attempt.is_in_step = true;
+  } else if (handshake.copy_position) {
+    attempt.copy_position = *handshake.copy_position;
+    log::notice("Full resync from master: {}:{}", attempt.copy_position.id, attempt.copy_position.offset);
+    attempt.copy = std::make_unique<IncomingCopy>(
+        parts_.persistence.disk(), fmt::format("{}/temp-{}-incoming.rdb", parts_.settings.dir, getpid()));
+  } else {
+    return;
+  }
+  if (takeover_) std::exchange(takeover_, {})(true);
+}
+
+void Follower::take_copy(Attempt& attempt, Clock::Steady deadline) {
+  IncomingCopy& copy = *attempt.copy;
+  do {
+    copy.take_from(attempt.uplink.input);
+  } while (copy.wants_input() && parts_.clock.tick() < deadline && attempt.uplink.receive_more());
+  attempt.uplink.set_reading(copy.wants_input());
+  if (!copy.is_written() || attempt.is_loading || !attempt.uplink.is_open()) return;
+  log::notice("MASTER <-> REPLICA sync: Loading DB in memory");
+  // Data of another history is not merely stale.
+  const bool serves =
+      parts_.settings.repl_diskless_load == DisklessLoad::swapdb && attempt.copy_position.id == history_.id();
+  parts_.persistence.load_received(
+      copy.path(), serves ? Loader::Serving::old_data : Loader::Serving::nothing,
+      [this, &attempt](const LoadResult& result) { finish_load(attempt, result); });
+  attempt.is_loading = true;
+}
+
+// The history must change together with the data, before a snapshot can record the two.
+void Follower::finish_load(Attempt& attempt, const LoadResult& result) {
+  attempt.is_loading = false;
+  if (!result.error.empty()) return attempt.uplink.fail("its snapshot does not load: " + result.error);
+  attempt.copy_position.db = StreamPosition::from(result.fields).value_or(StreamPosition()).db;
+  replicas_.drop_all("the data has been replaced");
+  history_.adopt(attempt.copy_position);
+  apply_errors_ = 0;
+  apply_error_.clear();
+  attempt.is_in_step = true;
+  log::notice("MASTER <-> REPLICA sync: Finished with success");
+}
+
+void Follower::start_stream(Attempt& attempt) {
+  attempt.copy.reset();
+  if (const int db = history_.position().db; db >= parts_.settings.databases) {
+    history_.forget();
+    throw std::runtime_error(fmt::format("it writes to database {}, which is beyond 'databases'", db));
+  }
+  attempt.stream = std::make_unique<PrimaryStream>(parts_, history_, attempt.uplink,
+                                                   [this](const std::string& text) { note_error(text); });
+  failures_ = 0;
+  link_error_.clear();
+  if (last_change_) time_disconnected_ += parts_.clock.steady() - *last_change_;
+  last_change_ = parts_.clock.steady();
+  on_change_();
+}
+
+void Follower::lose(const std::string& cause) {
+  constexpr int most_doublings = 4;
+  // A primary that stays away must not fill the log.
+  if (std::exchange(link_error_, cause) != cause) log::warning("No link with the primary: {}", cause);
+  if (is_linked()) current_attempts_ = 0;
+  disconnect();
+  next_attempt_ = parts_.clock.steady() + 60ms * (1 << failures_);
+  failures_ = std::min(failures_ + 1, most_doublings);
+  if (takeover_) std::exchange(takeover_, {})(false);
+}
+
+void Follower::note_error(const std::string& description) {
+  constexpr std::uint64_t always_logged = 10;
+  ++counters_.unexpected_error_replies;
+  apply_error_ = description;
+  if (++apply_errors_ <= always_logged || parts_.clock.steady() - last_logged_error_ >= 1s) {
+    last_logged_error_ = parts_.clock.steady();
+    log::warning(
+        "== CRITICAL == A command from the primary has failed, so the data may differ ({} so far): {}",
+        apply_errors_, description);
+  }
+  const PropagationErrors behavior = parts_.settings.propagation_error_behavior;
+  must_stop_ = behavior == PropagationErrors::panic ||
+               (behavior == PropagationErrors::panic_on_replicas && parts_.settings.replica_read_only);
+  if (must_stop_ && is_linked()) attempt_->stream->stop();
+}
+
+void Follower::every_second() {
+  acknowledge_soon();
+  if (attempt_ && attempt_->copy && attempt_->copy->has_arrived() && !attempt_->uplink.has_unsent())
+    attempt_->uplink.send("\n");
+}
+
+void Follower::report(InfoFields& fields) const {
+  const Settings& settings = parts_.settings;
+  const auto seconds_since = [&](Clock::Steady time) { return (parts_.clock.steady() - time) / 1s; };
+  fields.set("role", settings.replicaof ? "slave" : "master");
+  if (!settings.replicaof) return;
+  const bool is_copying = attempt_ && attempt_->copy;
+  const Offset unapplied = is_linked() ? static_cast<Offset>(attempt_->uplink.input.size()) : 0;
+  fields.set("master_host", settings.replicaof->host);
+  fields.set("master_port", settings.replicaof->port);
+  fields.set("master_link_status", is_linked() ? "up" : "down");
+  fields.set("master_last_io_seconds_ago", is_linked() ? seconds_since(attempt_->uplink.last_heard()) : -1);
+  fields.set("master_sync_in_progress", is_copying);
+  fields.set("slave_read_repl_offset", history_.offset() + unapplied);
+  fields.set("slave_repl_offset", history_.offset());
+  fields.set("master_current_sync_attempts", current_attempts_);
+  fields.set("master_total_sync_attempts", total_attempts_);
+  if (is_copying) {
+    report_copy(fields, *attempt_->copy);
+    fields.set("master_sync_last_io_seconds_ago", seconds_since(attempt_->uplink.last_heard()));
+  }
+  fields.set(is_linked() ? "master_link_up_since_seconds" : "master_link_down_since_seconds",
+             last_change_ ? seconds_since(*last_change_) : -1);
+  const auto down_now = !is_linked() && last_change_ ? parts_.clock.steady() - *last_change_ : 0ns;
+  fields.set("total_disconnect_time_sec", (time_disconnected_ + down_now) / 1s);
+  if (!link_error_.empty()) fields.set("master_link_error", link_error_);
+  fields.set("slave_priority", settings.replica_priority);
+  fields.set("slave_read_only", settings.replica_read_only);
+  fields.set("replica_announced", settings.replica_announced);
+  fields.set("replica_apply_errors", apply_errors_);
+  if (apply_errors_ > 0) fields.set("replica_last_apply_error", apply_error_);
+}
+
+}  // namespace aerie

@@ -1,0 +1,90 @@
+#include "server/session/client_info.h"
+
+#include <chrono>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include "server/acl/access.h"
+#include "server/engine/pause.h"
+#include "server/monitoring/memory_meter.h"
+
+namespace aerie {
+
+std::string ClientDescriber::flags(const Session& session, const LinkDetails& link) const {
+  std::string letters;
+  const auto add = [&](char letter, bool is_set) { letters.append(is_set, letter); };
+  add('O', session.is_monitor);
+  add('S', session.is_replica);
+  add('M', session.origin == Session::Origin::primary);
+  add('P', session.is_subscribed());
+  add('x', session.in_transaction());
+  add('b', session.is_blocked || pause_.holds(session));
+  add('t', session.is_tracking);
+  add('R', session.tracking_redirect_is_broken);
+  add('B', session.tracks_by_broadcast);
+  add('d', session.watched_key_changed);
+  add('c', session.ending == Session::Ending::after_reply);
+  add('A', session.ending == Session::Ending::now);
+  add('U', link.is_unix_socket);
+  add('e', session.no_evict);
+  add('T', session.no_touch);
+  add('N', letters.empty());
+  return letters;
+}
+
+std::string ClientDescriber::describe(const Session& session) const {
+  std::string line;
+  const auto add = [&]<class Value>(std::string_view name, const Value& value) {
+    line.append(line.empty() ? "" : " ").append(name).append("=");
+    if constexpr (std::is_integral_v<Value>) {
+      line += std::to_string(value);
+    } else {
+      line += std::string_view(value);
+    }
+  };
+  const auto seconds_since = [&](Clock::Steady time) {
+    return (clock_.steady() - time) / std::chrono::seconds(1);
+  };
+  const LinkDetails link = link_of(session);
+  const std::size_t output = session.output.memory();
+  add("id", session.id);
+  add("addr", link.address);
+  add("laddr", link.local_address);
+  add("fd", link.descriptor);
+  add("name", session.name);
+  add("age", seconds_since(session.created));
+  add("idle", seconds_since(session.last_active));
+  add("flags", flags(session, link));
+  add("db", session.db);
+  add("sub", session.channels);
+  add("psub", session.patterns);
+  add("ssub", session.shard_channels);
+  add("multi", session.in_transaction() ? std::int64_t{session.queued_commands} : -1);
+  add("watch", session.watched_keys);
+  add("qbuf", link.input_size);
+  add("qbuf-free", link.input_capacity - link.input_size);
+  // Arguments are views of the input, and all replies are in one list of blocks.
+  add("argv-mem", 0);
+  add("multi-mem", session.queued_bytes);
+  for (const std::string_view name : {"rbs", "rbp", "obl"}) add(name, 0);
+  add("oll", (output + protocol::OutputBuffer::block_size - 1) / protocol::OutputBuffer::block_size);
+  add("omem", output);
+  add("omem-shared", 0);
+  add("omem-unshared", output);
+  add("tot-mem", memory_of(session));
+  add("events", link.waits_to_write ? "rw" : "r");
+  add("cmd", session.last_command ? session.last_command->full_name : "NULL");
+  add("user", access_.user_of(session));
+  add("redir", session.is_tracking ? static_cast<std::int64_t>(session.tracking_redirect) : -1);
+  add("resp", session.reply.resp3() ? 3 : 2);
+  add("lib-name", session.library_name);
+  add("lib-ver", session.library_version);
+  add("io-thread", 0);
+  add("tot-net-in", link.bytes_read);
+  add("tot-net-out", link.bytes_written);
+  add("tot-cmds", session.commands_processed);
+  return line;
+}
+
+}  // namespace aerie

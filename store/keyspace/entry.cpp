@@ -1,0 +1,66 @@
+#include "store/keyspace/entry.h"
+
+#include <limits>
+#include <new>
+#include <stdexcept>
+
+#include "store/keyspace/collection.h"
+#include "store/keyspace/frozen_string.h"
+#include "store/memory/heap.h"
+
+namespace aerie::store {
+
+Entry* Entry::allocate(std::string_view key, std::size_t size) {
+  if (key.size() > std::numeric_limits<std::uint32_t>::max()) throw std::length_error("key is too long");
+  auto* entry = new (heap::allocate(size)) Entry;
+  auto* out = reinterpret_cast<char*>(entry + 1);
+  if (key.size() < long_key) {
+    entry->key_size_ = static_cast<std::uint8_t>(key.size());
+  } else {
+    entry->key_size_ = long_key;
+    put(out, static_cast<std::uint32_t>(key.size()));
+    out += sizeof(std::uint32_t);
+  }
+  copy_bytes(out, key);
+  return entry;
+}
+
+void Entry::write_expiry(Expiry expiry) {
+  has_expiry_ = expiry.has_value();
+  if (!expiry) return;
+  char* at = payload() + payload_size_;
+  const std::int64_t time = expiry->time_since_epoch().count();
+  std::memcpy(at, is_near(*expiry) ? &time : &far_mark, near_size);
+  if (!is_near(*expiry)) put(at + near_size, time);
+}
+
+std::size_t Entry::memory() const {
+  const std::size_t own = heap::rounded(size());
+  if (form() == Form::outside) return own + heap::rounded(bytes().size());
+  return form() == Form::object ? own + object()->memory() : own;
+}
+
+Entry* Entry::relocate(Entry* entry) {
+  if (entry->form() == Form::outside) {
+    auto outside = load<Outside>(entry->payload());
+    outside.data = static_cast<char*>(heap::relocate(outside.data, outside.size));
+    put(entry->payload(), outside);
+  } else if (entry->form() == Form::object) {
+    if (std::unique_ptr<Collection> moved = entry->object()->relocated()) {
+      const std::unique_ptr<Collection> old(entry->object());
+      put(entry->payload(), moved.release());
+    }
+  }
+  return static_cast<Entry*>(heap::relocate(entry, entry->size()));
+}
+
+void Entry::destroy(Entry* entry) noexcept {
+  if (entry->form() == Form::outside) {
+    FrozenString::release(load<Outside>(entry->payload()), Cause::deletion);
+  } else if (entry->form() == Form::object) {
+    Collection::release(entry->object(), Cause::deletion);
+  }
+  heap::release(entry, entry->size());
+}
+
+}  // namespace aerie::store

@@ -1,0 +1,247 @@
+#include "store/keyspace/value.h"
+
+#include <array>
+#include <cstring>
+
+#include "store/keyspace/database.h"
+#include "store/keyspace/frozen_string.h"
+#include "store/memory/heap.h"
+#include "store/memory/long_copy.h"
+
+namespace aerie::store {
+namespace {
+
+// Redis keeps a string this short beside its header, and names its encoding for that.
+constexpr std::size_t longest_embedded_string = 44;
+
+template <class Item>
+std::string_view bytes_of(const Item& item) {
+  return {reinterpret_cast<const char*>(&item), sizeof item};
+}
+
+// Bytes in the heap that are freed unless they are kept.
+class Unkept {
+ public:
+  explicit Unkept(std::size_t size) : outside{static_cast<char*>(heap::allocate(size)), size} {}
+  Unkept(const Unkept&) = delete;
+  ~Unkept() {
+    if (outside.data) heap::release(outside.data, outside.size);
+  }
+  char* keep() { return std::exchange(outside.data, nullptr); }
+
+  Entry::Outside outside;
+};
+
+}  // namespace
+
+std::string_view Value::encoding() const {
+  if (is_object()) return entry_->object()->encoding();
+  if (is_integer()) return "int";
+  if (type() == Type::string) return variant() || bytes().size() > longest_embedded_string ? "raw" : "embstr";
+  return type() == Type::set && variant() ? "intset" : "listpack";
+}
+
+std::uint64_t Value::hash() {
+  if (hash_ == 0) hash_ = home_->table().hash(key_);
+  return hash_;
+}
+
+void Value::set_variant(bool variant) { set_type(type(), variant); }
+
+void Value::set_type(Type type, bool variant) {
+  if (entry_->type() == type && entry_->variant() == variant) return;
+  const bool had_expiring_fields = entry_->has_expiring_fields();
+  entry_->type_ = static_cast<std::uint8_t>(type);
+  entry_->variant_ = variant;
+  if (home_) home_->with_expiring_fields_ += std::size_t{entry_->has_expiring_fields()} - had_expiring_fields;
+}
+
+void Value::note_field_expiry(Time time) {
+  if (home_) home_->note_field_expiry(hash(), time);
+  set_variant(true);
+}
+
+void Value::prepare_to_change(std::size_t at, std::size_t count) {
+  if (is_lent()) splice_by_copy(0, 0, 0);
+  if (FrozenString* view = FrozenString::of(bytes())) view->before_change(at, count);
+}
+
+char* Value::splice(std::size_t at, std::size_t removed, std::size_t added) {
+  const std::size_t old_size = bytes().size();
+  const std::size_t size = old_size - removed + added;
+  const std::size_t after = old_size - at - removed;
+  if (size == old_size) return edit(at, added) + at;
+  if (entry_->form() == Form::inlined && size <= Entry::largest_payload) {
+    const std::size_t whole = entry_->size();
+    if (heap::rounded(whole) == heap::rounded(whole - old_size + size)) {
+      char* gap = entry_->payload() + at;
+      std::memmove(gap + added, gap + removed, after + Entry::expiry_size(entry_->expiry()));
+      entry_->payload_size_ = static_cast<std::uint8_t>(size);
+      return gap;
+    }
+  } else if (entry_->form() == Form::outside && size > Entry::largest_payload && !is_lent() &&
+             heap::rounded(size) >= heap::rounded(old_size)) {
+    char* block = edit(at, old_size - at);
+    FrozenString* view = FrozenString::of(bytes());
+    block = static_cast<char*>(heap::resize(block, old_size, size));
+    if (view) view->note_move(block);
+    std::memmove(block + at + added, block + at + removed, after);
+    put(entry_->payload(), Entry::Outside{block, size});
+    return block + at;
+  }
+  return splice_by_copy(at, removed, added);
+}
+
+char* Value::splice_by_copy(std::size_t at, std::size_t removed, std::size_t added) {
+  const std::string_view old = bytes();
+  const std::size_t size = old.size() - removed + added;
+  const auto copy_around_gap = [&](char* to) {
+    copy_bytes(to, old.substr(0, at));
+    copy_bytes(to + at + added, old.substr(at + removed));
+  };
+  if (size <= Entry::largest_payload) {
+    std::array<char, Entry::largest_payload> payload;
+    copy_around_gap(payload.data());
+    replace(Form::inlined, {payload.data(), size}, entry_->expiry());
+    return data() + at;
+  }
+  Unkept block(size);
+  copy_around_gap(block.outside.data);
+  replace(Form::outside, bytes_of(block.outside), entry_->expiry());
+  return block.keep() + at;
+}
+
+void Value::assign(std::unique_ptr<Collection> object) {
+  const Collection* address = object.get();
+  replace(Form::object, bytes_of(address), entry_->expiry());
+  static_cast<void>(object.release());
+}
+
+// Most writes leave the entry's shape as it was.
+[[gnu::always_inline]] inline void Value::store_inside(std::string_view bytes, Expiry expiry) {
+  const bool fits =
+      entry_ && entry_->form() == Form::inlined && entry_->payload_size_ == bytes.size() && !bytes.empty();
+  if (!fits || expiry || entry_->has_expiry()) return replace(Form::inlined, bytes, expiry);
+  std::memmove(entry_->payload(), bytes.data(), bytes.size());
+}
+
+void Value::store_bytes(std::string_view bytes, Expiry expiry) {
+  if (bytes.size() <= Entry::largest_payload) return store_inside(bytes, expiry);
+  if (entry_ && entry_->form() == Form::outside && !is_lent() && !FrozenString::of(entry_->bytes()) &&
+      heap::rounded(entry_->bytes().size()) == heap::rounded(bytes.size())) {
+    const Entry::Outside reused{data(), bytes.size()};
+    write(Form::outside, bytes_of(reused), expiry);
+    copy_value(reused.data, bytes);
+    return;
+  }
+  Unkept block(bytes.size());
+  copy_value(block.outside.data, bytes);
+  replace(Form::outside, bytes_of(block.outside), expiry);
+  block.keep();
+}
+
+void Value::store_integer(std::int64_t number, Expiry expiry) {
+  const std::size_t width = width_of(number);
+  if (entry_ && !expiry && !entry_->has_expiry() && entry_->holds_integer_of(width))
+    return entry_->set_integer(number);
+  replace(Form::integer, bytes_of(number).substr(0, width), expiry);
+}
+
+void Value::store_expiry(Expiry expiry) {
+  write(entry_->form(), {entry_->payload(), entry_->payload_size_}, expiry);
+}
+
+void Value::store_from(Value& source, Expiry expiry) {
+  Entry& from = *source.entry_;
+  if (from.has_expiring_fields() && home_) {
+    if (const Expiry due = from.object()->next_field_expiry()) {
+      // An empty table has nowhere to keep a due time.
+      if (!entry_) replace(Form::inlined, {}, std::nullopt);
+      home_->note_field_expiry(hash(), *due);
+    }
+  }
+  replace(from.form(), {from.payload(), from.payload_size_}, expiry);
+  set_type(from.type(), from.variant());
+  // What the payload points to has a new owner. The payload's own bytes stay, so nothing is allocated.
+  source.set_type(Type::string, false);
+  from.form_ = static_cast<std::uint8_t>(Form::inlined);
+}
+
+void Value::store_copy_of(const Value& source) {
+  if (source.is_object()) {
+    assign(source.entry_->object()->clone());
+  } else if (source.is_integer()) {
+    assign(source.integer());
+  } else {
+    assign(source.bytes());
+  }
+  set_type(source.type(), source.variant());
+}
+
+// Writes the payload, and frees what the old one pointed to.
+[[gnu::noinline]] void Value::replace(Form form, std::string_view payload, Expiry expiry) {
+  const Form old_form = entry_ ? entry_->form() : Form::inlined;
+  const Cause cause = payload.empty() ? Cause::deletion : Cause::change;
+  if (old_form == Form::outside) {
+    const auto old = load<Entry::Outside>(entry_->payload());
+    write(form, payload, expiry);
+    FrozenString::release(old, cause);
+  } else if (old_form == Form::object) {
+    Collection* old = entry_->object();
+    write(form, payload, expiry);
+    Collection::release(old, cause);
+  } else {
+    write(form, payload, expiry);
+  }
+}
+
+void Value::write(Form form, std::string_view payload, Expiry expiry) {
+  const Expiry old_expiry = entry_ ? entry_->expiry() : std::nullopt;
+  const std::size_t head = Entry::head_size(key_.size());
+  const std::size_t size = head + payload.size() + Entry::expiry_size(expiry);
+  // A later time needs no note: the walk that comes for the earlier one takes it.
+  if (home_ && entry_ && expiry && (!old_expiry || *expiry < *old_expiry))
+    home_->note_expiry(hash(), *expiry);
+
+  const std::size_t old_size = entry_ ? head + entry_->payload_size_ + Entry::expiry_size(old_expiry) : 0;
+  if (size == old_size || (entry_ && heap::rounded(size) == heap::rounded(old_size))) {
+    if (!payload.empty()) std::memmove(entry_->payload(), payload.data(), payload.size());
+    entry_->form_ = static_cast<std::uint8_t>(form);
+    entry_->payload_size_ = static_cast<std::uint8_t>(payload.size());
+    entry_->write_expiry(expiry);
+  } else {
+    move_to_new_entry(size, form, payload, expiry);
+  }
+  if (home_ && (expiry || old_expiry)) home_->count_expiry(old_expiry, expiry);
+}
+
+void Value::move_to_new_entry(std::size_t size, Form form, std::string_view payload, Expiry expiry) {
+  Entry* const old = entry_;
+  Entry* const entry = Entry::allocate(key_, size);
+  if (old) *entry = *old;
+  entry->form_ = static_cast<std::uint8_t>(form);
+  entry->payload_size_ = static_cast<std::uint8_t>(payload.size());
+  copy_bytes(entry->payload(), payload);
+  entry->write_expiry(expiry);
+  if (!home_) {
+    entry_ = entry;
+  } else if (old) {
+    home_->replace(old, entry, hash());
+  } else {
+    home_->insert(entry, hash());
+  }
+  if (old) heap::release(old, old->size());
+}
+
+OwnedValue::OwnedValue(Type type) {
+  store_bytes({}, std::nullopt);
+  set_type(type, false);
+}
+
+OwnedValue OwnedValue::copy_of(const Value& source) {
+  OwnedValue copy(source.type());
+  copy.store_copy_of(source);
+  return copy;
+}
+
+}  // namespace aerie::store

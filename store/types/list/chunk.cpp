@@ -1,0 +1,111 @@
+#include "store/types/list/chunk.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "store/types/list/frozen.h"
+
+namespace aerie::store {
+
+// Delegating makes the destructor run if a copy fails halfway.
+ChunkRing::ChunkRing(const ChunkRing& other) : ChunkRing() {
+  resize_slots(other.size_);
+  for (std::size_t i = 0; i < other.size_; ++i) insert(i, other[i].run()).first = other[i].first;
+}
+
+ChunkRing::ChunkRing(ChunkRing&& other) noexcept
+    : slots_(std::move(other.slots_)),
+      head_(other.head_),
+      size_(std::exchange(other.size_, 0)),
+      block_bytes_(std::exchange(other.block_bytes_, 0)),
+      generation_(other.generation_) {}
+
+[[gnu::noinline]] void ChunkRing::before_slot_changes(std::size_t slot) noexcept {
+  view_->before_slot_changes(slot);
+}
+
+[[gnu::noinline]] void ChunkRing::copy_block(ListChunk& chunk) noexcept {
+  view_->attempt([&] { reallocate(chunk, chunk.room(End::back), End::back, chunk.room(End::front)); });
+}
+
+void ChunkRing::fill(ListChunk& chunk, ListRun run, std::size_t room, End side, std::size_t other_room) {
+  const std::size_t size = run.bytes.size();
+  const std::size_t capacity = heap::rounded(size + room + other_room);
+  chunk.data = static_cast<char*>(heap::allocate(capacity));
+  chunk.capacity = capacity;
+  chunk.begin = side == End::front ? capacity - size - other_room : other_room;
+  chunk.end = chunk.begin + size;
+  chunk.count = static_cast<std::uint32_t>(run.count);
+  chunk.generation = generation_;
+  copy_bytes(chunk.data + chunk.begin, run.bytes);
+  block_bytes_ += capacity;
+}
+
+ListChunk& ChunkRing::insert(std::size_t index, ListRun run, std::size_t room, End side) {
+  if (size_ == slots_.size()) resize_slots(size_ + 1);
+  ListChunk chunk;
+  fill(chunk, run, room, side, 0);
+  ChunkRing& ring = *this;
+  if (2 * index < size_) {
+    --head_;
+    for (std::size_t i = 0; i < index; ++i) ring[i] = ring[i + 1];
+  } else {
+    for (std::size_t i = size_; i > index; --i) ring[i] = ring[i - 1];
+  }
+  ++size_;
+  return ring[index] = chunk;
+}
+
+void ChunkRing::reallocate(ListChunk& chunk, std::size_t room, End side, std::size_t other_room) {
+  ListChunk old = chunk;
+  fill(chunk, old.run(), room, side, other_room);
+  vacate(old, Cause::change);
+}
+
+void ChunkRing::vacate(ListChunk& chunk, Cause cause) noexcept {
+  if (chunk.data && !(is_shared(chunk) && view_->take_block(chunk, cause)))
+    heap::release(chunk.data, chunk.capacity);
+  block_bytes_ -= chunk.capacity;
+  chunk = {};
+}
+
+void ChunkRing::erase(std::size_t index, std::size_t count) noexcept {
+  for (std::size_t i = 0; i < count; ++i) vacate((*this)[index + i]);
+  close_up(index, count);
+}
+
+void ChunkRing::extract(std::size_t index, std::size_t count, ChunkRing& part) {
+  part.resize_slots(count);
+  for (; part.size_ < count; ++part.size_) {
+    part.block_bytes_ += (part[part.size_] = std::as_const(*this)[index + part.size_]).capacity;
+  }
+  block_bytes_ -= part.block_bytes_;
+  close_up(index, count);
+}
+
+void ChunkRing::close_up(std::size_t index, std::size_t count) noexcept {
+  if (count == 0) return;
+  ChunkRing& ring = *this;
+  size_ -= count;
+  if (2 * index < size_) {
+    for (std::size_t i = index; i-- > 0;) ring[i + count] = ring[i];
+    head_ += count;
+  } else {
+    for (std::size_t i = index; i < size_; ++i) ring[i] = ring[i + count];
+  }
+}
+
+void ChunkRing::shrink_if_sparse() {
+  if (size_ > 0 && 8 * size_ <= slots_.size()) resize_slots(2 * size_);
+}
+
+void ChunkRing::resize_slots(std::size_t count) {
+  Block<ListChunk> slots(std::bit_ceil(std::max<std::size_t>(count, 2)));
+  for (std::size_t i = 0; i < size_; ++i) slots[i] = std::as_const(*this)[i];
+  if (view_) view_->take_slots(slots_);
+  slots_ = std::move(slots);
+  head_ = 0;
+}
+
+}  // namespace aerie::store

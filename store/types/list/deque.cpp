@@ -1,0 +1,204 @@
+#include "store/types/list/deque.h"
+
+#include <cstring>
+#include <memory>
+
+#include "store/memory/reclaimer.h"
+#include "store/memory/tidying.h"
+#include "store/types/list/frozen.h"
+
+namespace aerie::store {
+namespace {
+
+constexpr std::size_t chunks_freed_per_step = 128;
+constexpr std::size_t chunks_moved_per_step = 16;
+
+}  // namespace
+
+void ListDeque::start_with(ListRun run) {
+  chunks_.insert(0, run);
+  size_ = run.count;
+}
+
+ListDeque::Place ListDeque::locate(std::size_t index) const {
+  const std::int64_t number = chunks_[0].first + static_cast<std::int64_t>(index);
+  std::size_t low = 0;
+  for (std::size_t high = chunks_.size(); high - low > 1;) {
+    const std::size_t middle = (low + high) / 2;
+    (chunks_[middle].first <= number ? low : high) = middle;
+  }
+  return {low, static_cast<std::size_t>(number - chunks_[low].first)};
+}
+
+// Room comes in proportion to the list: a long one gets whole chunks at once, and a short one wastes little.
+void ListDeque::make_room(End side, std::size_t needed, RunLimit limit) {
+  const auto room_beside = [&](std::size_t taken) {
+    return std::max(needed, std::min(chunks_.memory() / 8, limit.bytes - taken));
+  };
+  std::int64_t number = 0;
+  if (size_ > 0) {
+    ListChunk& chunk = chunks_[chunks_.index_of(side)];
+    const std::size_t taken = chunk.capacity - chunk.room(side);
+    if (limit.admits(taken + needed, chunk.count + 1))
+      return chunks_.reallocate(chunk, room_beside(taken), side, taken - chunk.size());
+    trim(chunk);
+    number = side == End::front ? chunk.first : chunk.past_last();
+  }
+  chunks_.insert(side == End::front ? 0 : chunks_.size(), empty_run, room_beside(1), side).first = number;
+}
+
+// Drops the chunks that `count` items cover whole, and gives the number of items that are still to go.
+std::size_t ListDeque::drop_chunks(End side, std::size_t count) noexcept {
+  std::size_t whole = 0;
+  for (; whole < chunks_.size(); ++whole) {
+    const std::size_t here = chunks()[side == End::front ? whole : chunks_.size() - 1 - whole].count;
+    if (here > count) break;
+    count -= here;
+  }
+  const std::size_t first = side == End::front ? 0 : chunks_.size() - whole;
+  const auto free_later = [&] {
+    // Made first, so that a failure cannot free blocks that are shared.
+    auto dropped = std::make_unique<ListDeque>();
+    chunks_.extract(first, whole, dropped->chunks_);
+    if (!chunks_.view() || !chunks_.view()->take_chunks(dropped)) reclaim(std::move(dropped));
+  };
+  if (whole <= chunks_freed_per_step || !if_memory_allows(free_later)) chunks_.erase(first, whole);
+  if_memory_allows([&] { chunks_.shrink_if_sparse(); });
+  return count;
+}
+
+void ListDeque::put(std::size_t index, const ListItem& item, bool replaces, RunLimit limit) {
+  const Place place = locate(index);
+  ListChunk& chunk = chunks_[place.chunk];
+  const RunEdit edit = chunk.run().edit(place.index, replaces ? 1 : 0, &item);
+  const std::size_t growth = replaces ? 0 : 1;
+  const std::size_t chunks_before = chunks_.size();
+  if (limit.admits(chunk.size() - edit.removed + edit.added(), chunk.count + growth)) {
+    apply(chunk, edit);
+    chunk.count += growth;
+  } else {
+    put_in_own_chunk(place, item, replaces);
+  }
+  size_ += growth;
+  mend(place.chunk, place.chunk + 1 + chunks_.size() - chunks_before, limit);
+}
+
+void ListDeque::apply(ListChunk& chunk, const RunEdit& edit) {
+  if (edit.added() > edit.removed + chunk.room(End::back))
+    chunks_.reallocate(chunk, edit.added() - edit.removed);
+  chunks_.unshare(chunk);
+  char* at = chunk.data + chunk.begin + edit.at;
+  std::memmove(at + edit.added(), at + edit.removed, chunk.size() - edit.at - edit.removed);
+  edit.write(at);
+  chunk.end = chunk.end - edit.removed + edit.added();
+}
+
+// Leaves the items before the place where they are, then the new one, then the rest. mend() must follow.
+void ListDeque::put_in_own_chunk(Place place, const ListItem& item, bool replaces) {
+  const ListRun run = chunks_[place.chunk].run();
+  const std::size_t first_after = place.index + (replaces ? 1 : 0);
+  if (first_after == 0) return chunks_.insert(place.chunk, empty_run, item.size()).push(End::back, item);
+
+  const RunGap gap = run.gap_at(first_after);
+  chunks_.insert(place.chunk + 1, empty_run, item.size()).push(End::back, item);
+  try {
+    ListChunk& rest =
+        chunks_.insert(place.chunk + 2, {run.bytes.substr(run.offset_of(gap)), run.count - first_after});
+    rest.data[rest.begin] = static_cast<char>(gap.after());
+  } catch (...) {
+    chunks_.erase(place.chunk + 1, 1);
+    throw;
+  }
+  chunks_.unshare(chunks_[place.chunk]).drop(End::back, run.count - place.index);
+}
+
+std::size_t ListDeque::remove(const ListItem& unwanted, End from, std::size_t most, RunLimit limit) {
+  std::size_t removed = 0;
+  std::size_t low = chunks_.size();
+  std::size_t high = 0;
+  for (std::size_t step = 0; step < chunks_.size() && removed < most; ++step) {
+    const std::size_t at = from == End::front ? step : chunks_.size() - 1 - step;
+    if (chunks_.is_shared(chunks()[at]) && chunks()[at].run().count_of(unwanted) == 0) continue;
+    ListChunk& chunk = chunks_.unshare(chunks_[at]);
+    const ListRun left = chunk.run().remove(chunk.data + chunk.begin, unwanted, from, most - removed);
+    if (left.count == chunk.count) continue;
+    removed += chunk.count - left.count;
+    chunk.count = static_cast<std::uint32_t>(left.count);
+    chunk.end = chunk.begin + left.bytes.size();
+    low = std::min(low, at);
+    high = std::max(high, at + 1);
+  }
+  size_ -= removed;
+  if (removed > 0) mend(low, high, limit);
+  return removed;
+}
+
+// After changes to the chunks in [from, to): drops the empty ones, merges neighbours that fit in one, gives
+// back spare room and puts the numbers right.
+void ListDeque::mend(std::size_t from, std::size_t to, RunLimit limit) noexcept {
+  if (from > 0) --from;
+  if (to < chunks_.size()) ++to;
+  std::size_t kept = from;
+  for (std::size_t at = from; at < to; ++at) {
+    if (chunks_[at].count == 0 || (kept > from && merge(chunks_[kept - 1], chunks_[at], limit))) {
+      chunks_.vacate(chunks_[at]);
+    } else {
+      std::swap(chunks_[kept++], chunks_[at]);
+    }
+  }
+  chunks_.erase(kept, to - kept);
+  for (std::size_t at = from; at < kept; ++at) trim(chunks_[at]);
+  renumber(from, kept);
+  if_memory_allows([&] { chunks_.shrink_if_sparse(); });
+}
+
+// Adds the items of `right` to `left`, if they fit.
+bool ListDeque::merge(ListChunk& left, ListChunk& right, RunLimit limit) noexcept {
+  const std::size_t added = right.size() - 1;
+  if (!limit.admits(left.size() + added, left.count + right.count)) return false;
+  if (left.room(End::back) < added && !if_memory_allows([&] { chunks_.reallocate(left, added); }))
+    return false;
+  chunks_.unshare(left);
+  left.data[left.end - 1] ^= right.data[right.begin];
+  copy_bytes(left.data + left.end, right.run().bytes.substr(1));
+  left.end += added;
+  left.count += right.count;
+  return true;
+}
+
+void ListDeque::trim(ListChunk& chunk) noexcept {
+  if (heap::rounded(chunk.size()) < chunk.capacity - chunk.capacity / 16)
+    if_memory_allows([&] { chunks_.reallocate(chunk, 0); });
+}
+
+// The numbers in [from, to) are wrong, and those on its two sides may disagree. The shorter side gives way.
+void ListDeque::renumber(std::size_t from, std::size_t to) noexcept {
+  if (from < chunks_.size() - to) {
+    for (std::size_t at = to; at-- > 0;) {
+      const std::int64_t first = chunks_[at + 1].first - static_cast<std::int64_t>(chunks_[at].count);
+      if (std::exchange(chunks_[at].first, first) == first && at < from) return;
+    }
+  } else {
+    for (std::size_t at = std::max<std::size_t>(from, 1); at < chunks_.size(); ++at) {
+      const std::int64_t first = chunks_[at - 1].past_last();
+      if (std::exchange(chunks_[at].first, first) == first && at >= to) return;
+    }
+  }
+}
+
+std::uint64_t ListDeque::relocate_some(std::uint64_t cursor) {
+  if (cursor == 0) chunks_.relocate_slots();
+  const std::size_t stop = std::min(chunks_.size(), cursor + chunks_moved_per_step);
+  for (; cursor < stop; ++cursor) {
+    ListChunk& chunk = chunks_[cursor];
+    chunk.data = static_cast<char*>(heap::relocate(chunk.data, chunk.capacity));
+  }
+  return cursor < chunks_.size() ? cursor : 0;
+}
+
+bool ListDeque::dispose_some() {
+  chunks_.erase(0, std::min(chunks_.size(), chunks_freed_per_step));
+  return chunks_.size() > 0;
+}
+
+}  // namespace aerie::store

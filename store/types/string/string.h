@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/numbers.h"
+#include "store/keyspace/encoding_limits.h"
+#include "store/keyspace/value.h"
+
+namespace aerie::store {
+
+// A view of a value as a string. Each type has such a view: it owns nothing, is made for each use, and takes
+// an empty value as an empty one of its own type.
+//
+// Text that spells an integer is kept as the number until it is changed in place.
+class String {
+ public:
+  static constexpr Type type = Type::string;
+  static constexpr std::size_t digest_size = 16;
+
+  String(Value& value, const EncodingLimits& /*limits*/) : value_(value) {}
+
+  // The view lasts until the value changes or `room` is used again.
+  [[gnu::always_inline]] std::string_view text(Digits& room) const {
+    return value_.is_integer() ? room.print(value_.integer()) : value_.bytes();
+  }
+  std::size_t size() const {
+    Digits room;
+    return text(room).size();
+  }
+  std::optional<std::int64_t> integer() const {
+    return value_.is_integer() ? value_.integer() : parse_integer(value_.bytes());
+  }
+  // XXH3, in hexadecimal.
+  std::string digest() const;
+
+  void assign(std::int64_t number) {
+    value_.assign(number);
+    value_.set_variant(false);
+  }
+  void assign(std::string_view text) {
+    value_.assign(text);
+    value_.set_variant(false);
+  }
+  // All the bytes, of which those from `begin` to `end` may be changed in place. They are first padded with
+  // zeros up to `end`.
+  std::span<char> edit(std::size_t begin, std::size_t end);
+  // As Value::splice().
+  char* splice(std::size_t at, std::size_t removed, std::size_t added);
+
+ private:
+  Value& value_;
+};
+
+}  // namespace aerie::store

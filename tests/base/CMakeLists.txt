@@ -1,0 +1,1 @@
+aerie_tests(base aerie_base aerie_test_support)
