@@ -1,14 +1,33 @@
 include(GNUInstallDirs)
 
 install(TARGETS aerie-server COMPONENT server)
-install(FILES README.md redis.conf.example DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
+install(FILES README.md CONTRIBUTING.md redis.conf.example
+        DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
 
-# The binary holds these libraries, and their licences ask that it carry their notices.
-foreach(package liblua5.1-0-dev lua-cjson-dev lua-bitop-dev)
-  install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}
-          RENAME copyright.${package} COMPONENT server OPTIONAL)
-endforeach()
+# The licence notices of the code that is inside the binary, whether linked statically or compiled from headers.
+# A missing one fails the installation, so that no package or image goes out without it.
+set(notices_folder ${CMAKE_INSTALL_DOCDIR}/third-party)
+function(aerie_install_notice library debian_package)
+  install(FILES /usr/share/doc/${debian_package}/copyright
+          DESTINATION ${notices_folder} RENAME ${library}.txt COMPONENT notices)
+endfunction()
+aerie_install_notice(lua liblua5.1-0-dev)
+aerie_install_notice(lua-cjson lua-cjson-dev)
+aerie_install_notice(lua-bitop lua-bitop-dev)
+aerie_install_notice(xxhash libxxhash-dev)
+aerie_install_notice(spdlog libspdlog-dev)
+aerie_install_notice(fmt libfmt-dev)
+aerie_install_notice(liburing liburing-dev)
+
+# libbacktrace is a part of GCC, with no package of its own. Its notice is the comment that opens its header.
+get_directory_property(backtrace_header DIRECTORY ${PROJECT_SOURCE_DIR}/server DEFINITION backtrace_header)
+file(READ "${backtrace_header}" backtrace_text)
+if(NOT backtrace_text MATCHES "^/\\* ([^*]*Copyright[^*]*Redistribution[^*]*[^ *]) *\\*/")
+  message(FATAL_ERROR "${backtrace_header} does not open with libbacktrace's licence notice")
+endif()
+file(WRITE ${PROJECT_BINARY_DIR}/libbacktrace.txt "${CMAKE_MATCH_1}\n")
+install(FILES ${PROJECT_BINARY_DIR}/libbacktrace.txt DESTINATION ${notices_folder} COMPONENT notices)
 
 # These name fixed paths and a user, so only the Debian package has them.
 install(FILES packaging/debian/aerie.service DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
