@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace aerie::store {
+namespace aerie {
 
 static_assert(std::endian::native == std::endian::little, "packed layouts are little-endian");
 
@@ -74,4 +74,4 @@ inline void prefetch(const void* start, std::size_t size = 1) {
   }
 }
 
-}  // namespace aerie::store
+}  // namespace aerie

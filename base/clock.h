@@ -66,7 +66,7 @@ class Clock {
 
   Steady steady() const { return steady_; }
   Wall wall() const { return Wall(steady_.time_since_epoch() + wall_offset_); }
-  store::Time now() const { return std::chrono::floor<std::chrono::milliseconds>(wall()); }
+  Time now() const { return std::chrono::floor<std::chrono::milliseconds>(wall()); }
 
   // Moves on, never back: by the counter if that is plausible, and otherwise by the system's clocks.
   [[gnu::always_inline]] Steady tick() {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 
-namespace aerie::store {
+namespace aerie {
 namespace {
 
-constexpr int most_star_runs = 1000;
+constexpr int max_star_runs = 1000;
 
 // Signed, because Redis orders the ends of a range as signed bytes.
 signed char folded(char byte, Case letter_case) {
@@ -69,7 +69,7 @@ bool glob_match(std::string_view pattern, std::string_view text, Case letter_cas
     if (pattern.starts_with('*')) {
       pattern.remove_prefix(1);
       if (pattern.empty()) return true;
-      if (!pattern.starts_with('*') && ++star_runs > most_star_runs) return false;
+      if (!pattern.starts_with('*') && ++star_runs > max_star_runs) return false;
       after_star = pattern;
       retry_at = at + 1;
     } else if (!pattern.empty() && take_element(pattern, text[at], letter_case)) {
@@ -84,4 +84,4 @@ bool glob_match(std::string_view pattern, std::string_view text, Case letter_cas
   return pattern.find_first_not_of('*') == std::string_view::npos;
 }
 
-}  // namespace aerie::store
+}  // namespace aerie

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace aerie::store {
+namespace aerie {
 
 enum class Case : bool { sensitive, insensitive };
 
@@ -18,4 +18,4 @@ enum class Case : bool { sensitive, insensitive };
 // Takes time in proportion to the product of the two lengths at worst, and no memory.
 bool glob_match(std::string_view pattern, std::string_view text, Case letter_case = Case::sensitive);
 
-}  // namespace aerie::store
+}  // namespace aerie

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <limits>
 
-namespace aerie::store {
+namespace aerie {
 namespace {
 
 // The largest long double has 4,933 digits before its point.
@@ -70,4 +70,4 @@ std::string format_long_double(long double value) {
   return std::string(text == "-0" ? "0" : text);
 }
 
-}  // namespace aerie::store
+}  // namespace aerie

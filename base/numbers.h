@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace aerie::store {
+namespace aerie {
 
 namespace detail {
 bool read_integer(std::string_view text, std::int64_t& value);
@@ -42,4 +42,4 @@ class Digits {
   std::array<char, 20> text_;
 };
 
-}  // namespace aerie::store
+}  // namespace aerie

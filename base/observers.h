@@ -24,7 +24,11 @@ class Observers {
     } else {
       members_.push_back(&observer);
     }
-    present ? ++count_ : --count_;
+    if (present) {
+      ++count_;
+    } else {
+      --count_;
+    }
   }
   void add(Observer& observer) { set(observer, true); }
   void remove(Observer& observer) { set(observer, false); }

@@ -1,8 +1,11 @@
 #include "base/random.h"
 
 #include <cstdlib>
+#include <vector>
 
-namespace aerie::store {
+#include "base/hex.h"
+
+namespace aerie {
 
 std::uint64_t random_seed() {
   // One system call serves many small tables.
@@ -15,4 +18,10 @@ std::uint64_t random_seed() {
   return pool[--left];
 }
 
-}  // namespace aerie::store
+std::string random_hex(std::size_t length) {
+  std::vector<unsigned char> bytes((length + 1) / 2);
+  arc4random_buf(bytes.data(), bytes.size());
+  return to_hex(bytes).substr(0, length);
+}
+
+}  // namespace aerie

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
-namespace aerie::store {
+namespace aerie {
 
 // SplitMix64: fast and fair, but not for secrets.
 class Random {
@@ -27,4 +28,7 @@ class Random {
 // A seed that clients cannot work out, so that they cannot aim collisions at a table.
 std::uint64_t random_seed();
 
-}  // namespace aerie::store
+// `length` hexadecimal digits that nobody can predict, for IDs and passwords.
+std::string random_hex(std::size_t length);
+
+}  // namespace aerie

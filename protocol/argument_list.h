@@ -33,7 +33,7 @@ class ArgumentList {
   static constexpr std::size_t kept_slots = 16 * 1024;
 
   // Room for `count` more arguments, which join the list when size_ is advanced over them.
-  std::string_view* room_for(std::size_t count) {
+  std::string_view* reserve_tail(std::size_t count) {
     if (slots_.size() - size_ < count) [[unlikely]]
       grow(count);
     return slots_.data() + size_;

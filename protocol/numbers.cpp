@@ -33,15 +33,6 @@ char* put_decimal(char* out, const Decimal& decimal) {
 
 }  // namespace
 
-std::optional<std::int64_t> parse_integer(std::string_view text) {
-  if ((text.starts_with('0') && text.size() > 1) || text.starts_with("-0")) return std::nullopt;
-  std::int64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, value);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
-  return value;
-}
-
 std::string_view format_double(double value, DoubleBuffer& buffer) {
   if (std::isnan(value)) return "nan";
   char* out = buffer.data();

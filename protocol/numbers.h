@@ -2,13 +2,9 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 namespace aerie::protocol {
-
-// Accepts only the one canonical spelling of a 64-bit integer: no "+", spaces, leading zeros or "-0".
-std::optional<std::int64_t> parse_integer(std::string_view text);
 
 using DoubleBuffer = std::array<char, 32>;
 

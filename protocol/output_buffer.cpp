@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cassert>
 #include <new>
 #include <utility>
+
+#include "base/invariant.h"
 
 namespace aerie::protocol {
 
@@ -84,14 +85,15 @@ void OutputBuffer::set_limit(std::size_t bytes) {
   close_tail();
   while (!bytes.empty()) {
     if (tail_ == nullptr || tail_->spare() == 0) {
-      std::size_t least = block_size;
-      if (pool.is_strained()) least = std::clamp(4 * size_with_room_, smallest_block, block_size);
+      std::size_t minimum = block_size;
+      if (pool.is_strained()) minimum = std::clamp(4 * size_with_free_space_, smallest_block, block_size);
       // Often only a line end and a header lie between two loans.
-      if (tail_ != nullptr && tail_->loan) least = smallest_block;
-      if (add_block(tail_, std::clamp(bytes.size(), least - sizeof(Block), largest_block)) == nullptr) break;
+      if (tail_ != nullptr && tail_->loan) minimum = smallest_block;
+      if (add_block(tail_, std::clamp(bytes.size(), minimum - sizeof(Block), largest_block)) == nullptr)
+        break;
     }
     const std::string_view rest = tail_->fill(bytes);
-    size_with_room_ += bytes.size() - rest.size();
+    size_with_free_space_ += bytes.size() - rest.size();
     bytes = rest;
   }
   open_tail();
@@ -108,7 +110,7 @@ void OutputBuffer::append(std::string_view bytes, std::shared_ptr<const void> lo
     block->loan = std::move(loan);
     memory_ += bytes.size();
     borrowed_ += bytes.size();
-    size_with_room_ += bytes.size();
+    size_with_free_space_ += bytes.size();
   }
   open_tail();
 }
@@ -124,7 +126,7 @@ void OutputBuffer::splice(OutputBuffer& other) {
     other.close_tail();
     (empty() ? head_ : tail_->next) = std::exchange(other.head_, nullptr);
     tail_ = other.tail_;
-    size_with_room_ += other.size_with_room_;
+    size_with_free_space_ += other.size_with_free_space_;
     memory_ += std::exchange(other.memory_, 0);
     borrowed_ += std::exchange(other.borrowed_, 0);
     open_tail();
@@ -133,7 +135,7 @@ void OutputBuffer::splice(OutputBuffer& other) {
 }
 
 void OutputBuffer::insert(Mark mark, std::string_view bytes) {
-  assert(bytes.size() <= max_insertion);
+  invariant(bytes.size() <= max_insertion, "a deferred header is short");
   if (mark.block_ == tail_ && mark.at_ == cursor_) return append(bytes);
   if (!admit(bytes.size())) return;
   close_tail();
@@ -155,7 +157,7 @@ void OutputBuffer::insert(Mark mark, std::string_view bytes) {
   }
   std::memmove(at + bytes.size(), shifted.data(), shifted.size());
   block->end = std::copy(bytes.begin(), bytes.end(), at) + shifted.size();
-  size_with_room_ += added;
+  size_with_free_space_ += added;
   open_tail();
 }
 
@@ -165,7 +167,7 @@ void OutputBuffer::rewind(Mark mark) {
   while (link != nullptr) release(std::exchange(link, link->next));
   tail_ = mark.block_;
   if (tail_ != nullptr)
-    size_with_room_ -= static_cast<std::size_t>(std::exchange(tail_->end, mark.at_) - mark.at_);
+    size_with_free_space_ -= static_cast<std::size_t>(std::exchange(tail_->end, mark.at_) - mark.at_);
   open_tail();
 }
 
@@ -183,14 +185,14 @@ std::size_t OutputBuffer::gather(std::span<iovec> parts, std::size_t enough) con
 std::string_view OutputBuffer::front() const { return empty() ? std::string_view() : content(*head_); }
 
 void OutputBuffer::consume(std::size_t count) {
-  assert(count <= size());
+  invariant(count <= size(), "no more is sent than there is");
   close_tail();
   while (head_ != nullptr && count >= head_->size()) {
     count -= head_->size();
     drop_head();
   }
   if (head_ != nullptr) head_->begin += count;
-  size_with_room_ -= count;
+  size_with_free_space_ -= count;
   open_tail();
 }
 
@@ -206,7 +208,7 @@ void OutputBuffer::clear() {
   while (head_ != nullptr) drop_head();
   tail_ = nullptr;
   cursor_ = end_ = nullptr;
-  size_with_room_ = 0;
+  size_with_free_space_ = 0;
   overflowed_ = false;
 }
 
@@ -240,7 +242,7 @@ void OutputBuffer::drop_head() {
 }
 
 void OutputBuffer::release(Block* block) {
-  size_with_room_ -= block->size();
+  size_with_free_space_ -= block->size();
   memory_ -= block->footprint;
   const std::size_t allocated = block->loan ? sizeof(Block) : block->footprint;
   borrowed_ -= block->footprint - allocated;
@@ -253,22 +255,22 @@ std::string_view OutputBuffer::content(const Block& block) const {
 }
 
 void OutputBuffer::close_tail() {
-  size_with_room_ -= room();
+  size_with_free_space_ -= free_space();
   end_ = cursor_;
   if (tail_ != nullptr) tail_->end = cursor_;
 }
 
 void OutputBuffer::open_tail() {
   cursor_ = end_ = tail_ != nullptr ? tail_->end : nullptr;
-  if (tail_ == nullptr || overflowed_ || size_with_room_ >= limit_) return;
-  end_ += std::min(tail_->spare(), limit_ - size_with_room_);
-  size_with_room_ += room();
+  if (tail_ == nullptr || overflowed_ || size_with_free_space_ >= limit_) return;
+  end_ += std::min(tail_->spare(), limit_ - size_with_free_space_);
+  size_with_free_space_ += free_space();
 }
 
 void OutputBuffer::swap(OutputBuffer& other) noexcept {
   std::swap(cursor_, other.cursor_);
   std::swap(end_, other.end_);
-  std::swap(size_with_room_, other.size_with_room_);
+  std::swap(size_with_free_space_, other.size_with_free_space_);
   std::swap(head_, other.head_);
   std::swap(tail_, other.tail_);
   std::swap(memory_, other.memory_);

@@ -41,7 +41,7 @@ class OutputBuffer {
   ~OutputBuffer() { clear(); }
 
   bool empty() const { return head_ == nullptr; }
-  std::size_t size() const { return size_with_room_ - room(); }
+  std::size_t size() const { return size_with_free_space_ - free_space(); }
   std::size_t memory() const { return memory_; }
   // The part of memory() that it refers to without owning it.
   std::size_t borrowed() const { return borrowed_; }
@@ -53,7 +53,7 @@ class OutputBuffer {
 
   void append(std::string_view bytes) {
     // An empty view wraps round and takes the slow path, so memcpy never sees a null pointer.
-    if (bytes.size() - 1 < room()) [[likely]] {
+    if (bytes.size() - 1 < free_space()) [[likely]] {
       std::memcpy(cursor_, bytes.data(), bytes.size());
       cursor_ += bytes.size();
     } else {
@@ -70,7 +70,7 @@ class OutputBuffer {
   void splice(OutputBuffer& other);
 
   // For formatting in place: write at most room() bytes at cursor(), then advance_to() their end.
-  std::size_t room() const { return static_cast<std::size_t>(end_ - cursor_); }
+  std::size_t free_space() const { return static_cast<std::size_t>(end_ - cursor_); }
   char* cursor() { return cursor_; }
   void advance_to(char* end) { cursor_ = end; }
 
@@ -118,7 +118,8 @@ class OutputBuffer {
 
   char* cursor_ = nullptr;
   char* end_ = nullptr;
-  std::size_t size_with_room_ = 0;  // Counts the room as filled, so that adding only has to move cursor_.
+  std::size_t size_with_free_space_ =
+      0;  // Counts the room as filled, so that adding only has to move cursor_.
   Block* head_ = nullptr;
   Block* tail_ = nullptr;
   std::size_t memory_ = 0;

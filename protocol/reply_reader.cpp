@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "protocol/numbers.h"
+#include "base/numbers.h"
 
 namespace aerie::protocol {
 namespace {

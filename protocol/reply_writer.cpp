@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cassert>
 #include <charconv>
 #include <utility>
 
+#include "base/invariant.h"
 #include "protocol/numbers.h"
 
 namespace aerie::protocol {
@@ -25,7 +25,11 @@ void ReplyWriter::boolean(bool value) {
 void ReplyWriter::real(double value) {
   DoubleBuffer digits;
   const std::string_view text = format_double(value, digits);
-  resp3_ ? line(',', text) : bulk(text);
+  if (resp3_) {
+    line(',', text);
+  } else {
+    bulk(text);
+  }
 }
 
 void ReplyWriter::big_number(std::string_view digits) { resp3_ ? line('(', digits) : bulk(digits); }
@@ -42,7 +46,7 @@ void ReplyWriter::bulk_integer(std::int64_t value) {
 }
 
 void ReplyWriter::verbatim(std::string_view text, std::string_view format) {
-  assert(format.size() == 3);
+  invariant(format.size() == 3, "a verbatim format has three letters");
   if (!resp3_) return bulk(text);
   header('=', static_cast<std::int64_t>(format.size() + 1 + text.size()));
   raw(format);
@@ -81,9 +85,10 @@ void ReplyWriter::line(char type, std::string_view text) {
   raw("\r\n");
 }
 
-void ReplyWriter::finish(Slot slot, char type, std::size_t count) {
+void ReplyWriter::finish(Placeholder placeholder, char type, std::size_t count) {
   std::array<char, longest_header> text;
-  buffer_->insert(slot, {text.data(), put_header(text.data(), type, static_cast<std::int64_t>(count))});
+  buffer_->insert(placeholder,
+                  {text.data(), put_header(text.data(), type, static_cast<std::int64_t>(count))});
 }
 
 }  // namespace aerie::protocol

@@ -26,7 +26,7 @@ class ErrorListener {
 // Nothing here throws: see abandoned().
 class ReplyWriter {
  public:
-  using Slot = OutputBuffer::Mark;
+  using Placeholder = OutputBuffer::Mark;
 
   explicit ReplyWriter(OutputBuffer& buffer, ErrorListener* listener = nullptr)
       : buffer_(&buffer), listener_(listener) {}
@@ -50,7 +50,7 @@ class ReplyWriter {
   void big_number(std::string_view digits);
 
   void bulk(std::string_view text) {
-    if (text.size() + longest_header + 2 > buffer_->room() || text.empty()) [[unlikely]]
+    if (text.size() + longest_header + 2 > buffer_->free_space() || text.empty()) [[unlikely]]
       return bulk_in_parts(text);
     char* out = put_header(buffer_->cursor(), '$', static_cast<std::int64_t>(text.size()));
     std::memcpy(out, text.data(), text.size());
@@ -75,12 +75,18 @@ class ReplyWriter {
 
   // For an aggregate whose length is known only after its elements. Slots may nest, and are finished
   // innermost first, with nothing sent from the buffer in between. One that is never finished adds nothing.
-  Slot defer() const { return buffer_->mark(); }
-  void finish_array(Slot slot, std::size_t count) { finish(slot, '*', count); }
-  void finish_map(Slot slot, std::size_t pairs) {
-    resp3_ ? finish(slot, '%', pairs) : finish(slot, '*', 2 * pairs);
+  Placeholder defer() const { return buffer_->mark(); }
+  void finish_array(Placeholder placeholder, std::size_t count) { finish(placeholder, '*', count); }
+  void finish_map(Placeholder placeholder, std::size_t pairs) {
+    if (resp3_) {
+      finish(placeholder, '%', pairs);
+    } else {
+      finish(placeholder, '*', 2 * pairs);
+    }
   }
-  void finish_set(Slot slot, std::size_t count) { finish(slot, resp3_ ? '~' : '*', count); }
+  void finish_set(Placeholder placeholder, std::size_t count) {
+    finish(placeholder, resp3_ ? '~' : '*', count);
+  }
 
   // Bytes that are already RESP.
   void raw(std::string_view bytes) { buffer_->append(bytes); }
@@ -112,7 +118,7 @@ class ReplyWriter {
   }
 
   void header(char type, std::int64_t value) {
-    if (buffer_->room() < longest_header) [[unlikely]]
+    if (buffer_->free_space() < longest_header) [[unlikely]]
       return header_by_copy(type, value);
     buffer_->advance_to(put_header(buffer_->cursor(), type, value));
   }
@@ -121,7 +127,7 @@ class ReplyWriter {
   void header_by_copy(char type, std::int64_t value);
   void bulk_in_parts(std::string_view text);
   void line(char type, std::string_view text);
-  void finish(Slot slot, char type, std::size_t count);
+  void finish(Placeholder placeholder, char type, std::size_t count);
 
   OutputBuffer* buffer_;
   ErrorListener* listener_;

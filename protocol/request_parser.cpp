@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "protocol/numbers.h"
+#include "base/numbers.h"
 #include "protocol/words.h"
 
 namespace aerie::protocol {

@@ -7,6 +7,8 @@
 
 #include "protocol/argument_list.h"
 
+// RESP, in both directions and with no socket. A server reads with RequestParser and writes with a
+// ReplyWriter into an OutputBuffer. As another server's client it uses request_writer.h and ReplyReader.
 namespace aerie::protocol {
 
 struct RequestLimits {
@@ -93,7 +95,7 @@ class RequestParser {
     at = take_length(at + 1, end, count);
     if (at == nullptr || count * shortest_argument > static_cast<std::size_t>(end - at)) return 0;
 
-    std::string_view* slot = arguments.room_for(count);
+    std::string_view* slot = arguments.reserve_tail(count);
     for (const std::string_view* const last = slot + count; slot != last; ++slot) {
       std::size_t length = 0;
       if (end - at < shortest_argument || *at != '$') return 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/hex.h"
+
 namespace aerie::protocol {
 namespace {
 
@@ -59,7 +61,6 @@ std::optional<std::vector<std::string>> split_words(std::string_view line) {
 }
 
 std::string quote(std::string_view word) {
-  constexpr std::string_view hex = "0123456789abcdef";
   std::string quoted = "\"";
   for (const char c : word) {
     if (c == '"' || c == '\\') {
@@ -69,8 +70,7 @@ std::string quote(std::string_view word) {
     } else if (const std::size_t known = escaped_bytes.find(c); known != npos) {
       quoted += {'\\', escape_letters[known]};
     } else {
-      const auto byte = static_cast<unsigned char>(c);
-      quoted += {'\\', 'x', hex[byte >> 4], hex[byte & 15]};
+      quoted += "\\x" + to_hex(c);
     }
   }
   quoted += '"';

@@ -45,12 +45,12 @@ void follow_encoding_limits(Config& config, Dataset& dataset) {
 
 void add_upkeep(Jobs& jobs, Core::Subsystems& parts) {
   jobs.add(parts.active_expiry);
-  jobs.add(parts.reclaiming);
+  jobs.add(parts.lazy_free);
   jobs.add(parts.scripting.flushed_scripts);
   jobs.add(parts.scripting.flushed_functions);
   jobs.add(parts.eviction);
   jobs.add(parts.compaction);
-  jobs.add(parts.giving_back);
+  jobs.add(parts.memory_purge);
   jobs.add(parts.tracking);
   parts.info.add(InfoSection::memory, [&parts](InfoFields& fields) {
     fields.set("active_defrag_running", parts.compaction.is_running());
@@ -76,11 +76,12 @@ void add_memory_sources(Core::Subsystems& parts) {
   meter.add_source(shared_message_memory);
   meter.add_source([&parts] { return parts.persistence.aof.writer.buffered(); });
   meter.add_source([&parts] { return parts.persistence.snapshots.buffered_old_versions(); });
-  const auto backlog = [&parts] { return parts.replication.history.backlog().memory(); };
-  meter.add_source(backlog);
-  meter.held_for_replicas = [&parts, backlog] {
-    return backlog() - std::min<std::size_t>(backlog(), parts.settings.repl_backlog_size);
+  const auto backlog = [&parts] { return parts.replication.stream.backlog().memory(); };
+  const auto usual_backlog = [&parts, backlog] {
+    return std::min<std::size_t>(backlog(), parts.settings.repl_backlog_size);
   };
+  meter.add_source(usual_backlog);
+  meter.add_source_for_replicas([=] { return backlog() - usual_backlog(); });
   const auto lua = [&scripting = parts.scripting] {
     return scripting.scripts().interpreter_memory() + scripting.scripts().source_memory() +
            scripting.functions().interpreter_memory() + scripting.functions().source_memory();
@@ -99,54 +100,26 @@ void follow_collation(Config& config) {
 
 // Renames and rules name commands, so the table must be complete.
 void start_access_control(Core::Subsystems& parts) {
-  parts.access.describe_client = [&parts](const Session& session) {
-    return parts.client_describer.describe(session);
-  };
   rename_commands(parts.core.commands, parts.settings.rename_command);
   parts.access.start();
 }
 
 void add_commands(CommandTable& table, Core::Subsystems& parts) {
-  // Keys and strings.
+#define AERIE_ADD(name) add_##name##_family(table);
+  AERIE_FOR_EACH_TYPE(AERIE_ADD)
+#undef AERIE_ADD
+
+  // Keys of any type.
   add_key_commands(table);
   add_expiry_commands(table);
   add_dump_commands(table);
   add_migrate_command(table, parts.migration_links);
   add_database_commands(table);
-  add_string_commands(table);
-  add_counter_commands(table);
-  add_lcs_command(table);
-  add_bitmap_commands(table);
-  add_bitfield_commands(table);
-  add_hyperloglog_commands(table);
 
-  // Lists.
-  add_list_commands(table);
-  add_list_end_commands(table);
-  add_blocking_list_commands(table);
   add_sort_commands(table, Access::may_read_every_key);
 
-  // Sets and hashes.
-  add_set_commands(table);
-  add_set_algebra_commands(table);
-  add_hash_commands(table);
-  add_hash_expiry_commands(table);
-
-  // Sorted sets.
-  add_sorted_set_commands(table);
-  add_sorted_set_range_commands(table);
-  add_sorted_set_pop_commands(table);
-  add_sorted_set_algebra_commands(table);
   add_geo_commands(table);
   add_geo_search_commands(table);
-
-  // Streams.
-  add_stream_adding_commands(table);
-  add_stream_deleting_commands(table);
-  add_stream_reading_commands(table, parts.core.blocking);
-  add_stream_group_commands(table);
-  add_stream_pending_commands(table, parts.core.blocking);
-  add_stream_info_commands(table);
 
   // Transactions and messages.
   add_transaction_commands(table, parts.transactions);
@@ -159,7 +132,7 @@ void add_commands(CommandTable& table, Core::Subsystems& parts) {
   // Connections and the server.
   add_connection_commands(table, parts.access, parts.core.sessions, parts.clock);
   add_client_commands(table, parts.core.sessions, parts.core.blocking, parts.pause);
-  add_client_list_commands(table, parts.core.sessions, parts.client_describer, parts.access, parts.clock);
+  add_client_list_commands(table, parts.core.sessions, parts.access, parts.clock);
   add_tracking_commands(table, parts.tracking, parts.core.sessions);
   add_command_commands(table);
   add_debug_command(table, parts.debug_actions, parts.active_expiry);
@@ -212,6 +185,13 @@ Core::Core(Config& config, eventloop::EventLoop& loop, Clock& clock, Disk disk)
 }
 
 Core::~Core() { store::heap::count_foreign(-own_size); }
+
+void Core::start(std::function<void()> on_ready) {
+  subsystems->persistence.start([this, on_ready = std::move(on_ready)](const LoadResult& loaded) {
+    subsystems->replication.resume_from(loaded);
+    on_ready();
+  });
+}
 
 void Core::cron() {
   subsystems->persistence.cron();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "base/clock.h"
@@ -25,6 +26,8 @@ class Core {
   Core(Config& config, eventloop::EventLoop& loop, Clock& clock, Disk disk);
   ~Core();
 
+  // Loads the data: see Persistence::start().
+  void start(std::function<void()> on_ready);
   // This half's share of serverCron.
   void cron();
 

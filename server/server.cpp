@@ -36,7 +36,7 @@ eventloop::EventLoop make_loop(Config& config) {
   std::unique_ptr<eventloop::Backend> backend = configured_backend(config.settings());
   const std::uint32_t wanted = config.settings().maxclients;
   const std::uint32_t watchable = clients_within(backend->descriptor_limit(), wanted);
-  const std::uint32_t possible = make_room_for_clients(watchable);
+  const std::uint32_t possible = raise_descriptor_limit(watchable);
   if (possible == 0)
     throw std::runtime_error("The limit on open files leaves no room for clients: raise 'ulimit -n'");
   if (possible < watchable) {
@@ -46,7 +46,7 @@ eventloop::EventLoop make_loop(Config& config) {
     log::warning("maxclients is {}, not {}, because {} can watch no more: choose another event-backend",
                  possible, wanted, backend->name());
   }
-  if (possible < wanted) config.amend().maxclients = possible;
+  if (possible < wanted) config.lower_maxclients(possible);
   return eventloop::EventLoop(loop_capacity_for(possible), std::move(backend));
 }
 
@@ -59,37 +59,18 @@ Server::Server(Config& config)
       signals_(loop_, [this](StopSignal signal) { signal_ = signal; }),
       prefaulter_(loop_, "aerie-prefault"),
       core_(config, loop_, clock_, disk_.disk()),
-      connections_(loop_, clock_, settings_, core_.engine, core_.dataset, core_.sessions, core_.counters),
+      connections_({loop_, clock_, settings_, core_.engine, core_.dataset, core_.sessions, core_.counters,
+                    core_.subsystems->shutdown},
+                   [this] { before_replies(); }),
       handshakes_(loop_, core_.subsystems->tls, std::bind_front(&Server::accept, this)),
-      listener_(loop_,
-                [this](eventloop::FileDescriptor socket, const SocketAddress& peer) {
-                  accept(Transport(std::move(socket)), peer);
-                  handshakes_.keep_at_most(connections_.vacancies());
-                }),
-      tls_listener_(loop_, [this](eventloop::FileDescriptor socket, const SocketAddress& peer) {
-        handshakes_.begin(std::move(socket), peer);
-        // Even with no vacancy one goes on, to be told so.
-        handshakes_.keep_at_most(std::max<std::size_t>(connections_.vacancies(), 1));
-      }) {
+      listener_(loop_, std::bind_front(&Server::accept_plain, this),
+                [this] { ++core_.counters.rejected_connections; }),
+      tls_listener_(loop_, std::bind_front(&Server::begin_handshake, this),
+                    [this] { ++core_.counters.rejected_connections; }) {
   // If the thread is behind, the page is faulted in when it is first used.
   store::heap::set_prefaulter([this](std::span<std::byte> memory) {
     static_cast<void>(prefaulter_.try_submit([memory] { store::heap::populate(memory); }));
   });
-  listener_.on_refusal = tls_listener_.on_refusal = [this] { ++core_.counters.rejected_connections; };
-  core_.subsystems->shutdown.on_stop = [this] {
-    connections_.stop_serving();
-    loop_.stop();
-  };
-  connections_.before_replies = [this] {
-    const bool is_timed = settings_.appendonly;
-    const Clock::Steady start = is_timed ? clock_.tick() : Clock::Steady();
-    core_.subsystems->persistence.before_replies();
-    if (!is_timed) return;
-    const std::chrono::nanoseconds duration = clock_.tick() - start;
-    core_.subsystems->loop_meter.note_aof(duration);
-    core_.subsystems->latency_monitor.note("aof-write", duration);
-  };
-  core_.subsystems->replication.replicas.divert = std::bind_front(&Connections::divert, &connections_);
   config.on_proposal({"maxclients"}, [this] { fit_loop_to_maxclients(); });
   config.on_proposal({"bind", "port", "max-new-connections-per-cycle"}, [this] { listen(); });
   config.on_proposal({"bind", "tls-port", "max-new-tls-connections-per-cycle"}, [this] { listen_for_tls(); });
@@ -112,6 +93,17 @@ void Server::listen_for_tls() {
   tls_listener_.set_accepts_per_turn(settings_.max_new_tls_connections_per_cycle);
 }
 
+void Server::accept_plain(eventloop::FileDescriptor socket, const SocketAddress& peer) {
+  accept(Transport(std::move(socket)), peer);
+  handshakes_.keep_at_most(connections_.vacancies());
+}
+
+void Server::begin_handshake(eventloop::FileDescriptor socket, const SocketAddress& peer) {
+  handshakes_.begin(std::move(socket), peer);
+  // Even with no vacancy one goes on, to be told so.
+  handshakes_.keep_at_most(std::max<std::size_t>(connections_.vacancies(), 1));
+}
+
 void Server::accept(Transport transport, const SocketAddress& peer) {
   const bool goes_by_certificate =
       transport.tls() && settings_.tls_auth_clients_user == TlsClientUser::common_name;
@@ -123,7 +115,7 @@ void Server::accept(Transport transport, const SocketAddress& peer) {
 
 void Server::fit_loop_to_maxclients() {
   const std::uint32_t possible =
-      make_room_for_clients(clients_within(loop_.descriptor_limit(), settings_.maxclients));
+      raise_descriptor_limit(clients_within(loop_.descriptor_limit(), settings_.maxclients));
   if (possible < settings_.maxclients) {
     throw std::runtime_error(
         "The operating system is not able to handle the specified number of clients, try with " +
@@ -143,7 +135,7 @@ void Server::run() {
   for (const SocketAddress& address : tls_listener_.addresses())
     log::notice("Listening for TLS on {}", address.text());
   systemd_.status("Loading the data");
-  core_.subsystems->persistence.start([this] {
+  core_.start([this] {
     log::notice("Ready to accept connections, using {}", loop_.backend_name());
     systemd_.ready();
   });
@@ -180,6 +172,16 @@ void Server::before_sleep() {
   loop_.set_dont_wait(core_.jobs.any_running() || connections_.has_backlogs() || replication.has_backlog());
 }
 
+void Server::before_replies() {
+  const bool is_timed = settings_.appendonly;
+  const Clock::Steady start = is_timed ? clock_.tick() : Clock::Steady();
+  core_.subsystems->persistence.before_replies();
+  if (!is_timed) return;
+  const std::chrono::nanoseconds duration = clock_.tick() - start;
+  core_.subsystems->loop_meter.note_aof(duration);
+  core_.subsystems->latency_monitor.note("aof-write", duration);
+}
+
 void Server::server_cron() {
   clock_.refresh();
   const Clock::Steady start = clock_.steady();
@@ -195,9 +197,9 @@ void Server::stop_if_signalled() {
   const bool is_interrupt = signal == StopSignal::interrupt;
   log::warning("Received {}, shutting down", is_interrupt ? "SIGINT" : "SIGTERM");
   ShutdownDelay& shutdown = core_.subsystems->replication.shutdown_delay;
-  FlagSet<ShutdownFlag> flags = is_interrupt ? settings_.shutdown_on_sigint : settings_.shutdown_on_sigterm;
+  ShutdownFlag flags = is_interrupt ? settings_.shutdown_on_sigint : settings_.shutdown_on_sigterm;
   // Whoever presses Ctrl-C again has waited long enough.
-  if (is_interrupt && shutdown.is_waiting()) flags.add(ShutdownFlag::now);
+  if (is_interrupt && shutdown.is_waiting()) flags |= ShutdownFlag::now;
   shutdown.request(flags);
 }
 

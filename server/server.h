@@ -29,9 +29,12 @@ class Server {
  private:
   void listen();
   void listen_for_tls();
+  void accept_plain(eventloop::FileDescriptor socket, const SocketAddress& peer);
+  void begin_handshake(eventloop::FileDescriptor socket, const SocketAddress& peer);
   void accept(Transport transport, const SocketAddress& peer);
   void fit_loop_to_maxclients();
   void before_sleep();
+  void before_replies();
   void server_cron();
   void stop_if_signalled();
 

@@ -46,23 +46,22 @@ struct Core::Subsystems {
   LatencyMonitor latency_monitor{settings, clock};
   SlowLog slow_log{config, core.engine, clock, latency_monitor, info};
   Monitors monitors{core.engine, core.sessions, core.blocking, clock};
-  Shutdown shutdown{};
+  Shutdown shutdown{loop};
   TlsContexts tls{config};
 
   PubSub pubsub{core.sessions, core.engine.gates, info};
   Notifications notifications{config, core.dataset, pubsub};
   Tracking tracking{settings, core.dataset, core.engine, core.sessions, info};
   Access access{{config, core.engine, core.sessions, pubsub, clock}, info};
-  ClientDescriber client_describer{clock, access, pause};
 
   ActiveExpiry active_expiry{core.dataset, core.engine, clock, core.counters};
-  Reclaiming reclaiming{};
-  GivingBack giving_back{};
+  LazyFree lazy_free{};
+  MemoryPurge memory_purge{};
   Compaction compaction{core.dataset};
   Eviction eviction{config, core.dataset, core.engine, core.sessions, core.jobs, clock};
   Transactions transactions{core.engine, core.dataset, core.sessions, core.counters, settings, info};
   Scripting scripting{{core.engine, core.propagator, core.sessions, loop, clock, settings, shutdown}, info};
-  Persistence persistence{{settings, disk, clock, core.dataset, core.engine, core.propagator, core.sessions,
+  Persistence persistence{{settings, disk, clock, core.sessions, core.propagator, core.dataset, core.engine,
                            core.jobs, scripting},
                           config,
                           shutdown,

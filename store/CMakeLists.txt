@@ -1,7 +1,5 @@
-find_package(OpenSSL REQUIRED)
-find_package(fmt REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(LZF REQUIRED IMPORTED_TARGET liblzf)
 
 aerie_library(aerie_store PRECOMPILE keyspace/key_handle.h)
-target_link_libraries(aerie_store PUBLIC aerie_base PRIVATE PkgConfig::XXHASH PkgConfig::LZF OpenSSL::Crypto fmt::fmt)
+target_link_libraries(aerie_store PUBLIC aerie_base PRIVATE PkgConfig::XXHASH PkgConfig::LZF)

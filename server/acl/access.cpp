@@ -14,22 +14,12 @@
 #include "server/engine/engine.h"
 #include "server/messaging/pubsub.h"
 #include "server/process/log.h"
+#include "server/session/client_info.h"
 
 namespace aerie {
 namespace {
 
 using Reason = Denial::Reason;
-
-void act_as(User& user, Session& session) {
-  session.user = &user;
-  session.gates.set(Gate::acl, !user.allows_everything());
-}
-
-void admit(User& user, Session& session) {
-  act_as(user, session);
-  session.has_logged_in = true;
-  session.gates.set(Gate::authentication, false);
-}
 
 Verdict ask_for_password(const Request& request) {
   return request.command.is(CommandFlag::no_auth) ? Verdict()
@@ -42,7 +32,8 @@ void close(Session& session) {
 }
 
 const User* restricted_user_of(const Session& session) {
-  return session.gates.has(Gate::acl) && !session.is_obeyed() ? session.user : nullptr;
+  return has(session.gates, Gate::acl) && !session.is_from_primary_or_aof() ? session.principal().login->user
+                                                                            : nullptr;
 }
 
 std::string_view context_of(const Session& session) {
@@ -87,7 +78,7 @@ Access::Access(const Parts& parts, Info& info)
     apply_requirepass(*default_user_);
     update_sessions(default_user_);
   });
-  parts.config.before_rewrite = [this] { update_user_lines(); };
+  parts.config.keep_elsewhere("user", [this](Settings& current) { current.user = user_lines(); });
 }
 
 Access::~Access() { parts_.sessions.observers.remove(*this); }
@@ -97,7 +88,11 @@ void Access::start() {
   if (!settings.aclfile.empty() && !settings.user.empty()) {
     throw ConfigError("Users come from 'aclfile' or from 'user' lines, but not from both");
   }
-  settings.aclfile.empty() ? adopt(configured_users(context_)) : load_file();
+  if (settings.aclfile.empty()) {
+    adopt(configured_users(context_));
+  } else {
+    load_file();
+  }
   if (!settings.requirepass.empty() &&
       default_user_->password_hashes() != std::vector{hash_password(settings.requirepass)}) {
     log::warning("requirepass has no effect: the default user's own rules say what its passwords are");
@@ -107,11 +102,23 @@ void Access::start() {
   }
 }
 
+void Access::act_as(User& user, Session& session) {
+  session.login.edit().user = &user;
+  session.login.edit().user_name = user.name();
+  set_flag(session.gates, Gate::acl, !user.allows_everything());
+}
+
+void Access::admit(User& user, Session& session) {
+  act_as(user, session);
+  session.login.edit().has_logged_in = true;
+  set_flag(session.gates, Gate::authentication, false);
+}
+
 void Access::on_start(Session& session) {
-  if (session.is_obeyed()) return;
+  if (session.is_from_primary_or_aof()) return;
   act_as(*default_user_, session);
-  session.has_logged_in = is_open();
-  session.gates.set(Gate::authentication, !is_open());
+  session.login.edit().has_logged_in = is_open();
+  set_flag(session.gates, Gate::authentication, !is_open());
 }
 
 Verdict Access::keep_gate(const Request& request) try {
@@ -120,7 +127,7 @@ Verdict Access::keep_gate(const Request& request) try {
   const std::optional<Denial> denial = user ? user->check(request) : std::nullopt;
   if (!denial) return {};
   if (user != &nobody_) record(session, denial->reason, object_of(*denial, request), user->name());
-  if (session.is_executing_transaction) return Verdict::refuse(explain_in_transaction(denial->reason));
+  if (session.transaction->is_executing) return Verdict::refuse(explain_in_transaction(denial->reason));
   const char* const opening =
       session.origin == Session::Origin::script ? "ERR ACL failure in script: " : "NOPERM ";
   return Verdict::refuse(opening + explain(*denial, *user, request, false));
@@ -142,8 +149,9 @@ void Access::record(const Session& session, Reason reason, std::string_view obje
   const auto kept = [](std::string_view text) {
     return std::string(text.substr(0, DenialLog::longest_text));
   };
-  denials.add({reason, context_of(session), kept(object), kept(user)}, describe_client(session.principal()),
-              parts_.clock.now(), context_.settings.acllog_max_len);
+  denials.add({reason, context_of(session), kept(object), kept(user)},
+              describe_client(session.principal(), parts_.clock), parts_.clock.now(),
+              context_.settings.acllog_max_len);
 }
 
 bool Access::log_in(const Request& request, std::string_view user, std::string_view password) {
@@ -163,10 +171,6 @@ void Access::log_in_by_certificate(Session& session, std::string_view user) {
   if (found == users_.end() || !found->second.is_enabled())
     return record(session, Reason::certificate, "", user);
   admit(found->second, session);
-}
-
-std::string_view Access::user_of(const Session& session) const {
-  return session.user && !session.is_obeyed() ? std::string_view(session.user->name()) : "(superuser)";
 }
 
 const User* Access::find_user(std::string_view name) const {
@@ -229,10 +233,12 @@ void Access::adopt(Users users) {
 // channel that they listen to. The users that they point to must still exist.
 void Access::update_sessions(const User* changed) {
   for (const auto& [id, session] : parts_.sessions.by_id()) {
-    if (!session->user || session->user == &nobody_ || (changed && session->user != changed)) continue;
-    const auto found = users_.find(session->user->name());
+    if (!session->login->user || session->login->user == &nobody_ ||
+        (changed && session->login->user != changed))
+      continue;
+    const auto found = users_.find(session->login->user->name());
     act_as(found == users_.end() ? nobody_ : found->second, *session);
-    session->gates.set(Gate::authentication, !session->has_logged_in && !is_open());
+    set_flag(session->gates, Gate::authentication, !session->login->has_logged_in && !is_open());
   }
   // Apart, since it needs memory, and no session may be left with a user that has gone.
   for (const auto& [id, session] : parts_.sessions.by_id()) {
@@ -248,7 +254,7 @@ bool Access::has_forbidden_subscription(const Session& session) const {
   for (const PubSub::Kind kind : {channel, pattern, shard_channel}) {
     const Selector::Topic topic = kind == pattern ? Selector::Topic::pattern : Selector::Topic::channel;
     for (const std::string& name : parts_.pubsub.subscriptions_of(session, kind)) {
-      if (!session.user->allows(topic, name)) return true;
+      if (!session.login->user->allows(topic, name)) return true;
     }
   }
   return false;
@@ -256,8 +262,8 @@ bool Access::has_forbidden_subscription(const Session& session) const {
 
 // The default user gets a line only if `requirepass` does not say it all, since a line would override that.
 // A line that the rewrite cannot reach is overridden by another.
-void Access::update_user_lines() {
-  if (!context_.settings.aclfile.empty()) return;
+std::vector<std::vector<std::string>> Access::user_lines() const {
+  if (!context_.settings.aclfile.empty()) return {};
   const std::set<std::string>& from_elsewhere = parts_.config.users_from_elsewhere();
   std::vector<std::vector<std::string>> lines;
   for (const std::string& name : from_elsewhere) {
@@ -270,7 +276,7 @@ void Access::update_user_lines() {
     words.insert(words.begin(), name);
     lines.push_back(std::move(words));
   }
-  parts_.config.amend().user = std::move(lines);
+  return lines;
 }
 
 bool is_permitted(Permission permission, const Session& session) {

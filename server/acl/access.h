@@ -10,6 +10,8 @@
 #include "server/acl/user_files.h"
 #include "server/session/sessions.h"
 
+// Access has the Users. A User has passwords and Selectors, and each of those has CommandRules and patterns
+// of keys and channels. user_files.h reads and writes them, and DenialLog is ACL LOG.
 namespace aerie {
 
 class Config;
@@ -42,7 +44,6 @@ class Access final : private SessionObserver {
   bool log_in(const Request& request, std::string_view user, std::string_view password);
   // For a client whose verified certificate has this name. Without such a user it stays as it is.
   void log_in_by_certificate(Session& session, std::string_view user);
-  std::string_view user_of(const Session& session) const;
 
   // These leave no trace of a denial.
   static bool permits(const Request& request);
@@ -60,10 +61,10 @@ class Access final : private SessionObserver {
   void save_file() const;
 
   DenialLog denials;
-  // A line as CLIENT INFO gives it, for the log of denials.
-  std::function<std::string(const Session&)> describe_client;
 
  private:
+  static void act_as(User& user, Session& session);
+  static void admit(User& user, Session& session);
   void on_start(Session& session) override;
   Verdict keep_gate(const Request& request);
   void record(const Session& session, Denial::Reason reason, std::string_view object, std::string_view user);
@@ -75,7 +76,7 @@ class Access final : private SessionObserver {
   // Those of one user, or of all.
   void update_sessions(const User* changed = nullptr);
   bool has_forbidden_subscription(const Session& session) const;
-  void update_user_lines();
+  std::vector<std::vector<std::string>> user_lines() const;
 
   Parts parts_;
   RuleContext context_;

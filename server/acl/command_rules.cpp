@@ -30,8 +30,11 @@ void CommandRules::apply(std::string_view rule, const CommandTable& table) {
     rules_ = {text};
     return;
   }
-  name.starts_with('@') ? apply_to_category(name.substr(1), allow, table)
-                        : apply_to_command(name, allow, table);
+  if (name.starts_with('@')) {
+    apply_to_category(name.substr(1), allow, table);
+  } else {
+    apply_to_command(name, allow, table);
+  }
   record(std::move(text));
 }
 

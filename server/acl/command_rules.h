@@ -26,7 +26,7 @@ class CommandRules {
   const std::vector<std::string>& rules() const { return rules_; }
 
  private:
-  static constexpr std::size_t most_commands = 1024;
+  static constexpr std::size_t max_commands = 1024;
 
   void apply_to_category(std::string_view name, bool allow, const CommandTable& table);
   void apply_to_command(std::string_view name, bool allow, const CommandTable& table);
@@ -35,7 +35,7 @@ class CommandRules {
   void record(std::string rule);
 
   // Both by command id. The second is for rules such as "+select|0".
-  std::bitset<most_commands> allowed_;
+  std::bitset<max_commands> allowed_;
   std::multimap<std::size_t, std::string> first_arguments_;
   std::vector<std::string> rules_{"-@all"};
 };

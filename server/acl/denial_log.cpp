@@ -32,7 +32,7 @@ std::string_view DenialLog::name_of(Denial::Reason reason) {
   return reasons[static_cast<std::size_t>(reason)].in_log;
 }
 
-void DenialLog::add(Subject subject, std::string client, store::Time now, std::size_t most) {
+void DenialLog::add(Subject subject, std::string client, Time now, std::size_t maximum) {
   ++counts_[static_cast<std::size_t>(subject.reason)];
   const auto end = entries_.begin() + std::min(std::ssize(entries_), grouping_depth);
   const auto same = std::find_if(entries_.begin(), end, [&](const Entry& entry) {
@@ -47,7 +47,7 @@ void DenialLog::add(Subject subject, std::string client, store::Time now, std::s
   ++entry.count;
   entry.updated = now;
   entry.client = std::move(client);
-  while (entries_.size() > most) entries_.pop_back();
+  while (entries_.size() > maximum) entries_.pop_back();
 }
 
 }  // namespace aerie

@@ -32,16 +32,16 @@ class DenialLog {
     Subject subject;
     std::int64_t id = 0;
     std::int64_t count = 0;
-    store::Time created;
-    store::Time updated;
+    Time created;
+    Time updated;
     std::string client;
   };
 
   explicit DenialLog(Info& info);
   DenialLog(const DenialLog&) = delete;
 
-  // Afterwards there are at most `most` entries.
-  void add(Subject subject, std::string client, store::Time now, std::size_t most);
+  // Afterwards there are at most `maximum` entries.
+  void add(Subject subject, std::string client, Time now, std::size_t maximum);
   void clear() { entries_.clear(); }
   // The latest first.
   const std::deque<Entry>& entries() const { return entries_; }

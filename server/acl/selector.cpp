@@ -47,7 +47,7 @@ void Patterns::add(std::string_view text, Rights rights) {
 
 bool Patterns::grant(std::string_view name, Rights needed) const {
   return std::ranges::any_of(list_, [&](const Pattern& pattern) {
-    return covers(pattern.rights, needed) && store::glob_match(pattern.text, name);
+    return covers(pattern.rights, needed) && glob_match(pattern.text, name);
   });
 }
 

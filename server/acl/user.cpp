@@ -10,6 +10,7 @@
 #include <new>
 #include <utility>
 
+#include "base/hex.h"
 #include "server/acl/rule_error.h"
 #include "server/command/command.h"
 #include "server/config/syntax.h"
@@ -18,7 +19,6 @@ namespace aerie {
 namespace {
 
 constexpr std::size_t hash_length = std::size_t{2} * SHA256_DIGEST_LENGTH;
-constexpr std::string_view hex_digits = "0123456789abcdef";
 
 std::string checked_hash(std::string_view text) {
   if (text.size() != hash_length || text.find_first_not_of(hex_digits) != std::string_view::npos) {
@@ -38,9 +38,9 @@ Selector new_selector(const RuleContext& context) {
 // Unlike Command::keys_in(), this keeps the keys that it has found when another run of them is missing or
 // malformed. The result lasts until the next call.
 std::span<const KeyPosition> keys_of(const Request& request) {
-  constexpr std::size_t most_kept = 1024;
+  constexpr std::size_t max_kept = 1024;
   static std::vector<KeyPosition> keys;
-  if (keys.capacity() > most_kept) std::vector<KeyPosition>().swap(keys);
+  if (keys.capacity() > max_kept) std::vector<KeyPosition>().swap(keys);
   keys.clear();
   if (request.command.find_keys) {
     keys = request.command.find_keys(request.arguments);
@@ -56,9 +56,7 @@ std::string hash_password(std::string_view password) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   if (!SHA256(reinterpret_cast<const unsigned char*>(password.data()), password.size(), digest.data()))
     throw std::bad_alloc();
-  std::string hash;
-  for (const unsigned char byte : digest) hash.append({hex_digits[byte >> 4], hex_digits[byte & 15]});
-  return hash;
+  return to_hex(digest);
 }
 
 std::vector<std::string> whole_rules(std::span<const std::string> words) {

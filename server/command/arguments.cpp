@@ -8,13 +8,13 @@
 
 namespace aerie {
 
-std::int64_t to_integer(std::string_view word, std::int64_t least, std::int64_t most,
+std::int64_t to_integer(std::string_view word, std::int64_t minimum, std::int64_t maximum,
                         std::string_view error) {
   const std::int64_t number = to_integer(word, error.empty() ? errors::not_integer : error);
-  if (number >= least && number <= most) return number;
+  if (number >= minimum && number <= maximum) return number;
   if (!error.empty()) fail(error);
-  fail("ERR value is out of range, value must between " + std::to_string(least) + " and " +
-       std::to_string(most));
+  fail("ERR value is out of range, value must between " + std::to_string(minimum) + " and " +
+       std::to_string(maximum));
 }
 
 std::int64_t to_count(std::string_view word, std::string_view error) {
@@ -22,13 +22,13 @@ std::int64_t to_count(std::string_view word, std::string_view error) {
 }
 
 double to_double(std::string_view word, std::string_view error) {
-  const auto number = store::parse_double(word);
+  const auto number = parse_double(word);
   if (!number) fail(error);
   return *number;
 }
 
 long double to_long_double(std::string_view word, std::string_view error) {
-  const auto number = store::parse_long_double(word);
+  const auto number = parse_long_double(word);
   if (!number) fail(error);
   return *number;
 }
@@ -45,7 +45,7 @@ OwnedArguments::OwnedArguments(Arguments words) {
 }
 
 std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
-  if (const auto number = store::parse_integer(text)) {
+  if (const auto number = parse_integer(text)) {
     return *number < 0 ? std::nullopt : std::optional(static_cast<std::uint64_t>(*number));
   }
   const std::string copy(text);

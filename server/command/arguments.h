@@ -19,11 +19,11 @@ using Arguments = std::span<const std::string_view>;
 
 // These fail with `error`, or with Redis's usual text.
 inline std::int64_t to_integer(std::string_view word, std::string_view error = errors::not_integer) {
-  const auto number = store::parse_integer(word);
+  const auto number = parse_integer(word);
   if (!number) fail(error);
   return *number;
 }
-std::int64_t to_integer(std::string_view word, std::int64_t least, std::int64_t most,
+std::int64_t to_integer(std::string_view word, std::int64_t minimum, std::int64_t maximum,
                         std::string_view error = {});
 // Zero or more.
 std::int64_t to_count(std::string_view word, std::string_view error = errors::not_positive);

@@ -12,11 +12,16 @@
 #include "server/command/command_stats.h"
 #include "server/command/key_spec.h"
 
+// What a command is, apart from its handler's body. A CommandRow declares it, with KeySpecs for where its
+// keys are, and CommandTable finds it by name. A handler reads its words with arguments.h, and fails with
+// errors.h.
 namespace aerie {
 namespace store {
 class Value;
 }
 class Call;
+class Session;
+struct Request;
 
 // Redis's flags, under its names.
 enum class CommandFlag : std::uint32_t {
@@ -123,6 +128,10 @@ struct CommandRow {
   Prefetch prefetch = nullptr;
   // Where `keys` cannot say it all. It is given a request of the right arity.
   std::vector<KeyPosition> (*find_keys)(Arguments) = nullptr;
+  // Where `flags` cannot say what a request will do, as for EXEC and scripts. Gates judge by this.
+  std::function<CommandFlag(const Request&)> find_flags;
+  // Replies in the engine's place, when a client's request is refused before it runs.
+  std::function<void(Session&, std::string_view error)> refuse;
   std::vector<CommandRow> subcommands;
 };
 
@@ -151,5 +160,25 @@ struct Command : CommandRow {
   const Command* parent = nullptr;
   std::vector<const Command*> children;
 };
+
+// A known command with the right number of words.
+struct Request {
+  // What it will really do: see CommandRow::find_flags.
+  CommandFlag flags() const { return command.find_flags ? command.find_flags(*this) : command.flags; }
+  bool is(CommandFlag any) const { return has(flags(), any); }
+
+  Session& session;
+  const Command& command;
+  Arguments arguments;
+};
+
+struct QueuedCommand {
+  const Command* command;
+  OwnedArguments arguments;
+};
+
+inline bool is_exec(const Command& command) {
+  return command.group == Group::transactions && command.name == "exec";
+}
 
 }  // namespace aerie

@@ -28,7 +28,7 @@ bool find_keys(const KeySpec& spec, Arguments arguments, std::vector<KeyPosition
 
   std::int64_t last = first + spec.last;
   if (spec.extent == KeySpec::Extent::counted) {
-    const auto count = store::parse_integer(arguments[static_cast<std::size_t>(first++)]);
+    const auto count = parse_integer(arguments[static_cast<std::size_t>(first++)]);
     if (!count || *count < 0 || *count > size) return false;
     if (*count == 0) return true;
     last = first + (*count - 1) * spec.step;

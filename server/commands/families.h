@@ -1,12 +1,13 @@
 #pragma once
 
+#include "store/keyspace/type.h"
+
 // Each family of commands adds its rows to the table, and is handed the subsystems that its handlers need.
 namespace aerie {
 
 class Access;
 class ActiveExpiry;
 class Blocking;
-class ClientDescriber;
 class Clock;
 class CommandTable;
 class PubSub;
@@ -27,45 +28,20 @@ class ShutdownDelay;
 class SlowLog;
 class Transactions;
 
-// Keys and strings.
+// The commands of each type. They need nothing but their Call.
+#define AERIE_DECLARE(name) void add_##name##_family(CommandTable& table);
+AERIE_FOR_EACH_TYPE(AERIE_DECLARE)
+#undef AERIE_DECLARE
+
+// Keys of any type.
 void add_key_commands(CommandTable& table);
 void add_expiry_commands(CommandTable& table);
 void add_dump_commands(CommandTable& table);
 void add_migrate_command(CommandTable& table, MigrationLinks& links);
 void add_database_commands(CommandTable& table);
-void add_string_commands(CommandTable& table);
-void add_counter_commands(CommandTable& table);
-void add_lcs_command(CommandTable& table);
-void add_bitmap_commands(CommandTable& table);
-void add_bitfield_commands(CommandTable& table);
-void add_hyperloglog_commands(CommandTable& table);
 
-// Lists.
-void add_list_commands(CommandTable& table);
-void add_list_end_commands(CommandTable& table);
-void add_blocking_list_commands(CommandTable& table);
-
-// Sets and hashes.
-void add_set_commands(CommandTable& table);
-void add_set_algebra_commands(CommandTable& table);
-void add_hash_commands(CommandTable& table);
-void add_hash_expiry_commands(CommandTable& table);
-
-// Sorted sets.
-void add_sorted_set_commands(CommandTable& table);
-void add_sorted_set_range_commands(CommandTable& table);
-void add_sorted_set_pop_commands(CommandTable& table);
-void add_sorted_set_algebra_commands(CommandTable& table);
 void add_geo_commands(CommandTable& table);
 void add_geo_search_commands(CommandTable& table);
-
-// Streams.
-void add_stream_adding_commands(CommandTable& table);
-void add_stream_deleting_commands(CommandTable& table);
-void add_stream_reading_commands(CommandTable& table, Blocking& waiters);
-void add_stream_group_commands(CommandTable& table);
-void add_stream_pending_commands(CommandTable& table, Blocking& waiters);
-void add_stream_info_commands(CommandTable& table);
 
 // Transactions and messages.
 void add_transaction_commands(CommandTable& table, Transactions& transactions);
@@ -80,8 +56,8 @@ void add_function_commands(CommandTable& table, Scripting& scripting);
 // Connections and the server.
 void add_connection_commands(CommandTable& table, Access& access, Sessions& sessions, const Clock& clock);
 void add_client_commands(CommandTable& table, const Sessions& sessions, Blocking& waiters, Pause& pauses);
-void add_client_list_commands(CommandTable& table, const Sessions& sessions, const ClientDescriber& describer,
-                              const Access& access, const Clock& clock);
+void add_client_list_commands(CommandTable& table, const Sessions& sessions, const Access& access,
+                              const Clock& clock);
 void add_command_commands(CommandTable& table);
 void add_debug_command(CommandTable& table, DebugActions& actions, ActiveExpiry& expiry);
 void add_debug_actions_on_keys(DebugActions& actions);

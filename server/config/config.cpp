@@ -103,6 +103,15 @@ struct Config::State {
   std::set<std::string> users_from_elsewhere;
   std::vector<Hook> attempts;
   std::vector<Hook> hooks;
+  std::map<const SettingRow*, std::function<void(Settings&)>> kept_elsewhere;
+
+  std::string show(const SettingRow& row) const {
+    const auto owner = kept_elsewhere.find(&row);
+    if (owner == kept_elsewhere.end()) return row.show(values);
+    SettingValues current;
+    owner->second(current.settings);
+    return row.show(current);
+  }
 };
 
 // One reading of the configuration, across all of its sources.
@@ -226,6 +235,10 @@ void Config::on_proposal(std::initializer_list<std::string_view> names, std::fun
   state_->attempts.emplace_back(names, std::move(attempt));
 }
 
+void Config::keep_elsewhere(std::string_view name, std::function<void(Settings&)> report) {
+  state_->kept_elsewhere[find_setting(name)] = std::move(report);
+}
+
 void Config::set(std::span<const Change> changes, Protected access) {
   const std::vector<const SettingRow*> rows = rows_to_change(changes, access);
   SettingValues other = state_->values;
@@ -278,9 +291,9 @@ std::vector<Config::Value> Config::get(std::span<const std::string_view> pattern
       if (row.is(SettingRow::file_only) || (row.is(SettingRow::hidden) && !is_name)) continue;
       for (const std::string_view name : {row.name, row.alias}) {
         const bool matches =
-            is_name ? is_keyword(pattern, name) : store::glob_match(pattern, name, store::Case::insensitive);
+            is_name ? is_keyword(pattern, name) : glob_match(pattern, name, Case::insensitive);
         if (name.empty() || !matches || !seen.insert(name).second) continue;
-        values.push_back({std::string(is_name ? pattern : name), row.show(state_->values)});
+        values.push_back({std::string(is_name ? pattern : name), state_->show(row)});
       }
     }
   }
@@ -289,10 +302,11 @@ std::vector<Config::Value> Config::get(std::span<const std::string_view> pattern
 
 void Config::rewrite() const {
   if (file().empty()) throw ConfigError("The server is running without a config file");
-  if (before_rewrite) before_rewrite();
+  SettingValues current = state_->values;
+  for (const auto& [row, report] : state_->kept_elsewhere) report(current.settings);
   try {
     const std::string text = config_file::exists(file()) ? config_file::read(file()) : "";
-    config_file::replace(file(), rewrite_config(text, state_->defaults, state_->values, state_->included));
+    config_file::replace(file(), rewrite_config(text, state_->defaults, current, state_->included));
   } catch (const ConfigError& error) {
     throw ConfigError(fmt::format("Rewriting config file: {}", error.what()));
   }

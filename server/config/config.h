@@ -11,6 +11,8 @@
 #include "server/config/config_error.h"
 #include "server/config/settings.h"
 
+// Settings has the values, and a SettingRow for each says how it is spelled, in a syntax from syntax.h.
+// Config applies the Directives of the files and the command line to them, and rewrite.h writes them back.
 namespace aerie {
 
 struct CommandLine;
@@ -35,8 +37,8 @@ class Config {
   // The reference is good for the Config's life, and sees every change.
   const Settings& settings() const { return *settings_; }
 
-  // For changes that the server makes itself, such as by REPLICAOF. Nothing is checked and no hook runs.
-  Settings& amend() { return *settings_; }
+  // At the start, when the system allows fewer than were asked for.
+  void lower_maxclients(std::uint32_t limit) { settings_->maxclients = limit; }
 
   // Reads AERIE_DEFAULTS, the file, standard input and the flags, in that order. No hook runs.
   // Throws a ConfigError that names the file, the line and the cause.
@@ -67,8 +69,9 @@ class Config {
 
   // Brings the file up to date with the settings, atomically. Throws a ConfigError.
   void rewrite() const;
-  // For bringing amend() up to date with what is kept elsewhere.
-  std::function<void()> before_rewrite;
+  // For a setting that is read only at the start, after which a subsystem has the real state: the primary, or
+  // the users. `report` writes that into a copy of the settings, for get() and rewrite().
+  void keep_elsewhere(std::string_view name, std::function<void(Settings&)> report);
 
   // Those whose `user` lines rewrite() cannot reach: they are in an included file, or in AERIE_DEFAULTS.
   const std::set<std::string>& users_from_elsewhere() const;

@@ -44,7 +44,8 @@ struct SettingRow {
     not_built,   // would matter, but its feature is missing
   };
 
-  enum Trait : unsigned {
+  enum Trait : std::uint8_t {
+    ordinary = 0,
     immutable = 1 << 0,  // only at start
     guarded = 1 << 1,    // CONFIG SET needs enable-protected-configs
     hidden = 1 << 2,     // CONFIG GET gives it by name, but not for a pattern
@@ -53,14 +54,15 @@ struct SettingRow {
     critical = 1 << 5,   // data or access depends on it: while not built, only its default is accepted
     reread = 1 << 6,     // a file's name: the same again counts as a change, and another is guarded
   };
+  friend void is_bit_set(Trait);
 
   std::string_view name;
   Status status;
   SettingType type;
-  unsigned traits = 0;
+  Trait traits = ordinary;
   std::string_view alias;
 
-  bool is(Trait trait) const { return (traits & trait) != 0; }
+  bool is(Trait trait) const { return has(traits, trait); }
   void assign(SettingValues& values, syntax::Words words) const;
   std::string show(const SettingValues& values) const { return type.show(values, *this); }
 };
@@ -99,7 +101,7 @@ SettingType member(T Settings::*field, const Syntax& syntax) {
   };
   const auto show = [=](const SettingValues& values, const SettingRow&) {
     const T& value = values.settings.*field;
-    if constexpr (std::is_enum_v<T>) {
+    if constexpr (std::is_enum_v<T> && !BitSet<T>) {
       return syntax.show(static_cast<std::size_t>(value));
     } else if constexpr (requires { typename T::period; }) {
       return syntax.show(value.count());

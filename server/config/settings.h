@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "base/flags.h"
 #include "base/units.h"
-#include "server/config/flag_set.h"
+#include "store/keyspace/notify_class.h"
 
 namespace aerie {
 
@@ -21,7 +22,14 @@ enum class PropagationErrors : std::uint8_t { ignore, panic, panic_on_replicas }
 enum class PubsubDefault : std::uint8_t { allchannels, resetchannels };
 enum class TlsClientAuth : std::uint8_t { no, yes, optional };
 enum class TlsClientUser : std::uint8_t { common_name, off };
-enum class ShutdownFlag : std::uint8_t { save, nosave, now, force };
+enum class ShutdownFlag : std::uint8_t {
+  none = 0,
+  save = 1 << 0,
+  nosave = 1 << 1,
+  now = 1 << 2,
+  force = 1 << 3
+};
+void is_bit_set(ShutdownFlag);
 enum class MaxmemoryPolicy : std::uint8_t {
   volatile_lru,
   volatile_lfu,
@@ -35,31 +43,6 @@ enum class MaxmemoryPolicy : std::uint8_t {
   noeviction,
 };
 
-// The letters of notify-keyspace-events.
-enum class NotifyClass : std::uint8_t {
-  keyspace,         // K
-  keyevent,         // E
-  generic,          // g
-  string,           // $
-  list,             // l
-  set,              // s
-  hash,             // h
-  zset,             // z
-  expired,          // x
-  evicted,          // e
-  stream,           // t
-  module_event,     // d
-  array,            // a
-  key_miss,         // m
-  new_key,          // n
-  overwritten,      // o
-  type_changed,     // c
-  subkeyspace,      // S
-  subkeyevent,      // T
-  subkeyspaceitem,  // I
-  subkeyspaceevent  // V
-};
-
 struct BindAddress {
   std::string host;       // without the '-'; "*" is every IPv4 address and "::*" every IPv6 address
   bool optional = false;  // written with a leading '-': skipped where the machine lacks it
@@ -69,7 +52,7 @@ struct BindAddress {
 struct HostAndPort {
   std::string host;
   int port = 0;
-  bool operator==(const HostAndPort&) const = default;
+  auto operator<=>(const HostAndPort&) const = default;
 };
 
 // Save once `changes` writes are unsaved and the last save is `after` old.
@@ -142,14 +125,14 @@ struct Settings {
   bool hide_user_data_from_log = false;
   int databases = 16;
   int hz = 10;  // 1 to 500
-  FlagSet<ShutdownFlag> shutdown_on_sigint;
-  FlagSet<ShutdownFlag> shutdown_on_sigterm;
+  ShutdownFlag shutdown_on_sigint = ShutdownFlag::none;
+  ShutdownFlag shutdown_on_sigterm = ShutdownFlag::none;
   std::chrono::seconds shutdown_timeout{10};
 
   // Access.
   std::string requirepass;  // empty: none
   std::string aclfile;
-  std::vector<std::vector<std::string>> user;  // the words after each `user`: the name, then its rules
+  std::vector<std::vector<std::string>> user;  // at the start: each one's name, then its rules
   PubsubDefault acl_pubsub_default = PubsubDefault::resetchannels;
   std::size_t acllog_max_len = 128;
   std::vector<CommandRename> rename_command;
@@ -204,7 +187,7 @@ struct Settings {
   std::size_t stream_idmp_maxsize = 100;
 
   // Notifications, tracking, scripts and sorting.
-  FlagSet<NotifyClass> notify_keyspace_events;
+  NotifyClass notify_keyspace_events = NotifyClass::none;
   std::size_t tracking_table_max_keys = 1'000'000;
   std::chrono::milliseconds busy_reply_threshold{5000};
   std::string locale_collate;
@@ -234,7 +217,7 @@ struct Settings {
   bool aof_rewrite_incremental_fsync = true;
 
   // Replication, as a replica.
-  std::optional<HostAndPort> replicaof;
+  std::optional<HostAndPort> replicaof;  // at the start: from then on, ask ReplicaRole
   std::string masteruser;
   std::string masterauth;
   bool replica_read_only = true;

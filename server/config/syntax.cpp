@@ -31,7 +31,7 @@ Number within(Number value, Number min, Number max) {
 }
 
 std::optional<std::int64_t> integer_within(std::string_view word, std::int64_t min, std::int64_t max) {
-  const auto value = store::parse_integer(word);
+  const auto value = parse_integer(word);
   return value && *value >= min && *value <= max ? value : std::nullopt;
 }
 
@@ -73,10 +73,10 @@ constexpr std::pair<char, NotifyClass> notify_letters[] = {{'g', NotifyClass::ge
                                                            {'I', NotifyClass::subkeyspaceitem},
                                                            {'V', NotifyClass::subkeyspaceevent}};
 
-constexpr FlagSet<NotifyClass> classes_of_a{
-    NotifyClass::generic, NotifyClass::string,       NotifyClass::list,    NotifyClass::set,
-    NotifyClass::hash,    NotifyClass::zset,         NotifyClass::expired, NotifyClass::evicted,
-    NotifyClass::stream,  NotifyClass::module_event, NotifyClass::array};
+constexpr NotifyClass classes_of_a = NotifyClass::generic | NotifyClass::string | NotifyClass::list |
+                                     NotifyClass::set | NotifyClass::hash | NotifyClass::zset |
+                                     NotifyClass::expired | NotifyClass::evicted | NotifyClass::stream |
+                                     NotifyClass::module_event | NotifyClass::array;
 
 const Choice& facility_names() {
   static const Choice names{
@@ -120,7 +120,7 @@ bool YesNo::parse(std::string_view word) {
 }
 
 std::int64_t Integer::parse(std::string_view word) const {
-  const auto value = store::parse_integer(word);
+  const auto value = parse_integer(word);
   if (!value) throw ConfigError("argument couldn't be parsed into an integer");
   return within(*value, min, max);
 }
@@ -202,15 +202,15 @@ std::string BytesOrShare::show(BytesOrPercent value) {
   return fmt::format("{}{}", value.amount, value.is_percent ? "%" : "");
 }
 
-FlagSet<NotifyClass> NotifyLetters::parse(std::string_view word) {
-  FlagSet<NotifyClass> classes;
+NotifyClass NotifyLetters::parse(std::string_view word) {
+  NotifyClass classes = NotifyClass::none;
   for (const char letter : word) {
     const auto* row = std::find_if(std::begin(notify_letters), std::end(notify_letters),
                                    [letter](const auto& known) { return known.first == letter; });
     if (row != std::end(notify_letters)) {
-      classes.add(row->second);
+      classes |= row->second;
     } else if (letter == 'A') {
-      classes.add(classes_of_a);
+      classes |= classes_of_a;
     } else {
       throw ConfigError("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.");
     }
@@ -218,33 +218,33 @@ FlagSet<NotifyClass> NotifyLetters::parse(std::string_view word) {
   return classes;
 }
 
-std::string NotifyLetters::show(FlagSet<NotifyClass> value) {
-  const bool all = value.has_all(classes_of_a);
+std::string NotifyLetters::show(NotifyClass value) {
+  const bool all = has_all(value, classes_of_a);
   std::string letters = all ? "A" : "";
   for (const auto& [letter, event_class] : notify_letters) {
-    if (value.has(event_class) && !(all && classes_of_a.has(event_class))) letters += letter;
+    if (has(value, event_class) && !(all && has(classes_of_a, event_class))) letters += letter;
   }
   return letters;
 }
 
-FlagSet<ShutdownFlag> ShutdownFlags::parse(Words words) {
+ShutdownFlag ShutdownFlags::parse(Words words) {
   if (words.empty()) shutdown_names().parse("");
-  FlagSet<ShutdownFlag> flags;
+  ShutdownFlag flags = ShutdownFlag::none;
   for (const std::string& word : words) {
     const std::size_t position = shutdown_names().parse(word);
-    if (position > 0) flags.add(static_cast<ShutdownFlag>(position - 1));
+    if (position > 0) flags |= static_cast<ShutdownFlag>(1 << (position - 1));
   }
-  if (flags.has_all({ShutdownFlag::save, ShutdownFlag::nosave})) {
+  if (has_all(flags, ShutdownFlag::save | ShutdownFlag::nosave)) {
     throw ConfigError("shutdown options SAVE and NOSAVE can't be used simultaneously");
   }
   return flags;
 }
 
-std::string ShutdownFlags::show(FlagSet<ShutdownFlag> value) {
+std::string ShutdownFlags::show(ShutdownFlag value) {
   const auto& names = shutdown_names().names;
   std::string text;
   for (std::size_t i = 1; i < names.size(); ++i) {
-    if (value.has(static_cast<ShutdownFlag>(i - 1))) append_word(text, names[i]);
+    if (has(value, static_cast<ShutdownFlag>(1 << (i - 1)))) append_word(text, names[i]);
   }
   return text.empty() ? "default" : text;
 }
@@ -298,7 +298,7 @@ std::string Primary::show(const std::optional<HostAndPort>& value) {
 std::vector<double> Percentiles::parse(Words words) {
   std::vector<double> percentiles;
   for (const std::string& word : words) {
-    const auto value = store::parse_double(word);
+    const auto value = parse_double(word);
     if (!value) throw ConfigError("Invalid latency-tracking-info-percentiles parameters");
     if (*value < 0 || *value > 100) {
       throw ConfigError("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]");

@@ -95,13 +95,13 @@ struct BytesOrShare {
 };
 
 struct NotifyLetters {
-  static FlagSet<NotifyClass> parse(std::string_view word);
-  static std::string show(FlagSet<NotifyClass> value);
+  static NotifyClass parse(std::string_view word);
+  static std::string show(NotifyClass value);
 };
 
 struct ShutdownFlags {
-  static FlagSet<ShutdownFlag> parse(Words words);
-  static std::string show(FlagSet<ShutdownFlag> value);
+  static ShutdownFlag parse(Words words);
+  static std::string show(ShutdownFlag value);
 };
 
 struct BindList {

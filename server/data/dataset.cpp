@@ -3,94 +3,137 @@
 #include <string>
 #include <vector>
 
+#include "base/invariant.h"
+#include "store/keyspace/digest.h"
+#include "store/keyspace/type_descriptor.h"
+
 namespace aerie {
 
 void Dataset::announce(const Change& change) const {
   observers.tell([&](ChangeObserver& observer) { observer.on_change(change); });
 }
 
-[[gnu::noinline]] void Dataset::count_miss(const store::Slot& slot, int db, Use use) {
+[[gnu::noinline]] void Dataset::count_miss(const store::KeyHandle& handle, int db, Use use) {
   ++counters_.keyspace_misses;
-  if (!observers.empty() && use != Use::probe) announce({db, slot.key(), Event::keymiss});
+  if (!observers.empty() && use != Use::probe) announce({db, handle.key(), events::keymiss});
 }
 
-[[gnu::noinline]] void Dataset::hand_to_snapshot(store::Slot& slot, Use use) const {
-  snapshot->before_change(slot, use == Use::remove ? store::Cause::deletion : store::Cause::change);
+[[gnu::noinline]] void Dataset::hand_to_snapshot(store::KeyHandle& handle, Use use) const {
+  invariant(snapshot_ != nullptr, "only a running snapshot leaves entries unmarked");
+  const store::Cause cause = use == Use::remove ? store::Cause::deletion : store::Cause::change;
+  snapshot_->before_change(handle.database(), handle.entry(), cause);
+  handle.entry().set_mark(keyspace_.shared().mark);
 }
 
 bool Dataset::has_expired_fields(const store::Entry& entry) const {
   return entry.has_expiring_fields() && entry.object()->next_field_expiry().value_or(now_) < now_;
 }
 
-[[gnu::noinline]] void Dataset::apply_expiry(store::Slot& slot, int db, Use use, Scope& scope) {
-  const bool key_has_expired = slot.entry().expired_by(now_);
-  const bool is_due = key_has_expired || (!scope.leaves_expired_fields && has_expired_fields(slot.entry()));
-  if (!is_due || scope.session.is_obeyed()) return;
+[[gnu::noinline]] void Dataset::apply_expiry(store::KeyHandle& handle, int db, Use use, Scope& scope) {
+  const bool key_has_expired = handle.entry().expired_by(now_);
+  const bool is_due = key_has_expired || (!scope.leaves_expired_fields && has_expired_fields(handle.entry()));
+  if (!is_due || scope.session.is_from_primary_or_aof()) return;
   if (removes_expired() || use >= Use::write) {
-    expire(slot, db);
+    remove_expired(handle, db);
   } else if (key_has_expired) {
-    slot.hide();
+    handle.hide();
   }
-  if (slot.exists() && has_expired_fields(slot.entry())) scope.leaves_expired_fields = true;
+  if (handle.exists() && has_expired_fields(handle.entry())) scope.leaves_expired_fields = true;
 }
 
-bool Dataset::expire(store::Slot& slot, int db) {
+Expiry Dataset::expire(int db, std::string_view key) {
+  store::KeyHandle handle(keyspace_[db], key);
+  if (handle.exists()) remove_expired(handle, db);
+  if (!handle.exists()) return std::nullopt;
+  handle.database().note_due(handle.entry());
+  return handle.entry().next_due_time();
+}
+
+void Dataset::remove_expired(store::KeyHandle& handle, int db) {
   constexpr std::size_t fields_per_batch = 128;
-  if (slot.entry().expired_by(now_)) {
+  if (handle.entry().expired_by(now_)) {
     ++counters_.expired_keys;
-    remove(slot, db, Event::expired);
-  } else if (has_expired_fields(slot.entry())) {
-    slot.begin_change();
-    let_snapshot_save(slot, Use::write);
+    remove(handle, db, events::expired);
+  } else if (has_expired_fields(handle.entry())) {
+    handle.begin_change();
+    let_snapshot_save(handle, Use::write);
     const std::vector<std::string> names =
-        slot.entry().object()->remove_expired_fields(now_, fields_per_batch);
-    if (!slot.entry().object()->next_field_expiry()) slot.set_variant(false);
-    note_expired_fields(slot, db, std::vector<std::string_view>(names.begin(), names.end()));
+        handle.entry().object()->remove_expired_fields(now_, fields_per_batch);
+    if (!handle.entry().object()->next_field_expiry()) handle.set_variant(false);
+    note_expired_fields(handle, db, std::vector<std::string_view>(names.begin(), names.end()));
   }
-  return slot.exists() && has_expired_fields(slot.entry());
 }
 
-void Dataset::note_expired_fields(store::Slot& slot, int db, Arguments fields) {
+void Dataset::note_expired_fields(store::KeyHandle& handle, int db, Arguments fields) {
   if (fields.empty()) return;
   counters_.expired_subkeys += fields.size();
-  propagator_.add_for_all(db, {"HDEL", slot.key()}, fields);
-  announce({db, slot.key(), Event::hexpired, nullptr, fields});
-  if (!slot.is_spent()) return;
-  slot.erase();
-  announce({db, slot.key(), Event::del});
+  const auto [command, event] = store::descriptor_of(handle.type()).field_expiry().value();
+  propagator_.add_for_all(db, {command, handle.key()}, fields);
+  announce({db, handle.key(), event, nullptr, fields});
+  if (!handle.is_empty_collection()) return;
+  handle.erase();
+  announce({db, handle.key(), events::del});
 }
 
-void Dataset::evict(store::Slot& slot, int db) {
+void Dataset::evict(int db, std::string_view key) {
+  store::KeyHandle handle(keyspace_[db], key);
   ++counters_.evicted_keys;
-  remove(slot, db, Event::evicted);
+  remove(handle, db, events::evicted);
 }
 
-void Dataset::remove(store::Slot& slot, int db, Event event) {
-  slot.begin_change();
-  let_snapshot_save(slot, Use::remove);
-  propagator_.add_for_all(db, {"DEL", slot.key()});
-  slot.erase();
-  announce({db, slot.key(), event});
+void Dataset::remove(store::KeyHandle& handle, int db, Event event) {
+  handle.begin_change();
+  let_snapshot_save(handle, Use::remove);
+  propagator_.add_for_all(db, {"DEL", handle.key()});
+  handle.erase();
+  announce({db, handle.key(), event});
 }
 
 void Dataset::flush(std::optional<int> db) {
   observers.tell([&](ChangeObserver& observer) { observer.before_flush(db); });
-  for (int index = db.value_or(0); index <= db.value_or(keyspace.count() - 1); ++index) {
-    if (keyspace[index].size() == 0) continue;
-    changes += static_cast<std::int64_t>(keyspace[index].size());
-    discard(keyspace.exchange(index));
+  for (int index = db.value_or(0); index <= db.value_or(keyspace_.count() - 1); ++index) {
+    if (keyspace_[index].size() == 0) continue;
+    changes_ += static_cast<std::int64_t>(keyspace_[index].size());
+    discard(keyspace_.exchange(index));
   }
-  if (!db && on_flushall) on_flushall();
+  if (db) return;
+  for (const auto& tell : flushall_listeners_) tell();
 }
 
 void Dataset::discard(std::unique_ptr<store::Database> database) const {
-  snapshot ? snapshot->inherit(std::move(database)) : store::reclaim(std::move(database));
+  if (snapshot_) {
+    snapshot_->inherit(std::move(database));
+  } else {
+    store::reclaim(std::move(database));
+  }
 }
 
 void Dataset::swap(int a, int b) {
   observers.tell([&](ChangeObserver& observer) { observer.before_swap(a, b); });
-  keyspace.swap(a, b);
-  ++changes;
+  keyspace_.swap(a, b);
+  ++changes_;
+}
+
+Digest Dataset::digest() const { return store::digest_of(keyspace_); }
+
+std::uint64_t Dataset::compact_value(int db, std::string_view key, std::uint64_t cursor) {
+  const store::Entry* entry = keyspace_[db].find(key);
+  return entry && entry->form() == store::Form::object ? entry->object()->compact_some(cursor) : 0;
+}
+
+void Dataset::begin_snapshot(SnapshotHook& snapshot) noexcept {
+  invariant(!snapshot_, "snapshots run one at a time");
+  keyspace_.shared().mark = !keyspace_.shared().mark;
+  snapshot_ = &snapshot;
+}
+
+void Dataset::replace_all(Databases databases) {
+  flush(std::nullopt);
+  // A running snapshot may still have the emptied ones on its list.
+  for (auto& [db, database] : databases) discard(keyspace_.exchange(db, std::move(database)));
+  // Keys that have come have changed as much as those that have gone.
+  if (!databases.empty())
+    observers.tell([](ChangeObserver& observer) { observer.before_flush(std::nullopt); });
 }
 
 }  // namespace aerie

@@ -3,11 +3,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
+#include "base/digest.h"
 #include "base/observers.h"
+#include "base/owned_by.h"
 #include "server/command/arguments.h"
 #include "server/data/propagator.h"
 #include "server/info/counters.h"
@@ -17,7 +21,11 @@
 #include "store/keyspace/frozen.h"
 #include "store/keyspace/key_handle.h"
 #include "store/keyspace/keyspace.h"
+#include "store/rdb/format.h"
 
+// The one door to the keyspace. Commands open keys through the handles of handles.h. Expiry, eviction,
+// compaction, snapshots and loading call the Dataset itself. Whichever it is, the Dataset removes what has
+// expired, lets a running snapshot save the old value first, and tells its observers and the Propagator.
 namespace aerie {
 
 struct Change {
@@ -26,7 +34,7 @@ struct Change {
   Event event;
   // Null for expiry and eviction.
   Session* by = nullptr;
-  // The fields of a hash that it concerns.
+  // The fields that it concerns, if the value has any.
   Arguments fields;
 };
 
@@ -45,8 +53,9 @@ class ChangeObserver {
 // The running snapshot. It is told of an entry that lacks the keyspace's mark, before that changes.
 class SnapshotHook {
  public:
-  // Must save the entry, or freeze its value, and give it the mark.
-  virtual void before_change(store::Slot& slot, store::Cause cause) = 0;
+  // Must save the entry, or freeze its value.
+  virtual void before_change(const store::Database& database, const store::Entry& entry,
+                             store::Cause cause) = 0;
   // Takes over a database that has been flushed.
   virtual void inherit(std::unique_ptr<store::Database> database) = 0;
   // The memory of those that it still has, as far as they have been measured.
@@ -69,107 +78,154 @@ enum class Use : std::uint8_t {
 };
 
 class Dataset;
+class Loader;
+class Pause;
+class Replication;
 
 // What the handles of one command share.
 struct Scope {
   Dataset& dataset;
   Session& session;
   bool has_changed = false;
-  // Once a hash has been opened and still holds expired fields, opening removes no more. Otherwise a key that
-  // the command has found could be gone when it opens that again.
+  // Once a value has been opened and still holds expired fields, opening removes no more. Otherwise a key
+  // that the command has found could be gone when it opens that again.
   bool leaves_expired_fields = false;
 };
 
-// The keyspace, and the one door to it: whatever opens or changes a key comes through here, commands by way
-// of their handles.
 class Dataset {
  public:
-  Dataset(int databases, store::Time now, Propagator& propagator, Counters& counters)
-      : keyspace(databases, now), now_(now), propagator_(propagator), counters_(counters) {}
+  Dataset(int databases, Time now, Propagator& propagator, Counters& counters)
+      : keyspace_(databases, now), now_(now), propagator_(propagator), counters_(counters) {}
 
   // The time that keys expire by. It stands still during a command, a transaction or a script.
-  store::Time now() const { return now_; }
+  Time now() const { return now_; }
   void set_time(Clock::Wall now) {
-    if (now >= now_ && now < now_ + store::Time::duration(1)) [[likely]]
+    if (now >= now_ && now < now_ + Time::duration(1)) [[likely]]
       return;
-    now_ = std::chrono::floor<store::Time::duration>(now);
-    keyspace.commons().access.set_time(now_);
+    now_ = std::chrono::floor<Time::duration>(now);
+    keyspace_.shared().access.set_time(now_);
   }
 
   // A replica leaves expiry to its primary, and nothing goes while writes are paused or data is being
   // loaded. Expired keys are then only hidden.
   bool removes_expired() const { return !follows_primary && !is_paused && !is_loading; }
 
+  // Looking, which changes nothing and counts as no use of a key.
+  int database_count() const { return keyspace_.count(); }
+  const store::Database& database(int db) const { return keyspace_[db]; }
+  const store::AccessClock& access_clock() const { return keyspace_.shared().access; }
+  Digest digest() const;
+  store::rdb::Needs rdb_needs() const { return store::rdb::needs_of(keyspace_); }
+  // Since the start. The `save` rules go by it.
+  std::int64_t changes() const { return changes_; }
   // What `maxmemory` limits: the heap, less what waits to be freed or is held only for a snapshot.
   std::size_t memory() const {
     const std::size_t used = store::heap::used();
-    return used - std::min(used, memory_on_its_way_out());
-  }
-  std::size_t memory_on_its_way_out() const {
-    return store::reclaim_counts().pending_bytes + store::Frozen::held_by_all().total() +
-           (snapshot ? snapshot->flushed_bytes() : 0);
+    const std::size_t not_counted = store::reclaim_counts().pending_bytes +
+                                    store::held_by_frozen_views.total() +
+                                    (snapshot_ ? snapshot_->flushed_bytes() : 0);
+    return used - std::min(used, not_counted);
   }
 
-  // To be called on a slot that has just been made. Afterwards it exists only if the key is live.
-  [[gnu::always_inline]] void open(store::Slot& slot, int db, Use use, Scope& scope) {
-    if (slot.exists() && (slot.entry().has_expiry() || slot.entry().variant()))
-      apply_expiry(slot, db, use, scope);
-    if (use >= Use::write) slot.begin_change();
-    if (!slot.exists()) {
-      if (use <= Use::probe) count_miss(slot, db, use);
+  // For commands.
+  store::PrefetchedEntries& prefetched_entries() { return keyspace_.shared().prefetched; }
+  // For what has been written with an expiry time that has passed.
+  void count_expired_key() { ++counters_.expired_keys; }
+  void count_expired_field() { ++counters_.expired_subkeys; }
+  // No handle may be open during these two.
+  void flush(std::optional<int> db);
+  void swap(int a, int b);
+  // Has `tell` called after each flush of all databases. Unlike an observer, it costs other commands nothing.
+  void on_flushall(std::function<void()> tell) { flushall_listeners_.push_back(std::move(tell)); }
+
+  // For active expiry. The first is Database::collect_due(), at now().
+  store::Cursor collect_due(int db, store::Cursor cursor, std::vector<std::string>& keys) {
+    return keyspace_[db].collect_due(cursor, now_, keys);
+  }
+  // Removes the key if it has expired, or else a batch of its expired fields. Gives the time at which
+  // something of it is due next, which has passed if more could go now.
+  Expiry expire(int db, std::string_view key);
+
+  // For eviction.
+  void tune_access_clock(const store::AccessClock::Tuning& tuning) { keyspace_.shared().access.tune(tuning); }
+  store::Cursor sample(int db, store::Cursor cursor, bool only_expiring,
+                       std::vector<const store::Entry*>& found) {
+    return keyspace_[db].sample(cursor, only_expiring, found);
+  }
+  // The key must exist.
+  void evict(int db, std::string_view key);
+  // A step towards knowing the size of flushed databases that a snapshot still needs. False if it is known.
+  bool measure_flushed() { return snapshot_ && snapshot_->measure_flushed(); }
+
+  // For compaction: Database::relocate_some(), and Collection::compact_some() if the key still has one.
+  store::Cursor relocate_some(int db, store::Cursor cursor, std::vector<std::string>& collections) {
+    return keyspace_[db].relocate_some(cursor, collections);
+  }
+  std::uint64_t compact_value(int db, std::string_view key, std::uint64_t cursor);
+
+  // For a snapshot, which first takes note of the databases that it is to walk. From begin_snapshot() on,
+  // every entry is unsaved.
+  store::Database& database_to_save(int db) { return keyspace_[db]; }
+  void begin_snapshot(SnapshotHook& snapshot) noexcept;
+  void end_snapshot() { snapshot_ = nullptr; }
+  bool has_snapshot() const { return snapshot_ != nullptr; }
+
+  // For loading: databases are filled aside, and then take the place of all data.
+  using Databases = std::map<int, std::unique_ptr<store::Database>>;
+  std::unique_ptr<store::Database> make_database() {
+    return std::make_unique<store::Database>(keyspace_.shared());
+  }
+  void replace_all(Databases databases);
+
+  store::EncodingLimits limits;
+  Observers<ChangeObserver> observers;
+  OwnedBy<Replication, bool> follows_primary;
+  OwnedBy<Pause, bool> is_paused;
+  OwnedBy<Loader, bool> is_loading;
+
+ private:
+  friend class Call;
+  friend class KeyReader;
+  friend class KeyWriter;
+
+  // To be called on a handle that has just been made. Afterwards it exists only if the key is live.
+  [[gnu::always_inline]] void open(store::KeyHandle& handle, int db, Use use, Scope& scope) {
+    if (handle.exists() && (handle.entry().has_expiry() || handle.entry().variant()))
+      apply_expiry(handle, db, use, scope);
+    if (use >= Use::write) handle.begin_change();
+    if (!handle.exists()) {
+      if (use <= Use::probe) count_miss(handle, db, use);
       return;
     }
     if (use <= Use::probe) ++counters_.keyspace_hits;
-    if ((use == Use::read || use >= Use::write) && !scope.session.no_touch) {
-      keyspace.commons().access.note_use(slot.entry());
-    }
-    if (use >= Use::write) let_snapshot_save(slot, use);
+    if ((use == Use::read || use >= Use::write) && !scope.session.no_touch) touch(handle);
+    if (use >= Use::write) let_snapshot_save(handle, use);
   }
-  void let_snapshot_save(store::Slot& slot, Use use) {
-    if (slot.entry().mark() == keyspace.commons().mark) [[likely]]
+  void touch(store::KeyHandle& handle) { keyspace_.shared().access.note_use(handle.entry()); }
+  void let_snapshot_save(store::KeyHandle& handle, Use use) {
+    if (handle.entry().mark() == keyspace_.shared().mark) [[likely]]
       return;
-    hand_to_snapshot(slot, use);
+    hand_to_snapshot(handle, use);
   }
-
+  void hand_to_snapshot(store::KeyHandle& handle, Use use) const;
   void announce(const Change& change) const;
+  void count_miss(const store::KeyHandle& handle, int db, Use use);
 
   bool has_expired_fields(const store::Entry& entry) const;
-  // Removes the key if it has expired, or else a batch of its expired fields. Returns whether more could go
-  // now.
-  bool expire(store::Slot& slot, int db);
-  // Tells everyone of expired fields that have been removed, and removes the key if it is left empty.
-  void note_expired_fields(store::Slot& slot, int db, Arguments fields);
-  // For what a command has written with an expiry time that has passed.
-  void count_expired_key() { ++counters_.expired_keys; }
-  void count_expired_field() { ++counters_.expired_subkeys; }
-  void evict(store::Slot& slot, int db);
-
-  // No handle may be open during these.
-  void flush(std::optional<int> db);
-  void swap(int a, int b);
+  void apply_expiry(store::KeyHandle& handle, int db, Use use, Scope& scope);
+  void remove_expired(store::KeyHandle& handle, int db);
+  void note_expired_fields(store::KeyHandle& handle, int db, Arguments fields);
+  void remove(store::KeyHandle& handle, int db, Event event);
   // Frees a database that has left the keyspace, once no snapshot needs it.
   void discard(std::unique_ptr<store::Database> database) const;
 
-  store::Keyspace keyspace;
-  store::EncodingLimits limits;
-  Observers<ChangeObserver> observers;
-  SnapshotHook* snapshot = nullptr;
-  // Changes since the start, which the `save` rules go by.
-  std::int64_t changes = 0;
-  bool follows_primary = false;
-  bool is_paused = false;
-  bool is_loading = false;
-  std::function<void()> on_flushall;
-
- private:
-  void hand_to_snapshot(store::Slot& slot, Use use) const;
-  void apply_expiry(store::Slot& slot, int db, Use use, Scope& scope);
-  void count_miss(const store::Slot& slot, int db, Use use);
-  void remove(store::Slot& slot, int db, Event event);
-
-  store::Time now_;
+  store::Keyspace keyspace_;
+  SnapshotHook* snapshot_ = nullptr;
+  std::int64_t changes_ = 0;
+  Time now_;
   Propagator& propagator_;
   Counters& counters_;
+  std::vector<std::function<void()>> flushall_listeners_;
 };
 
 }  // namespace aerie

@@ -7,9 +7,9 @@
 
 namespace aerie {
 
-// A database's number and a key. With PlaceOrder, a map of them can be searched by a view.
-using Place = std::pair<int, std::string>;
-struct PlaceOrder {
+// A database's number and a key. With DbKeyOrder, a map of them can be searched by a view.
+using DbKey = std::pair<int, std::string>;
+struct DbKeyOrder {
   using is_transparent = void;
   using View = std::pair<int, std::string_view>;
   bool operator()(const View& a, const View& b) const { return a < b; }
@@ -17,7 +17,7 @@ struct PlaceOrder {
 
 // Stands in for std::ranges::subrange, which Debian 12's clang cannot compile.
 template <class Iterator>
-struct PlaceRange {
+struct DbKeyRange {
   Iterator first;
   Iterator last;
 
@@ -27,9 +27,9 @@ struct PlaceRange {
 
 // The part of such a map that is in one database, or with none all of it.
 template <class Map>
-PlaceRange<typename Map::iterator> places_in(Map& map, std::optional<int> db) {
+DbKeyRange<typename Map::iterator> keys_in_db(Map& map, std::optional<int> db) {
   if (!db) return {map.begin(), map.end()};
-  return {map.lower_bound(PlaceOrder::View(*db, "")), map.lower_bound(PlaceOrder::View(*db + 1, ""))};
+  return {map.lower_bound(DbKeyOrder::View(*db, "")), map.lower_bound(DbKeyOrder::View(*db + 1, ""))};
 }
 
 }  // namespace aerie

@@ -3,57 +3,45 @@
 #include <new>
 #include <vector>
 
-#include "store/types/hash/hash.h"
-
 namespace aerie {
 
-void KeyWriter::put(store::OwnedValue value, store::Expiry expiry) {
+void KeyWriter::put(store::OwnedValue value, Expiry expiry) {
   note_replacement();
-  slot_.put(std::move(value), expiry);
+  handle_.put(std::move(value), expiry);
   // Freeing as much as the command has built adds little to its time, and the next result then needs no more
   // memory.
-  store::reclaim_bytes(slot_.entry().memory());
+  store::reclaim_bytes(handle_.entry().memory());
 }
 
 void KeyWriter::store_result(store::OwnedValue value, Event event) {
-  if (!value.is_spent()) {
+  if (!value.is_empty_collection()) {
     put(std::move(value));
     changed(event);
-  } else if (slot_.exists()) {
+  } else if (handle_.exists()) {
     erase();
-    changed(Event::del);
+    changed(events::del);
   }
 }
 
-void KeyWriter::remove_if_spent() {
-  if (!slot_.exists() || !slot_.is_spent()) return;
+void KeyWriter::remove_if_empty() {
+  if (!handle_.exists() || !handle_.is_empty_collection()) return;
   erase();
-  changed(Event::del, 0);
+  changed(events::del, 0);
 }
 
-void KeyWriter::remove_expired_fields(Arguments words, std::size_t step) {
-  if (scope_.session.is_obeyed() || !scope_.dataset.has_expired_fields(slot_.entry())) return;
-  store::Hash hash(slot_, scope_.dataset.limits);
-  const store::Time now = scope_.dataset.now();
-  std::vector<std::string_view> removed;
-  for (std::size_t index = 0; index < words.size(); index += step) {
-    const auto field = hash.find(words[index]);
-    if (!field || field->expiry.value_or(now) >= now) continue;
-    removed.push_back(words[index]);
-    hash.erase(words[index]);
-  }
-  scope_.dataset.note_expired_fields(slot_, db_, removed);
-  is_new_ = !slot_.exists();
+void KeyWriter::note_expired_fields(Arguments removed) {
+  scope_.dataset.note_expired_fields(handle_, db_, removed);
+  is_new_ = !handle_.exists();
 }
 
 [[gnu::noinline]] void KeyWriter::announce(Event event, Arguments fields) {
   const auto tell = [&](Event which, Arguments concerned = {}) {
     scope_.dataset.announce({db_, key(), which, &scope_.session, concerned});
   };
-  if (is_new_ && slot_.exists()) tell(Event::new_key);
-  if (const auto old_type = std::exchange(replaced_, std::nullopt); old_type && slot_.exists()) {
-    tell(Event::overwritten);
-    if (*old_type != type()) tell(Event::type_changed);
+  if (is_new_ && handle_.exists()) tell(events::new_key);
+  if (const auto old_type = std::exchange(replaced_, std::nullopt); old_type && handle_.exists()) {
+    tell(events::overwritten);
+    if (*old_type != type()) tell(events::type_changed);
   }
   tell(event, fields);
 }
@@ -61,11 +49,11 @@ void KeyWriter::remove_expired_fields(Arguments words, std::size_t step) {
 [[gnu::noinline]] void KeyWriter::close() noexcept {
   if (is_new_) {
     // Another handle may have made the key, and then sees to it.
-    if (!slot_.is_shared() && (slot_.is_spent() || !scope_.has_changed)) erase();
+    if (!handle_.is_shared() && (handle_.is_empty_collection() || !scope_.has_changed)) erase();
     return;
   }
   try {
-    remove_if_spent();
+    remove_if_empty();
   } catch (const std::bad_alloc&) {
     return;  // The key has gone, and only its notification is lost.
   }

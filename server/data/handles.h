@@ -24,35 +24,38 @@ struct Arrow {
 class KeyReader {
  public:
   KeyReader(Scope& scope, int db, std::string_view key, Use use)
-      : slot_(scope.dataset.keyspace[db], key), scope_(scope) {
-    scope.dataset.open(slot_, db, use, scope);
+      : handle_(scope.dataset.keyspace_[db], key), scope_(scope) {
+    scope.dataset.open(handle_, db, use, scope);
   }
 
-  explicit operator bool() const { return slot_.exists(); }
-  std::string_view key() const { return slot_.key(); }
+  explicit operator bool() const { return handle_.exists(); }
+  std::string_view key() const { return handle_.key(); }
   // Fails unless the key is missing or has this type.
   void require(store::Type wanted) const {
-    if (slot_.exists() && slot_.type() != wanted) fail(errors::wrong_type);
+    if (handle_.exists() && !handle_.entry().is(wanted)) fail(errors::wrong_type);
   }
 
   // The rest is for a key that exists.
-  store::Type type() const { return slot_.type(); }
-  store::Expiry expiry() const { return slot_.expiry(); }
-  const store::Value& value() const { return slot_; }
+  store::Type type() const { return handle_.type(); }
+  Expiry expiry() const { return handle_.expiry(); }
+  const store::Value& value() const { return handle_; }
+  // Counts as a use, even under CLIENT NO-TOUCH.
+  void touch() { scope_.dataset.touch(handle_); }
   // A view of a key that is known to have View's type.
   template <class View>
   const View as() const {
-    auto& slot = const_cast<store::Slot&>(slot_);
+    auto& handle = const_cast<store::KeyHandle&>(handle_);
     const Dataset& dataset = scope_.dataset;
-    if constexpr (requires { View(slot, dataset.limits, dataset.now()); }) {
-      // A hash may still hold expired fields, which only a primary's commands see.
-      if (slot.variant() && !scope_.session.is_obeyed()) return View(slot, dataset.limits, dataset.now());
+    if constexpr (requires { View(handle, dataset.limits, dataset.now()); }) {
+      // The value may still hold expired fields, which only a primary's commands see.
+      if (handle.variant() && !scope_.session.is_from_primary_or_aof())
+        return View(handle, dataset.limits, dataset.now());
     }
-    return View(slot, dataset.limits);
+    return View(handle, dataset.limits);
   }
 
  protected:
-  store::Slot slot_;
+  store::KeyHandle handle_;
   Scope& scope_;
 };
 
@@ -73,7 +76,7 @@ class Read : public KeyReader {
 class KeyWriter : public KeyReader {
  public:
   KeyWriter(Scope& scope, int db, std::string_view key, Use use)
-      : KeyReader(scope, db, key, use), db_(db), is_new_(!slot_.exists()) {}
+      : KeyReader(scope, db, key, use), db_(db), is_new_(!handle_.exists()) {}
   KeyWriter(KeyWriter&& other) noexcept
       : KeyReader(static_cast<KeyReader&&>(other)),
         db_(other.db_),
@@ -81,7 +84,7 @@ class KeyWriter : public KeyReader {
         has_changed_(std::exchange(other.has_changed_, false)),
         replaced_(other.replaced_) {}
   ~KeyWriter() {
-    if (slot_.exists() && (is_new_ || (has_changed_ && slot_.type() != store::Type::string))) close();
+    if (handle_.exists() && (is_new_ || (has_changed_ && !handle_.entry().is(store::Type::string)))) close();
   }
 
   // Feeds WATCH, tracking, notifications, blocked clients and the `save` rules, and has the command
@@ -90,24 +93,24 @@ class KeyWriter : public KeyReader {
   void changed(Event event, Arguments fields) { note_change(event, std::ssize(fields), fields); }
 
   // These make the key, or replace all of it.
-  void put_string(std::string_view text, store::Expiry expiry = std::nullopt) {
+  void put_string(std::string_view text, Expiry expiry = std::nullopt) {
     note_replacement();
-    slot_.put_string(text, expiry);
+    handle_.put_string(text, expiry);
   }
-  void put(store::OwnedValue value, store::Expiry expiry = std::nullopt);
+  void put(store::OwnedValue value, Expiry expiry = std::nullopt);
   // As the STORE commands do: put() and changed(), or for an empty collection the removal of any old value.
   void store_result(store::OwnedValue value, Event event);
 
   // The rest is for a key that exists.
   using KeyReader::value;
-  store::Value& value() { return slot_; }
-  store::Entry& entry() { return slot_.entry(); }
-  void set_expiry(store::Expiry expiry) { slot_.set_expiry(expiry); }
-  void erase() { slot_.erase(); }
+  store::Value& value() { return handle_; }
+  store::Entry& entry() { return handle_.entry(); }
+  void set_expiry(Expiry expiry) { handle_.set_expiry(expiry); }
+  void erase() { handle_.erase(); }
   // With its expiry. Both keys still need their changed().
   void move_to(KeyWriter& target) {
     target.note_replacement();
-    slot_.move_to(target.slot_);
+    handle_.move_to(target.handle_);
   }
   // For a command that itself announces that the key is new or was overwritten.
   void imply_no_events() {
@@ -115,19 +118,22 @@ class KeyWriter : public KeyReader {
     replaced_.reset();
   }
   // Removes an emptied collection now, so that its `del` event comes before the command's next one.
-  void remove_if_spent();
-  // Opening a hash removes only so many of its expired fields. This removes those among words[0],
-  // words[step], words[2 * step]..., before the command changes them. The key may go with them.
-  void remove_expired_fields(Arguments words, std::size_t step = 1);
+  void remove_if_empty();
+  // Opening a key removes only so many of its expired fields. If some are left, a command first removes those
+  // that it is about to change, and then says so. The key may go with them.
+  bool has_expired_fields() const {
+    return !scope_.session.is_from_primary_or_aof() && scope_.dataset.has_expired_fields(handle_.entry());
+  }
+  void note_expired_fields(Arguments removed);
 
  private:
   void note_replacement() {
-    if (slot_.exists()) replaced_ = slot_.type();
+    if (handle_.exists()) replaced_ = handle_.type();
   }
   void note_change(Event event, std::int64_t count, Arguments fields) {
     Dataset& dataset = scope_.dataset;
-    dataset.changes += count;
-    if (slot_.exists()) dataset.keyspace.commons().access.note_change(slot_.entry());
+    dataset.changes_ += count;
+    if (handle_.exists()) dataset.keyspace_.shared().access.note_change(handle_.entry());
     if (!dataset.observers.empty()) announce(event, fields);
     scope_.has_changed = has_changed_ = true;
     is_new_ = false;
@@ -151,10 +157,10 @@ class Write : public KeyWriter {
 
   // Makes the key, with an empty value, if it is missing.
   View create() {
-    if (!slot_.exists()) slot_.put_empty(View::type);
+    if (!handle_.exists()) handle_.put_empty(View::type);
     return **this;
   }
-  View operator*() { return View(slot_, scope_.dataset.limits); }
+  View operator*() { return View(handle_, scope_.dataset.limits); }
   Arrow<View> operator->() { return {**this}; }
 };
 

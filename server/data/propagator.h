@@ -11,16 +11,19 @@
 #include "base/numbers.h"
 #include "base/observers.h"
 #include "base/time.h"
+#include "protocol/request_writer.h"
 #include "server/command/arguments.h"
 
 namespace aerie {
 
-enum class Audience : std::uint8_t { none = 0, aof = 1, replicas = 2, all = aof | replicas };
-void is_bit_set(Audience);
+using protocol::Word;
+
+enum class PropagateTo : std::uint8_t { none = 0, aof = 1, replicas = 2, all = aof | replicas };
+void is_bit_set(PropagateTo);
 
 class PropagationSink {
  public:
-  virtual Audience audience() const = 0;
+  virtual PropagateTo targets() const = 0;
   // One command in RESP. `db` is Propagator::any_db for one that needs no SELECT.
   virtual void feed(int db, std::string_view command) = 0;
   // A change could not be handed on, so what the sink has had no longer leads to the data.
@@ -30,51 +33,32 @@ class PropagationSink {
   ~PropagationSink() = default;
 };
 
-// A word of a command that is made up to be propagated.
-class Word {
- public:
-  // NOLINTBEGIN(google-explicit-constructor): words are written as literals.
-  Word(std::string_view text) : text_(text) {}
-  Word(const std::string& text) : text_(text) {}
-  Word(const char* text) : text_(text) {}
-  Word(std::int64_t number) : number_(number), is_number_(true) {}
-  Word(store::Time time) : Word(time.time_since_epoch().count()) {}
-  // NOLINTEND(google-explicit-constructor)
-
-  std::string_view text(store::Digits& room) const { return is_number_ ? room.print(number_) : text_; }
-
- private:
-  std::string_view text_;
-  std::int64_t number_ = 0;
-  bool is_number_ = false;
-};
-
 // Collects the commands that repeat what one request did, and hands them to the AOF and the replicas as one
 // unit: inside MULTI and EXEC if they are several.
 class Propagator {
  public:
   static constexpr int any_db = -1;
 
-  bool is_heard() const { return !sinks.empty(); }
+  bool has_sinks() const { return !sinks.empty(); }
   // Who gets what is added from now on. Scripts narrow it.
-  Audience audience() const { return audience_; }
-  void set_audience(Audience audience) { audience_ = audience; }
+  PropagateTo targets() const { return targets_; }
+  void set_targets(PropagateTo targets) { targets_ = targets; }
 
   // `head`, then `tail`. Does nothing if there is no sink.
   void add(int db, std::initializer_list<Word> head, Arguments tail = {}) {
-    if (is_heard()) record(db, head, tail, audience_);
+    if (has_sinks()) record(db, head, tail, targets_);
   }
   // For expiry and eviction, which everyone must hear of.
   void add_for_all(int db, std::initializer_list<Word> head, Arguments tail = {}) {
-    if (is_heard()) record(db, head, tail, Audience::all);
+    if (has_sinks()) record(db, head, tail, PropagateTo::all);
   }
   void add_for_replicas(int db, Arguments command) {
-    if (is_heard()) record(db, {}, command, without(audience_, Audience::aof));
+    if (has_sinks()) record(db, {}, command, without(targets_, PropagateTo::aof));
   }
   // Says that this unit has made a change that no command repeats.
   void note_gap() {
     has_pending_ = true;
-    has_gap_ = Audience::all;
+    has_gap_ = PropagateTo::all;
   }
 
   bool has_pending() const { return has_pending_; }
@@ -85,19 +69,19 @@ class Propagator {
  private:
   struct Pending {
     int db;
-    Audience audience;
+    PropagateTo targets;
     std::size_t start;
     std::size_t size;
   };
 
-  void record(int db, std::initializer_list<Word> head, Arguments tail, Audience audience);
+  void record(int db, std::initializer_list<Word> head, Arguments tail, PropagateTo targets);
   void flush_to(PropagationSink& sink) const;
 
   std::vector<Pending> pending_;
   std::string text_;
-  Audience audience_ = Audience::all;
+  PropagateTo targets_ = PropagateTo::all;
   // Those for whom a command of this unit could not be recorded.
-  Audience has_gap_ = Audience::none;
+  PropagateTo has_gap_ = PropagateTo::none;
   bool has_pending_ = false;
 };
 

@@ -22,7 +22,7 @@ Batch::Result Batch::run(Session& session, protocol::RequestParser& parser, std:
 bool Batch::parse_ahead(const Session& session, std::string_view input) try {
   if (!has_parsed_ahead()) {
     clear();
-  } else if (count_ == most_requests || words_.size() >= most_words || part_count_ == most_parts ||
+  } else if (count_ == max_requests || words_.size() >= max_words || part_count_ == max_parts ||
              session.db != parts_[0].db) {
     return false;
   }
@@ -60,15 +60,15 @@ void Batch::add_part(const Session& session, const protocol::RequestParser& pars
 [[gnu::noinline]] Batch::Result Batch::parse(const Session& session, protocol::RequestParser& parser,
                                              std::string_view input) {
   const protocol::RequestLimits limits{
-      .max_bulk_length = session.is_obeyed() ? SIZE_MAX : settings_.proto_max_bulk_len,
+      .max_bulk_length = session.is_from_primary_or_aof() ? SIZE_MAX : settings_.proto_max_bulk_len,
       .authenticated = session.is_authenticated()};
   // AUTH changes the limits for what follows it.
-  const std::size_t most = limits.authenticated ? most_requests : count_ + 1;
+  const std::size_t maximum = limits.authenticated ? max_requests : count_ + 1;
   std::size_t offset = 0;
   std::string_view last_name;
   const Command* last_command = nullptr;
   while (offset < input.size()) {
-    if (count_ == most || words_.size() >= most_words) return {offset, Stop::more_to_parse};
+    if (count_ == maximum || words_.size() >= max_words) return {offset, Stop::more_to_parse};
     const std::size_t first = words_.size();
     const auto [status, length] =
         parser.parse({input.data() + offset, input.size() - offset}, words_, limits);
@@ -78,7 +78,7 @@ void Batch::add_part(const Session& session, const protocol::RequestParser& pars
     if (!arguments.empty()) {
       // Pipelines mostly repeat one command.
       const Command* command = last_command;
-      if (!command || !store::same_bytes(arguments[0], last_name)) {
+      if (!command || !same_bytes(arguments[0], last_name)) {
         command = engine_.table().find(arguments);
         last_command = command && !command->parent && command->children.empty() ? command : nullptr;
         last_name = arguments[0];
@@ -98,7 +98,7 @@ Batch::Result Batch::run_part(Session& session, protocol::RequestParser& parser,
     return {index < part.end ? requests_[index].start : part.result.consumed, why};
   };
   parser = part.parser;
-  store::Leads& leads = dataset_.keyspace.commons().leads;
+  store::PrefetchedEntries& prefetched = dataset_.prefetched_entries();
   for (std::size_t index = part.first; index < part.end; ++index) {
     if (clock_.steady() > deadline && index > part.first) [[unlikely]]
       return stop_before(index, Stop::more_to_parse);
@@ -106,7 +106,7 @@ Batch::Result Batch::run_part(Session& session, protocol::RequestParser& parser,
     const Parsed& request = requests_[index];
     if (!request.command && is_http(words_[request.first_word])) [[unlikely]]
       return stop_before(index, Stop::http);
-    leads.seek(request.first_lead);
+    prefetched.seek(request.first_prefetched);
     if (engine_.submit(session, request.command, arguments_of(request)) == Engine::Outcome::waiting)
       return stop_before(index, Stop::held_by_gate);
     if (!session.takes_requests() || session.output.overflowed()) [[unlikely]]
@@ -116,18 +116,17 @@ Batch::Result Batch::run_part(Session& session, protocol::RequestParser& parser,
 }
 
 [[gnu::flatten]] [[gnu::noinline]] void Batch::prefetch(int db, std::size_t from) {
-  store::Leads& leads = dataset_.keyspace.commons().leads;
   // With one key there is nothing for a miss to overlap with.
   if (const Command* only = requests_[0].command; count_ == 1 && only && only->first_key == only->last_key)
-    return leads.forget();
-  prefetcher_.start(dataset_.keyspace[db]);
+    return dataset_.prefetched_entries().forget();
+  prefetcher_.start(dataset_.database(db));
   std::size_t index = from;
   for (; index < count_ && !prefetcher_.is_full(); ++index) {
     Parsed& request = requests_[index];
-    request.first_lead = prefetcher_.key_count();
+    request.first_prefetched = prefetcher_.key_count();
     if (request.command) prefetcher_.add(*request.command, arguments_of(request));
   }
-  prefetcher_.finish(leads);
+  prefetcher_.finish();
   prefetched_ = index;
 }
 

@@ -45,17 +45,17 @@ class Batch {
   void clear();
 
  private:
-  static constexpr std::size_t most_requests = 64;
+  static constexpr std::size_t max_requests = 64;
   // What a deadline cuts off is parsed again, which would multiply the cost of long requests.
-  static constexpr std::size_t most_words = 1024;
-  static constexpr std::size_t most_parts = 16;
+  static constexpr std::size_t max_words = 1024;
+  static constexpr std::size_t max_parts = 16;
 
   struct Parsed {
     const Command* command;
     std::size_t first_word;
     std::size_t words;
     std::size_t start;
-    std::size_t first_lead;
+    std::size_t first_prefetched;
   };
   // One client's requests.
   struct Part {
@@ -86,10 +86,10 @@ class Batch {
   std::size_t count_ = 0;
   // The first request that prefetching has not covered.
   std::size_t prefetched_ = 0;
-  std::array<Parsed, most_requests> requests_;
+  std::array<Parsed, max_requests> requests_;
   std::size_t part_count_ = 0;
   std::size_t next_part_ = 0;
-  std::array<Part, most_parts> parts_;
+  std::array<Part, max_parts> parts_;
   Prefetcher prefetcher_;
 };
 

@@ -11,16 +11,12 @@ namespace {
 constexpr std::chrono::milliseconds longest_timeout = std::chrono::years(100);
 constexpr std::chrono::milliseconds pause_check_interval{10};
 
-// These neither give a waiter anything nor take its key or group away, so thousands need not run again.
-bool brings_nothing_new(Event event) {
-  using enum Event;
-  return event == expire || event == persist || event == xtrim || event == xdel || event == xgroup_create ||
-         event == xgroup_createconsumer || event == xgroup_delconsumer;
-}
-
 }  // namespace
 
 void Call::block(const Wait& wait) { context_.blocking.block({session, command, args.all()}, wait); }
+
+void Call::retry_after(std::chrono::milliseconds delay) { context_.blocking.retry_after(session, delay); }
+void Call::note_minor_change(std::string_view key) { context_.blocking.note_minor_change(session.db, key); }
 
 Blocking::Blocking(eventloop::EventLoop& loop, Dataset& dataset, Sessions& sessions, Counters& counters,
                    Retry retry, Settle settle, Count count)
@@ -48,10 +44,10 @@ void Blocking::block(const Request& request, const Wait& wait) {
         .arguments = OwnedArguments(wait.retry_with.empty() ? request.arguments : wait.retry_with),
         .type = wait.type,
         .wakes_on_removal = wait.wakes_on_removal,
-        .wakes_on_claims = wait.wakes_on_claims,
+        .wakes_on_minor_changes = wait.wakes_on_minor_changes,
         .on_timeout = wait.on_timeout};
     try {
-      join_lines(waiter, wait.keys);
+      join_queues(waiter, wait.keys);
       if (wait.timeout.count() > 0) {
         waiter.timer = loop_.add_timer(std::min(wait.timeout, longest_timeout), [this, &session] {
           release(session);
@@ -67,35 +63,35 @@ void Blocking::block(const Request& request, const Wait& wait) {
   session.is_blocked = true;
 }
 
-void Blocking::join_lines(Waiter& waiter, Arguments keys) {
+void Blocking::join_queues(Waiter& waiter, Arguments keys) {
   waiter.places.reserve(keys.size());
   for (const std::string_view key : keys) {
-    const auto line = lines_.try_emplace(Place(waiter.session->db, key)).first;
-    std::list<Waiter*>& waiters = line->second.waiters;
+    const auto queue = queues_.try_emplace(DbKey(waiter.session->db, key)).first;
+    std::list<Waiter*>& waiters = queue->second.waiters;
     if (!waiters.empty() && waiters.back() == &waiter) continue;
-    waiter.places.emplace_back(line, waiters.insert(waiters.end(), &waiter));
-    if (waiter.wakes_on_removal) keys_watched_for_removal_ += ++line->second.watching_removal == 1;
-    line->second.claiming += waiter.wakes_on_claims;
+    waiter.places.emplace_back(queue, waiters.insert(waiters.end(), &waiter));
+    if (waiter.wakes_on_removal) keys_watched_for_removal_ += ++queue->second.watching_removal == 1;
+    queue->second.watching_minor_changes += waiter.wakes_on_minor_changes;
   }
-  dataset_.observers.set(*this, !lines_.empty());
+  dataset_.observers.set(*this, !queues_.empty());
 }
 
 void Blocking::forget(Session& session) noexcept {
   const auto found = waiters_.find(&session);
   if (found == waiters_.end()) return;
   const Waiter& waiter = found->second;
-  for (const auto& [line, position] : waiter.places) {
-    line->second.waiters.erase(position);
-    if (waiter.wakes_on_removal) keys_watched_for_removal_ -= --line->second.watching_removal == 0;
-    line->second.claiming -= waiter.wakes_on_claims;
-    if (line->second.waiters.empty()) lines_.erase(line);
+  for (const auto& [queue, position] : waiter.places) {
+    queue->second.waiters.erase(position);
+    if (waiter.wakes_on_removal) keys_watched_for_removal_ -= --queue->second.watching_removal == 0;
+    queue->second.watching_minor_changes -= waiter.wakes_on_minor_changes;
+    if (queue->second.waiters.empty()) queues_.erase(queue);
   }
   with_timeout_ -= waiter.timer.has_value();
   if (waiter.timer) loop_.cancel_timer(*waiter.timer);
   if (waiter.retry_timer) loop_.cancel_timer(*waiter.retry_timer);
   waiters_.erase(found);
   session.is_blocked = false;
-  if (lines_.empty()) dataset_.observers.remove(*this);
+  if (queues_.empty()) dataset_.observers.remove(*this);
 }
 
 bool Blocking::release(Session& session, const Answer& answer) {
@@ -105,7 +101,11 @@ bool Blocking::release(Session& session, const Answer& answer) {
   const std::uint64_t errors_before = counters_.total_error_replies;
   if (session.replies == Session::Replies::on) {
     const Answer& chosen = answer ? answer : waiter.on_timeout;
-    chosen ? chosen(session.reply) : session.reply.null_array();
+    if (chosen) {
+      chosen(session.reply);
+    } else {
+      session.reply.null_array();
+    }
   } else if (session.replies == Session::Replies::skipping) {
     session.replies = Session::Replies::on;
   }
@@ -124,15 +124,15 @@ void Blocking::add_time(const Session& session, std::chrono::nanoseconds duratio
 void Blocking::on_finish(Session& session) { forget(session); }
 
 void Blocking::on_change(const Change& change) {
-  if (change.event == Event::keymiss) return;
-  if (brings_nothing_new(change.event)) return wake_claimers(change.db, change.key);
-  if (const auto line = lines_.find(PlaceOrder::View(change.db, change.key)); line != lines_.end())
-    mark_ready(line);
+  if (change.event.is(EventTrait::read_only)) return;
+  if (change.event.is(EventTrait::minor)) return note_minor_change(change.db, change.key);
+  if (const auto queue = queues_.find(DbKeyOrder::View(change.db, change.key)); queue != queues_.end())
+    mark_ready(queue);
 }
 
-void Blocking::wake_claimers(int db, std::string_view key) {
-  const auto line = lines_.find(PlaceOrder::View(db, key));
-  if (line != lines_.end() && line->second.claiming > 0) mark_ready(line);
+void Blocking::note_minor_change(int db, std::string_view key) {
+  const auto queue = queues_.find(DbKeyOrder::View(db, key));
+  if (queue != queues_.end() && queue->second.watching_minor_changes > 0) mark_ready(queue);
 }
 
 void Blocking::retry_after(const Session& session, std::chrono::milliseconds delay) {
@@ -142,15 +142,15 @@ void Blocking::retry_after(const Session& session, std::chrono::milliseconds del
       loop_.add_timer(std::min(delay, longest_timeout), [this, &waiter]() -> eventloop::NextRun {
         if (dataset_.is_paused) return pause_check_interval;
         waiter.retry_timer.reset();
-        for (const auto& [line, position] : waiter.places) mark_ready(line);
+        for (const auto& [queue, position] : waiter.places) mark_ready(queue);
         settle_();
         return std::nullopt;
       });
 }
 
 void Blocking::before_flush(std::optional<int> db) {
-  const auto places = places_in(lines_, db);
-  for (auto line = places.begin(); line != places.end(); ++line) mark_ready(line);
+  const auto places = keys_in_db(queues_, db);
+  for (auto queue = places.begin(); queue != places.end(); ++queue) mark_ready(queue);
 }
 
 void Blocking::before_swap(int a, int b) {
@@ -158,35 +158,35 @@ void Blocking::before_swap(int a, int b) {
   before_flush(b);
 }
 
-void Blocking::mark_ready(Lines::iterator line) {
-  if (line->second.is_ready) return;
-  ready_.push_back(line->first);
-  line->second.is_ready = true;
+void Blocking::mark_ready(WaitQueues::iterator queue) {
+  if (queue->second.is_ready) return;
+  ready_.push_back(queue->first);
+  queue->second.is_ready = true;
 }
 
 void Blocking::serve_ready_keys() {
   while (!ready_.empty()) {
-    const Place place = std::move(ready_.front());
+    const DbKey place = std::move(ready_.front());
     ready_.pop_front();
     serve(place);
   }
 }
 
-std::optional<store::Type> Blocking::type_at(const Place& place) const {
-  const store::Entry* entry = dataset_.keyspace[place.first].table().find(place.second);
+std::optional<store::Type> Blocking::type_at(const DbKey& place) const {
+  const store::Entry* entry = dataset_.database(place.first).find(place.second);
   return entry && !entry->expired_by(dataset_.now()) ? std::optional(entry->type()) : std::nullopt;
 }
 
-void Blocking::serve(const Place& place) {
-  const auto found = lines_.find(place);
-  if (found == lines_.end()) return;
-  Line& line = found->second;
-  line.is_ready = false;
-  // The line itself goes with its last waiter, so its end is not looked at again.
-  auto next = line.waiters.begin();
-  for (std::size_t left = line.waiters.size(); left > 0; --left) {
+void Blocking::serve(const DbKey& place) {
+  const auto found = queues_.find(place);
+  if (found == queues_.end()) return;
+  WaitQueue& queue = found->second;
+  queue.is_ready = false;
+  // The queue itself goes with its last waiter, so its end is not looked at again.
+  auto next = queue.waiters.begin();
+  for (std::size_t left = queue.waiters.size(); left > 0; --left) {
     const std::optional<store::Type> type = type_at(place);
-    if (!type && line.watching_removal == 0) return;
+    if (!type && queue.watching_removal == 0) return;
     const Waiter& waiter = **next++;
     Session& session = *waiter.session;
     if (type != waiter.type && !waiter.wakes_on_removal) continue;
@@ -203,7 +203,7 @@ void Blocking::serve(const Place& place) {
 Blocking::Figures Blocking::figures() const {
   return {.sessions = waiters_.size(),
           .with_timeout = with_timeout_,
-          .keys = lines_.size(),
+          .keys = queues_.size(),
           .keys_watched_for_removal = keys_watched_for_removal_};
 }
 

@@ -46,8 +46,8 @@ class Blocking final : private ChangeObserver, private SessionObserver {
   std::chrono::nanoseconds time_spent(const Session& session) const {
     return waiters_.at(&session).time_spent;
   }
-  // After a change that matters only to those who wait to claim pending entries.
-  void wake_claimers(int db, std::string_view key);
+  // See EventTrait::minor.
+  void note_minor_change(int db, std::string_view key);
   // For a session that has just blocked: its command runs again after `delay` even if nothing has changed.
   void retry_after(const Session& session, std::chrono::milliseconds delay);
 
@@ -67,26 +67,26 @@ class Blocking final : private ChangeObserver, private SessionObserver {
 
  private:
   struct Waiter;
-  struct Line {
+  struct WaitQueue {
     std::list<Waiter*> waiters;
     std::size_t watching_removal = 0;
-    std::size_t claiming = 0;
+    std::size_t watching_minor_changes = 0;
     bool is_ready = false;
   };
-  using Lines = std::map<Place, Line, PlaceOrder>;
+  using WaitQueues = std::map<DbKey, WaitQueue, DbKeyOrder>;
 
   struct Waiter {
     Session* session = nullptr;
     const Command* command = nullptr;
     OwnedArguments arguments;
-    store::Type type{};
+    std::optional<store::Type> type;
     bool wakes_on_removal = false;
-    bool wakes_on_claims = false;
+    bool wakes_on_minor_changes = false;
     Answer on_timeout;
     std::chrono::nanoseconds time_spent{0};
     std::optional<eventloop::TimerId> timer;
     std::optional<eventloop::TimerId> retry_timer;
-    std::vector<std::pair<Lines::iterator, std::list<Waiter*>::iterator>> places;
+    std::vector<std::pair<WaitQueues::iterator, std::list<Waiter*>::iterator>> places;
   };
 
   void on_change(const Change& change) override;
@@ -94,10 +94,10 @@ class Blocking final : private ChangeObserver, private SessionObserver {
   void before_swap(int a, int b) override;
   void on_finish(Session& session) override;
 
-  void join_lines(Waiter& waiter, Arguments keys);
-  void mark_ready(Lines::iterator line);
-  void serve(const Place& place);
-  std::optional<store::Type> type_at(const Place& place) const;
+  void join_queues(Waiter& waiter, Arguments keys);
+  void mark_ready(WaitQueues::iterator queue);
+  void serve(const DbKey& place);
+  std::optional<store::Type> type_at(const DbKey& place) const;
   void forget(Session& session) noexcept;
 
   eventloop::EventLoop& loop_;
@@ -108,8 +108,8 @@ class Blocking final : private ChangeObserver, private SessionObserver {
   Settle settle_;
   Count count_;
   std::unordered_map<const Session*, Waiter> waiters_;
-  Lines lines_;
-  std::deque<Place> ready_;
+  WaitQueues queues_;
+  std::deque<DbKey> ready_;
   std::size_t with_timeout_ = 0;
   std::size_t keys_watched_for_removal_ = 0;
 };

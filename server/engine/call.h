@@ -44,11 +44,11 @@ class Call {
 
   const Settings& settings() const { return context_.settings; }
   // The same throughout a command, a transaction or a script.
-  store::Time now() const { return scope_.dataset.now(); }
+  Time now() const { return scope_.dataset.now(); }
   // Whether what is given this expiry time is to be removed at once. A replica keeps it for its primary to
   // remove.
-  bool has_passed(store::Time time) const {
-    return time <= now() && !session.is_obeyed() && !scope_.dataset.follows_primary;
+  bool has_passed(Time time) const {
+    return time <= now() && !session.is_from_primary_or_aof() && !scope_.dataset.follows_primary;
   }
 
   // These fail with WRONGTYPE if the key has another type than View's.
@@ -77,7 +77,7 @@ class Call {
 
   // A change that is no key's content, such as an acknowledgement or a loaded function.
   void changed(std::int64_t count = 1) {
-    scope_.dataset.changes += count;
+    scope_.dataset.changes_ += count;
     scope_.has_changed = true;
   }
   // A command that has changed something is propagated as it came, unless it calls propagate(), once or more,
@@ -89,14 +89,18 @@ class Call {
   // For a command that changes nothing, yet that replicas pass on to their own clients.
   void propagate_to_replicas() { context_.propagator.add_for_replicas(session.db, args.all()); }
   // Whether anything would hear it. If not, a handler can save itself the trouble.
-  bool is_propagating() const { return context_.propagator.is_heard(); }
+  bool is_propagating() const { return context_.propagator.has_sinks(); }
 
   // False inside a transaction or a script, where a blocking command answers at once.
   bool can_block() const {
-    return session.origin == Session::Origin::client && !session.is_executing_transaction;
+    return session.origin == Session::Origin::client && !session.transaction->is_executing;
   }
   // Instead of replying: has the command run again when one of the keys changes.
   void block(const Wait& wait);
+  // After block(): it also runs again after this long, though nothing has changed.
+  void retry_after(std::chrono::milliseconds delay);
+  // For a change that has no event, and matters only to those who wait with `wakes_on_minor_changes`.
+  void note_minor_change(std::string_view key);
 
   [[noreturn]] void fail_arity() const { fail(errors::wrong_arity(command.full_name)); }
 

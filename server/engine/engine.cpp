@@ -4,6 +4,7 @@
 #include <new>
 #include <stdexcept>
 
+#include "base/scope_guard.h"
 #include "server/command/command_table.h"
 #include "server/command/renaming.h"
 #include "server/config/log_privacy.h"
@@ -18,7 +19,7 @@ namespace {
 constexpr std::size_t longest_excerpt = 128;
 
 // Whether the system has room for all that the request might store, so that it cannot stop halfway.
-[[gnu::always_inline]] inline bool has_room_for(Arguments arguments) {
+[[gnu::always_inline]] inline bool has_memory_for(Arguments arguments) {
   constexpr std::size_t overhead_per_word = 64;
   std::size_t size = 0;
   for (const std::string_view word : arguments) size += word.size() + overhead_per_word;
@@ -26,14 +27,14 @@ constexpr std::size_t longest_excerpt = 128;
 }
 
 // Carries out CLIENT REPLY for one request.
-class Silencer {
+class ReplySuppressor {
  public:
-  explicit Silencer(Session& session) : session_(session) {
+  explicit ReplySuppressor(Session& session) : session_(session) {
     keep_output_so_far();
     if (session.replies == Session::Replies::skip_next) session.replies = Session::Replies::skipping;
   }
-  Silencer(const Silencer&) = delete;
-  ~Silencer() {
+  ReplySuppressor(const ReplySuppressor&) = delete;
+  ~ReplySuppressor() {
     if (session_.replies != Session::Replies::on && !had_overflowed_) session_.output.discard(start_);
     if (session_.replies == Session::Replies::skipping && !session_.is_blocked)
       session_.replies = Session::Replies::on;
@@ -60,7 +61,7 @@ Engine::Outcome Engine::submit(Session& session, const Command* command, Argumen
   session.last_command = command;
   session.is_running = true;
   Outcome outcome = Outcome::done;
-  if (command && command->accepts(arguments.size()) && (gates.for_everyone() | session.gates).empty() &&
+  if (command && command->accepts(arguments.size()) && !gates.any_is_on_for(session) &&
       session.replies == Session::Replies::on) [[likely]] {
     execute({session, *command, arguments});
   } else {
@@ -73,18 +74,18 @@ Engine::Outcome Engine::submit(Session& session, const Command* command, Argumen
 [[gnu::noinline]] Engine::Outcome Engine::submit_with_checks(Session& session, const Command* command,
                                                              Arguments arguments) {
   Verdict verdict;
-  if (!command && session.is_obeyed()) command = find_despite_renaming(table_, arguments);
+  if (!command && session.is_from_primary_or_aof()) command = find_despite_renaming(table_, arguments);
   if (!command) {
     verdict = Verdict::refuse(explain_unknown(arguments));
   } else if (!command->accepts(arguments.size())) {
     verdict = Verdict::refuse(errors::wrong_arity(command->full_name));
   }
   const Session::Replies replies = session.replies;
-  Silencer silencer(session);
+  ReplySuppressor suppressor(session);
   // A gate may evict, and the client should hear of that before it reads its reply.
   session.is_running = replies != Session::Replies::on;
-  if (verdict.passes()) verdict = gates.ask_all({session, *command, arguments});
-  if (!session.is_running) silencer.keep_output_so_far();
+  if (verdict.passes()) verdict = gates.admit({session, *command, arguments}, Path::request);
+  if (!session.is_running) suppressor.keep_output_so_far();
   session.is_running = true;
   switch (verdict.kind) {
     case Verdict::Kind::pass: run({session, *command, arguments}); break;
@@ -99,9 +100,8 @@ void Engine::retry(Session& session, const Command& command, Arguments arguments
   const Request request{session, command, arguments};
   session.is_running = true;
   {
-    const Silencer silencer(session);
-    // Its rights or the server's state may have changed while it waited.
-    const Verdict verdict = gates.ask_all(request, Gate::pause);
+    const ReplySuppressor suppressor(session);
+    const Verdict verdict = gates.admit(request, Path::retry);
     if (verdict.kind == Verdict::Kind::refuse) {
       refuse(session, &command, verdict.error);
     } else {
@@ -127,11 +127,19 @@ void Engine::finish_unit() {
   // Or the next command would be blamed for this time.
   clock_.tick();
   if (!context_.blocking.has_ready_keys() || std::exchange(is_serving_waiters_, true)) return;
-  struct Reset {
-    ~Reset() { flag = false; }
-    bool& flag;
-  } const reset{is_serving_waiters_};
+  const ScopeGuard at_the_end([this] { is_serving_waiters_ = false; });
   context_.blocking.serve_ready_keys();
+}
+
+bool Engine::run_inner(const Request& request, Path path) {
+  if (gates.any_is_on_for(request.session)) {
+    if (const Verdict verdict = gates.admit(request, path); !verdict.passes()) {
+      refuse(request.session, &request.command, verdict.error);
+      return false;
+    }
+  }
+  run(request);
+  return true;
 }
 
 [[gnu::noinline]] void Engine::run(const Request& request) {
@@ -143,7 +151,7 @@ void Engine::finish_unit() {
 
 [[gnu::always_inline]] inline std::chrono::nanoseconds Engine::execute(const Request& request) {
   const Command& command = request.command;
-  if (command.is(CommandFlag::denyoom) && !has_room_for(request.arguments)) [[unlikely]] {
+  if (command.is(CommandFlag::denyoom) && !has_memory_for(request.arguments)) [[unlikely]] {
     ++command.stats.rejected_calls;
     request.session.reply.error(errors::out_of_memory);
     return {};
@@ -210,14 +218,19 @@ void Engine::finish_unit() {
   ++stats.calls;
   stats.time += duration;
   ++counters_.total_commands_processed;
-  ++request.session.commands_processed;
+  ++request.session.commands_processed.edit();
   if (context_.settings.latency_tracking) {
     if (!stats.latencies) [[unlikely]]
       stats.latencies = std::make_unique<LatencyHistogram>();
     stats.latencies->add(duration);
   }
   if (duration >= slow_threshold) [[unlikely]]
-    on_slow_command(request, duration);
+    note_slow_command(request, duration);
+}
+
+[[gnu::cold]] void Engine::note_slow_command(const Request& request, std::chrono::nanoseconds duration) {
+  slow_command_observers.tell(
+      [&](SlowCommandObserver& observer) { observer.on_slow_command(request, duration); });
 }
 
 void Engine::count_wait(const Request& request, std::chrono::nanoseconds duration) {
@@ -227,7 +240,13 @@ void Engine::count_wait(const Request& request, std::chrono::nanoseconds duratio
 void Engine::refuse(Session& session, const Command* command, std::string_view error) {
   if (command) ++command->stats.rejected_calls;
   const std::uint64_t errors_before = errors_;
-  if (!on_refusal || !on_refusal(session, command, error)) session.reply.error(error);
+  const bool is_inner = session.origin == Session::Origin::script || session.transaction->is_executing;
+  if (command && command->refuse && !is_inner) {
+    command->refuse(session, error);
+  } else {
+    if (session.in_transaction() && !is_inner) session.transaction_is_spoiled = true;
+    session.reply.error(error);
+  }
   errors_accounted_for_ += errors_ - errors_before;
 }
 
@@ -254,7 +273,7 @@ void Engine::on_error_reply(std::string_view text) {
   auto& counts = counters_.errors_by_code;
   if (const auto known = counts.find(code); known != counts.end()) {
     ++known->second;
-  } else if (counts.size() < Counters::most_error_codes) {
+  } else if (counts.size() < Counters::max_error_codes) {
     counts.emplace(code, 1);
   }
 }

@@ -14,9 +14,11 @@
 #include "server/data/propagator.h"
 #include "server/engine/call.h"
 #include "server/engine/gates.h"
-#include "server/engine/intents.h"
 #include "server/info/counters.h"
 
+// How a request is run. Batch parses a pipeline, and Prefetcher asks for its memory. Engine takes each
+// request through the Gates, and calls its handler with a Call. A command that must wait goes to Blocking,
+// and one that must not run yet to Pause. Work that is too long for a command is left to Jobs.
 namespace aerie {
 
 class CommandTable;
@@ -32,6 +34,14 @@ class CommandObserver {
 
  protected:
   ~CommandObserver() = default;
+};
+
+class SlowCommandObserver {
+ public:
+  virtual void on_slow_command(const Request& request, std::chrono::nanoseconds duration) = 0;
+
+ protected:
+  ~SlowCommandObserver() = default;
 };
 
 // Runs commands, with no socket: for clients, transactions, scripts, replay and tests alike.
@@ -54,8 +64,9 @@ class Engine final : private protocol::ErrorListener {
   Outcome submit(Session& session, const Command* command, Arguments arguments);
   Outcome submit(Session& session, Arguments arguments);
 
-  // One command, unchecked, as a part of the request that is running. For EXEC and scripts.
-  void run(const Request& request);
+  // One command as a part of something bigger: a transaction, a script or a replay. False if a gate has
+  // refused it.
+  bool run_inner(const Request& request, Path path);
   // Runs a blocked command again.
   void retry(Session& session, const Command& command, Arguments arguments);
   // Counts a blocked command that ends without running again.
@@ -73,23 +84,22 @@ class Engine final : private protocol::ErrorListener {
   bool is_running() const { return depth_ > 0; }
 
   Gates gates;
-  Intents intents;
   Observers<CommandObserver> observers;
-  // May answer a refused request in the engine's place, and then returns true.
-  std::function<bool(Session&, const Command*, std::string_view error)> on_refusal;
   // Told of commands that take at least `slow_threshold`.
-  std::function<void(const Request&, std::chrono::nanoseconds)> on_slow_command;
+  Observers<SlowCommandObserver> slow_command_observers;
   std::chrono::nanoseconds slow_threshold = std::chrono::nanoseconds::max();
 
  private:
   void on_error_reply(std::string_view text) override;
   Outcome submit_with_checks(Session& session, const Command* command, Arguments arguments);
   std::string explain_unknown(Arguments arguments) const;
+  void run(const Request& request);
   void leave(Session& session);
   std::chrono::nanoseconds execute(const Request& request);
   void invoke(Call& call);
   std::string survive_fault(Call& call, std::string_view cause);
   void count(const Request& request, std::chrono::nanoseconds duration);
+  void note_slow_command(const Request& request, std::chrono::nanoseconds duration);
   void finish_unit();
 
   Call::Context context_;

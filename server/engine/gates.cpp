@@ -1,22 +1,49 @@
 #include "server/engine/gates.h"
 
-#include "server/session/session.h"
+#include <algorithm>
+#include <span>
 
 namespace aerie {
+namespace {
 
-Verdict Gates::ask_all(const Request& request, Gate end) const {
-  const GateSet on = for_everyone_ | request.session.gates;
-  for (std::size_t index = 0; index < static_cast<std::size_t>(end); ++index) {
-    if (!on.has(static_cast<Gate>(index))) continue;
-    Verdict verdict = keepers_[index](request);
-    if (!verdict.passes()) return verdict;
+using enum Gate;
+
+// The orders are Redis's, which decide the error where several apply.
+constexpr std::array of_requests{
+    authentication,   not_in_transaction, acl,        memory,        disk_error,
+    too_few_replicas, read_only_replica,  subscribed, primary_down,  loading,
+    busy_script,      from_replica,       pause,      slow_snapshot, transaction};
+constexpr std::array of_exec{acl};
+constexpr std::array of_scripts{primary_down,     acl,   read_only_script, read_only_replica, disk_error,
+                                too_few_replicas, memory};
+
+std::span<const Gate> before(Gate end, std::span<const Gate> gates) {
+  return {gates.begin(), std::ranges::find(gates, end)};
+}
+
+std::span<const Gate> gates_of(Path path) {
+  switch (path) {
+    case Path::request: return of_requests;
+    case Path::retry: return before(pause, of_requests);
+    case Path::exec: return of_exec;
+    case Path::script: return before(read_only_replica, of_scripts);
+    case Path::first_write_of_script: return of_scripts;
+    case Path::first_write_of_allow_oom_script: return before(memory, of_scripts);
+    case Path::replay: break;
   }
   return {};
 }
 
-Verdict Gates::ask(Gate gate, const Request& request) const {
-  const bool on = (for_everyone_ | request.session.gates).has(gate);
-  return on ? keepers_[static_cast<std::size_t>(gate)](request) : Verdict{};
+}  // namespace
+
+Verdict Gates::admit(const Request& request, Path path) const {
+  const Gate on = for_everyone_ | request.session.gates;
+  for (const Gate gate : gates_of(path)) {
+    if (!has(on, gate)) continue;
+    Verdict verdict = keepers_[index_of(gate)](request);
+    if (!verdict.passes()) return verdict;
+  }
+  return {};
 }
 
 }  // namespace aerie

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -9,54 +10,23 @@
 #include <utility>
 
 #include "server/command/arguments.h"
+#include "server/command/command.h"
+#include "server/session/session.h"
 
 namespace aerie {
 
-struct Command;
-class Session;
-
-// The reasons why a command may not run now, in the order that Redis tries them.
-enum class Gate : std::uint8_t {
-  authentication,
-  not_in_transaction,
-  acl,
-  memory,
-  disk_error,
-  too_few_replicas,
-  read_only_replica,
-  subscribed,
-  primary_down,
-  loading,
-  busy_script,
-  from_replica,
-  pause,
-  slow_snapshot,  // Too many old versions wait for the disk.
-  transaction,    // Takes the command into MULTI's queue.
-  count,
-};
-
-class GateSet {
- public:
-  constexpr GateSet() = default;
-
-  bool empty() const { return bits_ == 0; }
-  bool has(Gate gate) const { return (bits_ & bit(gate)) != 0; }
-  void set(Gate gate, bool present) { bits_ = present ? bits_ | bit(gate) : bits_ & ~bit(gate); }
-  friend GateSet operator|(GateSet a, GateSet b) {
-    a.bits_ |= b.bits_;
-    return a;
-  }
-
- private:
-  static std::uint32_t bit(Gate gate) { return 1U << static_cast<unsigned>(gate); }
-  std::uint32_t bits_ = 0;
-};
-
-// A known command with the right number of words.
-struct Request {
-  Session& session;
-  const Command& command;
-  Arguments arguments;
+// The ways by which a command comes to run. Each has its gates, and their order, in the one table of
+// gates.cpp.
+enum class Path : std::uint8_t {
+  request,  // From a client or a primary.
+  retry,    // It was blocked, and its rights or the server's state may have changed meanwhile.
+  exec,     // It was queued, and EXEC has passed the gates on its behalf.
+  script,
+  // Only a script's first write can be refused for the server's state: after that, half of its changes would
+  // stay.
+  first_write_of_script,
+  first_write_of_allow_oom_script,
+  replay,  // From the AOF.
 };
 
 struct Verdict {
@@ -80,18 +50,21 @@ class Gates {
  public:
   using Keeper = std::function<Verdict(const Request&)>;
 
-  void install(Gate gate, Keeper keeper) { keepers_[static_cast<std::size_t>(gate)] = std::move(keeper); }
-  void set_for_everyone(Gate gate, bool on) { for_everyone_.set(gate, on); }
-  GateSet for_everyone() const { return for_everyone_; }
+  void install(Gate gate, Keeper keeper) { keepers_[index_of(gate)] = std::move(keeper); }
+  void set_for_everyone(Gate gate, bool on) { set_flag(for_everyone_, gate, on); }
+  bool is_on_for_everyone(Gate gate) const { return has(for_everyone_, gate); }
+  bool any_is_on_for(const Session& session) const { return (for_everyone_ | session.gates) != Gate::none; }
 
-  // The verdict of the first gate that does not pass it, among those before `end`.
-  Verdict ask_all(const Request& request, Gate end = Gate::count) const;
-  // One gate's verdict, if it is on.
-  Verdict ask(Gate gate, const Request& request) const;
+  // The one way in: the verdict of the first of the path's gates that does not pass the request.
+  Verdict admit(const Request& request, Path path) const;
 
  private:
-  GateSet for_everyone_;
-  std::array<Keeper, static_cast<std::size_t>(Gate::count)> keepers_;
+  static std::size_t index_of(Gate gate) {
+    return static_cast<std::size_t>(std::countr_zero(static_cast<std::uint32_t>(gate)));
+  }
+
+  Gate for_everyone_ = Gate::none;
+  std::array<Keeper, 32> keepers_;
 };
 
 }  // namespace aerie

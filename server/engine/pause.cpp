@@ -45,10 +45,13 @@ void Pause::end(Cause cause) {
   term = {};
   apply();
   // Those that another cause still holds come back here.
-  std::map<std::uint64_t, const Session*> line;
+  std::map<std::uint64_t, Session*> line;
   for (const auto& [session, place] : held_) line.emplace(place, session);
   held_.clear();
-  for (const auto& [place, session] : line) session->resume();
+  for (const auto& [place, session] : line) {
+    session->is_paused = false;
+    session->resume();
+  }
 }
 
 Pause::Extent Pause::extent() const {
@@ -59,10 +62,9 @@ Pause::Extent Pause::extent() const {
 
 Verdict Pause::admit(const Request& request) {
   if (request.session.is_replica || request.session.origin == Session::Origin::replay) return {};
-  if (extent() == Extent::writes &&
-      !engine_.intents.is(request, CommandFlag::write | CommandFlag::may_replicate))
-    return {};
+  if (extent() == Extent::writes && !request.is(CommandFlag::write | CommandFlag::may_replicate)) return {};
   held_.try_emplace(&request.session, arrivals_++);
+  request.session.is_paused = true;
   return {Verdict::Kind::wait};
 }
 

@@ -30,7 +30,6 @@ class Pause final : private SessionObserver {
   void end(Cause cause);
 
   Extent extent() const;
-  bool holds(const Session& session) const { return held_.contains(&session); }
   std::size_t held_count() const { return held_.size(); }
 
  private:
@@ -52,7 +51,7 @@ class Pause final : private SessionObserver {
   Sessions& sessions_;
   std::array<Term, 3> terms_;
   // With each one's place in line.
-  std::unordered_map<const Session*, std::uint64_t> held_;
+  std::unordered_map<Session*, std::uint64_t> held_;
   std::uint64_t arrivals_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "eventloop/event_loop.h"
 #include "server/config/settings.h"
 
 namespace aerie {
@@ -12,20 +13,20 @@ namespace aerie {
 class Shutdown {
  public:
   // Something that must be done first, such as a last save. It logs the cause and returns false to refuse.
-  using Step = std::function<bool(FlagSet<ShutdownFlag>)>;
+  using Step = std::function<bool(ShutdownFlag)>;
+
+  explicit Shutdown(eventloop::EventLoop& loop) : loop_(loop) {}
 
   void add_step(Step step) { steps_.push_back(std::move(step)); }
 
-  // Runs the steps in the order they were added, then on_stop. False if one refuses and `force` is not among
-  // the flags: the server then carries on.
-  bool request(FlagSet<ShutdownFlag> flags);
+  // Runs the steps in the order they were added, then stops the loop. False if one refuses and `force` is not
+  // among the flags: the server then carries on.
+  bool request(ShutdownFlag flags);
   // Once it is, no further command may run: what it changed would not be saved.
   bool is_stopping() const { return is_stopping_; }
 
-  // Stops the loop.
-  std::function<void()> on_stop;
-
  private:
+  eventloop::EventLoop& loop_;
   std::vector<Step> steps_;
   bool is_stopping_ = false;
 };

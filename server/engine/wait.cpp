@@ -10,7 +10,7 @@ namespace {
 constexpr std::int64_t longest = std::numeric_limits<std::int64_t>::max();
 constexpr std::string_view out_of_range = "ERR timeout is out of range";
 
-std::chrono::milliseconds checked(std::int64_t milliseconds, store::Time now) {
+std::chrono::milliseconds checked(std::int64_t milliseconds, Time now) {
   if (milliseconds < 0) fail("ERR timeout is negative");
   if (milliseconds > longest - now.time_since_epoch().count()) fail(out_of_range);
   return std::chrono::milliseconds(milliseconds);
@@ -18,14 +18,14 @@ std::chrono::milliseconds checked(std::int64_t milliseconds, store::Time now) {
 
 }  // namespace
 
-std::chrono::milliseconds timeout_in_seconds(std::string_view word, store::Time now) {
+std::chrono::milliseconds timeout_in_seconds(std::string_view word, Time now) {
   const long double milliseconds =
       std::ceil(to_long_double(word, "ERR timeout is not a float or out of range") * 1000);
   if (milliseconds > static_cast<long double>(longest)) fail(out_of_range);
   return checked(milliseconds < 0 ? -1 : static_cast<std::int64_t>(milliseconds), now);
 }
 
-std::chrono::milliseconds timeout_in_milliseconds(std::string_view word, store::Time now) {
+std::chrono::milliseconds timeout_in_milliseconds(std::string_view word, Time now) {
   return checked(to_integer(word, "ERR timeout is not an integer or out of range"), now);
 }
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <string_view>
 
 #include "protocol/reply_writer.h"
@@ -14,11 +15,11 @@ namespace aerie {
 struct Wait {
   Arguments keys;
   // The command runs again only for a key that has this type...
-  store::Type type = store::Type::list;
+  std::optional<store::Type> type;
   // ...or, with this, that has gone or has another.
   bool wakes_on_removal = false;
-  // Whether a stream's pending entries matter to it.
-  bool wakes_on_claims = false;
+  // See EventTrait::minor.
+  bool wakes_on_minor_changes = false;
   // Zero: for ever. A command that runs again and blocks again keeps its first deadline and its place in
   // line.
   std::chrono::milliseconds timeout{0};
@@ -29,7 +30,7 @@ struct Wait {
 };
 
 // A blocking command's timeout, with Redis's errors.
-std::chrono::milliseconds timeout_in_seconds(std::string_view word, store::Time now);
-std::chrono::milliseconds timeout_in_milliseconds(std::string_view word, store::Time now);
+std::chrono::milliseconds timeout_in_seconds(std::string_view word, Time now);
+std::chrono::milliseconds timeout_in_milliseconds(std::string_view word, Time now);
 
 }  // namespace aerie

@@ -18,7 +18,7 @@ struct BufferPeak {
 // What CONFIG RESETSTAT resets, under INFO's names.
 struct Counters {
   // Scripts can make up error codes. Those past this many go uncounted.
-  static constexpr std::size_t most_error_codes = 128;
+  static constexpr std::size_t max_error_codes = 128;
 
   std::uint64_t total_commands_processed = 0;
   // Inside transactions and scripts, whose own time includes it.

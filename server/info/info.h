@@ -11,6 +11,8 @@
 
 #include "server/command/arguments.h"
 
+// The registry behind INFO. It knows no field: each subsystem adds a source of its own, and
+// server/monitoring/ has those that belong to none.
 namespace aerie {
 
 // In the order that INFO gives them.

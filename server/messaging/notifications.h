@@ -16,7 +16,7 @@ class Notifications final : private ChangeObserver {
   void on_change(const Change& change) override;
   void publish_fields(const Change& change);
 
-  const FlagSet<NotifyClass>& wanted_;
+  const NotifyClass& wanted_;
   Dataset& dataset_;
   PubSub& pubsub_;
 };

@@ -47,7 +47,11 @@ std::size_t deliver(const std::vector<Session*>& subscribers, std::initializer_l
     subscriber->push([&](ReplyWriter& writer) {
       writer.push(head.size() + 1);
       for (const std::string_view part : head) writer.bulk(part);
-      shared ? writer.bulk(shared->text, shared) : writer.bulk(message);
+      if (shared) {
+        writer.bulk(shared->text, shared);
+      } else {
+        writer.bulk(message);
+      }
     });
   }
   return subscribers.size();
@@ -80,7 +84,7 @@ void PubSub::subscribe(Session& session, Kind kind, std::string_view name) {
   subscribers.reserve(std::bit_ceil(subscribers.size() + 1));
   subscriptions[index].emplace(kept_name, subscribers.size());
   subscribers.push_back(&session);
-  session.subscription_bytes += memory_for(name);
+  session.subscriptions.edit().memory += memory_for(name);
   update(session, subscriptions);
 }
 
@@ -90,7 +94,7 @@ void PubSub::unsubscribe(Session& session, Kind kind, std::string_view name) {
   if (own == by_session_.end()) return;
   const auto subscription = own->second[index].extract(name);
   if (!subscription) return;
-  session.subscription_bytes -= memory_for(name);
+  session.subscriptions.edit().memory -= memory_for(name);
   const auto topic = topics_[index].find(name);
   Session* last = topic->second[subscription.mapped()] = topic->second.back();
   topic->second.pop_back();
@@ -101,10 +105,10 @@ void PubSub::unsubscribe(Session& session, Kind kind, std::string_view name) {
 }
 
 void PubSub::update(Session& session, const Subscriptions& subscriptions) {
-  session.channels = static_cast<std::uint32_t>(subscriptions[0].size());
-  session.patterns = static_cast<std::uint32_t>(subscriptions[1].size());
-  session.shard_channels = static_cast<std::uint32_t>(subscriptions[2].size());
-  session.gates.set(Gate::subscribed, session.is_subscribed());
+  session.subscriptions.edit().channels = static_cast<std::uint32_t>(subscriptions[0].size());
+  session.subscriptions.edit().patterns = static_cast<std::uint32_t>(subscriptions[1].size());
+  session.subscriptions.edit().shard_channels = static_cast<std::uint32_t>(subscriptions[2].size());
+  set_flag(session.gates, Gate::subscribed, session.is_subscribed());
   session.raise_output_limit();
 }
 
@@ -118,8 +122,9 @@ std::vector<std::string> PubSub::subscriptions_of(const Session& session, Kind k
 
 void PubSub::on_finish(Session& session) {
   while (session.is_subscribed()) {
-    const Kind kind =
-        session.channels > 0 ? Kind::channel : (session.patterns > 0 ? Kind::pattern : Kind::shard_channel);
+    const Kind kind = session.subscriptions->channels > 0
+                          ? Kind::channel
+                          : (session.subscriptions->patterns > 0 ? Kind::pattern : Kind::shard_channel);
     unsubscribe(session, kind, by_session_.at(&session)[static_cast<std::size_t>(kind)].begin()->first);
   }
   by_session_.erase(&session);
@@ -130,7 +135,7 @@ std::size_t PubSub::publish(std::string_view channel, std::string_view message) 
   std::size_t deliveries =
       topic == topics(Kind::channel).end() ? 0 : deliver(topic->second, {"message", channel}, message);
   for (const auto& [pattern, subscribers] : topics(Kind::pattern)) {
-    if (store::glob_match(pattern, channel))
+    if (glob_match(pattern, channel))
       deliveries += deliver(subscribers, {"pmessage", pattern, channel}, message);
   }
   return deliveries;

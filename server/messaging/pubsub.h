@@ -14,6 +14,8 @@
 #include "server/info/info.h"
 #include "server/session/sessions.h"
 
+// What clients are sent unasked. PubSub delivers messages, Notifications publishes the dataset's changes
+// through it, and Tracking sends the invalidations of client-side caching.
 namespace aerie {
 
 // Who listens to what, and the delivery of messages to them.

@@ -46,12 +46,13 @@ void Tracking::enable(Session& session, Options options) {
   own = std::move(options);
   for (const std::string& prefix : added) {
     own.prefixes.insert(prefix);
-    if (prefixes_[prefix].sessions.insert(&session).second) session.subscription_bytes += memory_for(prefix);
+    if (prefixes_[prefix].sessions.insert(&session).second)
+      session.tracking.edit().memory += memory_for(prefix);
   }
-  session.is_tracking = true;
-  session.tracks_by_broadcast = own.broadcast;
-  session.tracking_redirect = own.redirect;
-  session.tracking_redirect_is_broken = false;
+  session.tracking.edit().is_on = true;
+  session.tracking.edit().by_broadcast = own.broadcast;
+  session.tracking.edit().redirect = own.redirect;
+  session.tracking.edit().redirect_is_broken = false;
   dataset_.observers.add(*this);
   engine_.observers.add(*this);
 }
@@ -62,12 +63,11 @@ void Tracking::disable(Session& session) {
   for (const std::string& name : own->second.prefixes) {
     const auto prefix = prefixes_.find(name);
     if (prefix == prefixes_.end() || prefix->second.sessions.erase(&session) == 0) continue;
-    session.subscription_bytes -= memory_for(name);
+    session.tracking.edit().memory -= memory_for(name);
     if (prefix->second.sessions.empty()) prefixes_.erase(prefix);
   }
   options_.erase(own);
-  session.is_tracking = session.tracks_by_broadcast = session.tracking_redirect_is_broken = false;
-  session.tracking_redirect = 0;
+  session.tracking.edit() = {};
   if (!options_.empty()) return;
   // Changes go unseen from now on, so what was read would be stale for the next client to track.
   forget_all_keys();
@@ -76,7 +76,7 @@ void Tracking::disable(Session& session) {
 }
 
 Tracking::Options* Tracking::options_of(const Session& session) {
-  return session.is_tracking ? &options_.at(&session) : nullptr;
+  return session.tracking->is_on ? &options_.at(&session) : nullptr;
 }
 
 void Tracking::after_command(const Request& request) {
@@ -91,7 +91,7 @@ void Tracking::after_command(const Request& request) {
     for (const KeyPosition& key : command.keys_in(request.arguments))
       remember(reader, request.arguments[key.index]);
   }
-  const bool is_part = request.session.caller || reader.in_transaction() || reader.is_executing_transaction;
+  const bool is_part = request.session.caller || reader.in_transaction() || reader.transaction->is_executing;
   if (!is_part && !(command.parent && command.parent->name == "client")) options->caching = false;
 }
 
@@ -117,8 +117,8 @@ void Tracking::count_memory() {
 }
 
 void Tracking::on_change(const Change& change) {
-  if (!changes_content(change.event)) return;
-  const std::uint64_t changed_by = change.by ? change.by->principal().id : 0;
+  if (change.event.is(EventTrait::keeps_content)) return;
+  const std::uint64_t changed_by = change.by ? change.by->principal().id.get() : 0;
   for (auto& [name, prefix] : prefixes_) {
     if (!change.key.starts_with(name)) continue;
     std::uint64_t& sole_writer =
@@ -144,7 +144,7 @@ Tracking::Readers::iterator Tracking::invalidate(Readers::iterator key, std::uin
 
 void Tracking::before_flush(std::optional<int> /*db*/) {
   for (const auto& [id, session] : sessions_.by_id()) {
-    if (session->is_tracking) send(*session, {});
+    if (session->tracking->is_on) send(*session, {});
   }
   forget_all_keys();
 }
@@ -196,23 +196,27 @@ bool Tracking::step() {
 }
 
 void Tracking::send(Session& session, Arguments keys) {
-  Session* target = session.tracking_redirect == 0 ? &session : sessions_.find(session.tracking_redirect);
+  Session* target = session.tracking->redirect == 0 ? &session : sessions_.find(session.tracking->redirect);
   if (!target) {
-    session.tracking_redirect_is_broken = true;
+    session.tracking.edit().redirect_is_broken = true;
     if (!session.reply.resp3()) return;
     return session.push([&](ReplyWriter& writer) {
       writer.push(2);
       writer.bulk("tracking-redir-broken");
-      writer.integer(static_cast<std::int64_t>(session.tracking_redirect));
+      writer.integer(static_cast<std::int64_t>(session.tracking->redirect));
     });
   }
   // RESP2 has no pushes, so there it can only be a message to a subscriber.
-  if (!target->reply.resp3() && (session.tracking_redirect == 0 || !target->is_subscribed())) return;
+  if (!target->reply.resp3() && (session.tracking->redirect == 0 || !target->is_subscribed())) return;
   target->push([keys](ReplyWriter& writer) {
     writer.push(writer.resp3() ? 2 : 3);
     if (!writer.resp3()) writer.bulk("message");
     writer.bulk(writer.resp3() ? "invalidate" : "__redis__:invalidate");
-    keys.empty() ? writer.null() : writer.array(keys.size());
+    if (keys.empty()) {
+      writer.null();
+    } else {
+      writer.array(keys.size());
+    }
     for (const std::string_view key : keys) writer.bulk(key);
   });
 }

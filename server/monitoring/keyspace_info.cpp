@@ -5,12 +5,14 @@
 #include <array>
 #include <string>
 
+#include "store/keyspace/type_descriptor.h"
+
 namespace aerie {
 namespace {
 
 using store::KeySizes;
 
-void add_counts(InfoFields& fields, int db, const store::Database& keys, store::Time now) {
+void add_counts(InfoFields& fields, int db, const store::Database& keys, Time now) {
   fields.set(fmt::format("db{}", db),
              fmt::format("keys={},expires={},avg_ttl={},subexpiry={}", keys.size(), keys.with_expiry(),
                          keys.mean_time_to_live(now).count(), keys.with_expiring_fields()));
@@ -22,15 +24,16 @@ std::string label_of(std::size_t order) {
   return order == 0 ? "0" : fmt::format("{}{}", 1 << (order - 1) % 10, units.at((order - 1) / 10));
 }
 
-void add_sizes(InfoFields& fields, int db, const store::Database& keys, store::Time /*now*/) {
-  constexpr std::array names{"strings_sizes", "lists_items", "sets_items", "zsets_items", "hashes_items"};
-  for (std::size_t index = 0; index < names.size(); ++index) {
+void add_sizes(InfoFields& fields, int db, const store::Database& keys, Time /*now*/) {
+  for (const store::Type type : store::all_types) {
+    const std::string_view name = store::descriptor_of(type).keysizes_name();
+    if (name.empty()) continue;
     std::string text;
     for (std::size_t order = 0; order < KeySizes::orders; ++order) {
-      if (const std::size_t count = keys.sizes().count(KeySizes::types[index], order))
+      if (const std::size_t count = keys.sizes().count(type, order))
         text += fmt::format("{}{}={}", text.empty() ? "" : ",", label_of(order), count);
     }
-    if (!text.empty()) fields.set(fmt::format("db{}_distrib_{}", db, names[index]), text);
+    if (!text.empty()) fields.set(fmt::format("db{}_distrib_{}", db, name), text);
   }
 }
 
@@ -39,8 +42,8 @@ void add_sizes(InfoFields& fields, int db, const store::Database& keys, store::T
 void add_keyspace_info(Info& info, const Dataset& dataset) {
   const auto for_each_database = [&dataset](auto add) {
     return [&dataset, add](InfoFields& fields) {
-      for (int db = 0; db < dataset.keyspace.count(); ++db) {
-        if (dataset.keyspace[db].size() > 0) add(fields, db, dataset.keyspace[db], dataset.now());
+      for (int db = 0; db < dataset.database_count(); ++db) {
+        if (dataset.database(db).size() > 0) add(fields, db, dataset.database(db), dataset.now());
       }
     };
   };

@@ -13,7 +13,7 @@ void LatencyMonitor::note(std::string_view event, std::chrono::nanoseconds durat
   worst = std::max(worst, rounded);
   if (spikes.empty() || spikes.back().unix_time != now) spikes.push_back({now, rounded});
   spikes.back().duration = std::max(spikes.back().duration, rounded);
-  if (spikes.size() > most_spikes) spikes.pop_front();
+  if (spikes.size() > max_spikes) spikes.pop_front();
 }
 
 }  // namespace aerie

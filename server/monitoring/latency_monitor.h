@@ -17,7 +17,7 @@ namespace aerie {
 // Remembers what has taken at least `latency-monitor-threshold`, by kind of event.
 class LatencyMonitor {
  public:
-  static constexpr std::size_t most_spikes = 160;
+  static constexpr std::size_t max_spikes = 160;
 
   // The worst of its second.
   struct Spike {

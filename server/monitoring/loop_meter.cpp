@@ -16,9 +16,9 @@ LoopMeter::LoopMeter(const Settings& settings, Clock& clock, const Counters& cou
     fields.set("eventloop_duration_aof_sum", figures_.in_aof / 1us);
     fields.set("eventloop_duration_cron_sum", figures_.in_cron / 1us);
     fields.set("eventloop_duration_max", figures_.longest / 1us);
-    fields.set("eventloop_cpu_max", figures_.most_cpu / 1us);
+    fields.set("eventloop_cpu_max", figures_.max_cpu / 1us);
     fields.set("eventloop_cycles_over_1ms_cpu", figures_.long_turns);
-    fields.set("eventloop_cmd_per_cycle_max", figures_.most_commands);
+    fields.set("eventloop_cmd_per_cycle_max", figures_.max_commands);
   });
   info.on_reset([this] {
     figures_ = {};
@@ -36,8 +36,8 @@ void LoopMeter::end_turn() {
   ++figures_.turns;
   figures_.busy += duration;
   figures_.longest = std::max(figures_.longest, duration);
-  figures_.most_commands =
-      std::max(figures_.most_commands, counters_.total_commands_processed - commands_at_waking_);
+  figures_.max_commands =
+      std::max(figures_.max_commands, counters_.total_commands_processed - commands_at_waking_);
   note_cpu_time();
 }
 
@@ -49,7 +49,7 @@ void LoopMeter::note_cpu_time() {
   const std::chrono::nanoseconds now =
       std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
   const std::chrono::nanoseconds spent = now - std::exchange(cpu_time_, now).value_or(now);
-  figures_.most_cpu = std::max(figures_.most_cpu, spent);
+  figures_.max_cpu = std::max(figures_.max_cpu, spent);
   figures_.long_turns += spent > 1ms;
 }
 

@@ -30,10 +30,10 @@ class LoopMeter {
   struct Figures {
     std::uint64_t turns = 0;
     std::uint64_t long_turns = 0;
-    std::uint64_t most_commands = 0;
+    std::uint64_t max_commands = 0;
     std::chrono::nanoseconds busy{0};
     std::chrono::nanoseconds longest{0};
-    std::chrono::nanoseconds most_cpu{0};
+    std::chrono::nanoseconds max_cpu{0};
     std::chrono::nanoseconds in_cron{0};
     std::chrono::nanoseconds in_aof{0};
     Rate turn_rate;

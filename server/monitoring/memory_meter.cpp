@@ -45,19 +45,15 @@ MemoryReport MemoryMeter::report() {
                       .resident = resident_bytes()};
   for (const Session* replica : sessions_.replicas()) report.replicas += replica->noted_memory;
   report.normal_clients = sessions_.memory() - report.replicas;
-  if (held_for_replicas) report.replicas += held_for_replicas();
+  for (const Source& source : sources_for_replicas_) report.replicas += source();
   std::size_t tables = 0;
-  for (int db = 0; db < dataset_.keyspace.count(); ++db) {
-    report.keys += dataset_.keyspace[db].size();
-    tables += dataset_.keyspace[db].table().memory();
+  for (int db = 0; db < dataset_.database_count(); ++db) {
+    report.keys += dataset_.database(db).size();
+    tables += dataset_.database(db).table_memory();
   }
   report.overhead =
       std::min(report.heap.used, std::max(startup_, tables + report.heap.foreign)) + outside_heap_;
   return report;
-}
-
-std::size_t memory_of(const Session& session) {
-  return sizeof session + session.owned_memory() + (session.link ? session.link->input_memory() : 0);
 }
 
 }  // namespace aerie

@@ -20,7 +20,7 @@ struct MemoryReport {
   std::size_t on_its_way_out = 0;
   std::size_t startup = 0;
   std::size_t peak = 0;
-  store::Time peak_time;
+  Time peak_time;
   std::size_t resident = 0;
   // As their limits count it: bytes that several share count for each.
   std::size_t normal_clients = 0;
@@ -43,8 +43,11 @@ class MemoryMeter {
 
   // For memory that is neither in the heap nor a session's.
   void add_source(Source source) { sources_.push_back(std::move(source)); }
-  // The part of the sources' memory that is kept only because replicas have yet to read it.
-  Source held_for_replicas;
+  // The same, for what is kept only because replicas have yet to read it.
+  void add_source_for_replicas(const Source& source) {
+    sources_.push_back(source);
+    sources_for_replicas_.push_back(source);
+  }
 
   void note_peak();
   MemoryReport report();
@@ -56,15 +59,13 @@ class MemoryMeter {
   const Sessions& sessions_;
   const Clock& clock_;
   std::vector<Source> sources_;
+  std::vector<Source> sources_for_replicas_;
   std::size_t startup_;
   std::size_t peak_;
-  store::Time peak_time_;
+  Time peak_time_;
   // As of the last note_peak().
   std::size_t outside_heap_ = 0;
 };
-
-// What the session and its connection hold.
-std::size_t memory_of(const Session& session);
 
 // 0 if `whole` is.
 inline double ratio(std::size_t part, std::size_t whole) {

@@ -8,14 +8,13 @@
 
 #include "protocol/words.h"
 #include "server/monitoring/redaction.h"
-#include "server/session/client_info.h"
 
 namespace aerie {
 namespace {
 
 std::string source_of(const Session& session) {
   if (session.origin == Session::Origin::script) return "lua";
-  const LinkDetails link = link_of(session);
+  const LinkDetails link = session.link_details();
   return link.is_unix_socket ? "unix:" + link.local_address.substr(0, link.local_address.rfind(':'))
                              : link.address;
 }

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/random.h"
 #include "server/config/version.h"
-#include "server/process/random.h"
 #include "server/process/resources.h"
 #include "store/memory/heap.h"
 
@@ -42,7 +42,7 @@ void add_absent_machinery(Info& info) {
 }
 
 std::string shown(const Config& config, std::string_view name) { return config.get({&name, 1}).at(0).value; }
-std::int64_t unix_seconds(store::Time time) { return floor<seconds>(time).time_since_epoch().count(); }
+std::int64_t unix_seconds(Time time) { return floor<seconds>(time).time_since_epoch().count(); }
 std::string percent(std::size_t part, std::size_t whole) {
   return fmt::format("{:.2f}%", 100 * ratio(part, whole));
 }

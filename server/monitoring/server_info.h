@@ -13,6 +13,9 @@
 #include "server/info/rate.h"
 #include "server/monitoring/memory_meter.h"
 
+// What reports on the server, and changes nothing. ServerInfo, keyspace_info.h and command_info.h fill in
+// INFO, with the figures of MemoryMeter and LoopMeter. SlowLog, LatencyMonitor and Monitors observe the
+// engine.
 namespace aerie {
 
 // The fields of INFO that the engine knows. Other subsystems add their own.

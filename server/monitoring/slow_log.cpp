@@ -4,15 +4,12 @@
 #include <new>
 
 #include "server/monitoring/redaction.h"
-#include "server/session/client_info.h"
 
 namespace aerie {
 
 SlowLog::SlowLog(Config& config, Engine& engine, const Clock& clock, LatencyMonitor& latency, Info& info)
     : settings_(config.settings()), engine_(engine), clock_(clock), latency_(latency) {
-  engine.on_slow_command = [this](const Request& request, std::chrono::nanoseconds duration) {
-    note(request, duration);
-  };
+  engine.slow_command_observers.add(*this);
   apply_settings();
   config.on_change({"slowlog-log-slower-than", "slowlog-max-len", "latency-monitor-threshold"},
                    [this] { apply_settings(); });
@@ -23,6 +20,8 @@ SlowLog::SlowLog(Config& config, Engine& engine, const Clock& clock, LatencyMoni
   });
   info.on_reset([this] { totals_ = {}; });
 }
+
+SlowLog::~SlowLog() { engine_.slow_command_observers.remove(*this); }
 
 void SlowLog::apply_settings() {
   // The settings can hold more than nanoseconds can.
@@ -36,7 +35,7 @@ void SlowLog::apply_settings() {
   trim();
 }
 
-void SlowLog::note(const Request& request, std::chrono::nanoseconds duration) try {
+void SlowLog::on_slow_command(const Request& request, std::chrono::nanoseconds duration) try {
   const Session& client = request.session.principal();
   if (client.origin == Session::Origin::replay) return;
   latency_.note(request.command.is(CommandFlag::fast) ? "fast-command" : "command", duration);
@@ -51,7 +50,7 @@ void SlowLog::note(const Request& request, std::chrono::nanoseconds duration) tr
                        .unix_time = clock_.now().time_since_epoch() / std::chrono::seconds(1),
                        .duration = rounded,
                        .words = abridged(request),
-                       .address = link_of(client).address,
+                       .address = client.link_details().address,
                        .client_name = client.name});
   trim();
 } catch (const std::bad_alloc&) {
@@ -61,8 +60,8 @@ void SlowLog::note(const Request& request, std::chrono::nanoseconds duration) tr
 
 std::vector<std::string> SlowLog::abridged(const Request& request) const {
   const std::size_t count = request.arguments.size();
-  const std::size_t most = settings_.slowlog_entry_max_argc;
-  const std::size_t kept = count <= most ? count : most - 1;
+  const std::size_t maximum = settings_.slowlog_entry_max_argc;
+  const std::size_t kept = count <= maximum ? count : maximum - 1;
   std::vector<std::string> words;
   for (std::size_t index = 0; index < kept; ++index) {
     const std::string_view word = shown_word(request, index);

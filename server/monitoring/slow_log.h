@@ -13,8 +13,8 @@
 
 namespace aerie {
 
-// Hears from the engine of slow commands, keeps the latest, and tells the latency monitor.
-class SlowLog {
+// Keeps the latest slow commands, and tells the latency monitor.
+class SlowLog final : private SlowCommandObserver {
  public:
   struct Entry {
     std::int64_t id = 0;
@@ -27,6 +27,7 @@ class SlowLog {
 
   SlowLog(Config& config, Engine& engine, const Clock& clock, LatencyMonitor& latency, Info& info);
   SlowLog(const SlowLog&) = delete;
+  ~SlowLog();
 
   // Newest first.
   const std::deque<Entry>& entries() const { return entries_; }
@@ -34,7 +35,7 @@ class SlowLog {
 
  private:
   void apply_settings();
-  void note(const Request& request, std::chrono::nanoseconds duration);
+  void on_slow_command(const Request& request, std::chrono::nanoseconds duration) override;
   std::vector<std::string> abridged(const Request& request) const;
   void trim();
 

@@ -24,7 +24,7 @@ constexpr std::size_t largest_transfer = mebibyte;
 
 constexpr std::size_t long_request = 64 * kibibyte;
 // Fresh memory for each long request would double its cost. What is kept goes within a second.
-constexpr std::size_t most_room_kept = 32 * mebibyte;
+constexpr std::size_t max_buffer_kept = 32 * mebibyte;
 constexpr std::string_view no_memory = "the system has no memory for its request";
 
 }  // namespace
@@ -78,29 +78,29 @@ void Connection::on_ready(int /*fd*/, Events ready) {
 }
 
 bool Connection::may_serve() const {
-  return !is_serving_ && session_.ending == Session::Ending::no && !owner_.is_stopping_;
+  return !is_serving_ && session_.ending == Session::Ending::no && !owner_.shutdown_.is_stopping();
 }
 
-std::span<char> Connection::room_to_read(std::span<char> shared_room) try {
+std::span<char> Connection::read_buffer(std::span<char> shared_buffer) try {
   if (has_backlog_ || !may_serve()) return {};
   if (input_.empty()) [[likely]]
-    return shared_room;
+    return shared_buffer;
   if (is_held_briefly()) {
     has_put_off_reading_ = true;
     flush_soon();
     return {};
   }
   const std::size_t needed = parser_.bytes_needed(input_.size());
-  if (needed == 0 || input_.size() + needed < long_request) return shared_room.first(long_request);
+  if (needed == 0 || input_.size() + needed < long_request) return shared_buffer.first(long_request);
   sends_long_requests_ = true;
-  const std::span<char> room = input_.room_for(long_request, likely_rest(input_.size()));
-  return room.first(std::min(room.size(), largest_transfer));
+  const std::span<char> buffer = input_.reserve_tail(long_request, likely_rest(input_.size()));
+  return buffer.first(std::min(buffer.size(), largest_transfer));
 } catch (const std::bad_alloc&) {
   drop(no_memory);
   return {};
 }
 
-bool Connection::note_read(const eventloop::Read& read, std::span<char> shared_room) try {
+bool Connection::note_read(const eventloop::Read& read, std::span<char> shared_buffer) try {
   if (read.result <= 0) [[unlikely]] {
     note_failed_read(static_cast<int>(-read.result));
     return false;
@@ -115,7 +115,11 @@ bool Connection::note_read(const eventloop::Read& read, std::span<char> shared_r
     return true;
   }
   const std::size_t known_size = input_.size() + parser_.bytes_needed(input_.size());
-  bytes.data() == shared_room.data() ? input_.append(bytes) : input_.commit(bytes.size());
+  if (bytes.data() == shared_buffer.data()) {
+    input_.append(bytes);
+  } else {
+    input_.commit(bytes.size());
+  }
   // The bytes that pass the limit may also be those that finish the request. What follows them is not its.
   enforce_input_limit(std::min(known_size, input_.size()));
   return true;
@@ -142,24 +146,25 @@ void Connection::serve(Batch& batch) {
     if (input_.empty()) [[likely]] {
       keep(arrived.substr(run(arrived, batch)));
     } else {
-      input_.consume(run(input_.view(), batch), sends_long_requests_ ? most_room_kept : 0);
+      input_.consume(run(input_.view(), batch), sends_long_requests_ ? max_buffer_kept : 0);
     }
   } catch (const std::bad_alloc&) {
     drop(no_memory);
   }
   is_serving_ = false;
   // What waits only for the server is not the client's fault, and no more is read meanwhile.
-  if (!input_.empty() || session_.queued_bytes > 0)
+  if (!input_.empty() || session_.transaction->memory > 0)
     enforce_input_limit(has_backlog_ || is_held_briefly() ? 0 : input_.size());
   if (has_backlog_ && !is_listed_to_resume_) owner_.list_to_resume(*this);
-  if (!session_.output.empty() || session_.output.overflowed() || is_past_hearing_) flush_soon();
+  if (!session_.output.empty() || session_.output.overflowed() || write_has_failed_) flush_soon();
   owner_.account_for(*this);
 }
 
 void Connection::keep(std::string_view rest) {
   if (rest.empty()) [[likely]]
     return;
-  if (const std::size_t likely = likely_rest(rest.size())) input_.room_for(rest.size(), rest.size() + likely);
+  if (const std::size_t likely = likely_rest(rest.size()))
+    input_.reserve_tail(rest.size(), rest.size() + likely);
   input_.append(rest);
 }
 
@@ -204,7 +209,7 @@ std::size_t Connection::run(std::string_view input, Batch& batch) {
 void Connection::enforce_input_limit(std::size_t input_size) {
   const std::size_t limit =
       session_.is_authenticated() ? owner_.settings_.client_query_buffer_limit : input_limit_before_auth;
-  if (input_size + session_.queued_bytes <= limit || session_.is_obeyed()) return;
+  if (input_size + session_.transaction->memory <= limit || session_.is_from_primary_or_aof()) return;
   if (session_.ending != Session::Ending::no) return;
   ++owner_.counters_.client_query_buffer_limit_disconnections;
   drop("it has passed client-query-buffer-limit");
@@ -250,7 +255,7 @@ void Connection::enforce_output_limit() {
 
 std::string_view Connection::short_output() const {
   const protocol::OutputBuffer& output = session_.output;
-  const bool is_plain = !outflow_ && !transport_.tls() && !is_serving_ && may_write();
+  const bool is_plain = !output_source_ && !transport_.tls() && !is_serving_ && may_write();
   const std::string_view front = output.front();
   return is_plain && !output.overflowed() && front.size() == output.size() &&
                  front.size() <= output.block_size
@@ -260,11 +265,11 @@ std::string_view Connection::short_output() const {
 
 void Connection::note_written(std::ptrdiff_t result) {
   if (result <= 0) [[unlikely]] {
-    is_past_hearing_ = !can_be_retried(static_cast<int>(-result));
+    write_has_failed_ = !can_be_retried(static_cast<int>(-result));
     return;
   }
   const auto count = static_cast<std::size_t>(result);
-  if (!outflow_) session_.output.consume(count);
+  if (!output_source_) session_.output.consume(count);
   bytes_written_ += count;
   owner_.counters_.total_net_output_bytes += count;
   ++owner_.counters_.total_writes_processed;
@@ -273,15 +278,15 @@ void Connection::note_written(std::ptrdiff_t result) {
 
 void Connection::flush() {
   const protocol::OutputBuffer& output = session_.output;
-  if (outflow_ && !output.empty() && !is_finished())
+  if (output_source_ && !output.empty() && !is_finished())
     drop("it is a replica, and a reply would damage its stream");
   if (may_write() && has_output() && !output.overflowed()) {
-    const ssize_t count = outflow_ ? outflow_->send(transport_) : transport_.send(output);
+    const ssize_t count = output_source_ ? output_source_->send(transport_) : transport_.send(output);
     note_written(count > 0 ? count : -errno);
   }
-  if (is_past_hearing_) [[unlikely]] {
+  if (write_has_failed_) [[unlikely]] {
     session_.output.clear();
-    if (outflow_ || !(has_backlog_ || is_held_briefly())) session_.ending = Session::Ending::now;
+    if (output_source_ || !(has_backlog_ || is_held_briefly())) session_.stop_taking_requests();
   }
   apply_output_limit();
   enforce_output_limit();
@@ -310,14 +315,14 @@ bool Connection::is_finished() const {
 
 bool Connection::has_been_idle_too_long() const {
   const bool may_idle = session_.is_blocked || is_held_by_gate_ || session_.is_subscribed() ||
-                        session_.is_replica || session_.is_monitor || session_.is_obeyed() ||
+                        session_.is_replica || session_.is_monitor || session_.is_from_primary_or_aof() ||
                         is_listed_to_read_;
   const std::chrono::seconds timeout = owner_.settings_.timeout;
   return timeout.count() > 0 && !may_idle && owner_.clock_.steady() - session_.last_active > timeout;
 }
 
 void Connection::drop(std::string_view cause) {
-  log::warning("Closing the client id={} addr={} name={}: {}", session_.id, peer_.text(),
+  log::warning("Closing the client id={} addr={} name={}: {}", session_.id.get(), peer_.text(),
                excerpt(session_.name, 128), cause);
   session_.end(Session::Ending::now);
 }

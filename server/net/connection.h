@@ -38,6 +38,7 @@ class Connection final : private Link, private eventloop::FileHandler {
   void resume() override;
   void end() override;
   void raise_output_limit() override;
+  void send_from(OutputSource& source) override { output_source_ = &source; }
   bool is_connected() const override;
   LinkDetails details() const override;
   std::size_t input_memory() const override { return input_.capacity(); }
@@ -47,11 +48,11 @@ class Connection final : private Link, private eventloop::FileHandler {
   bool will_run_arrived() const {
     return !arrived_.empty() && !is_held_by_gate_ && session_.takes_requests();
   }
-  // Where a read should go: into `shared_room`, or straight to the end of a long request. Empty if there is
+  // Where a read should go: into `shared_buffer`, or straight to the end of a long request. Empty if there is
   // nothing to read for.
-  std::span<char> room_to_read(std::span<char> shared_room);
-  // Whether there is now something to serve. Bytes in `shared_room` must stay until then.
-  bool note_read(const eventloop::Read& read, std::span<char> shared_room);
+  std::span<char> read_buffer(std::span<char> shared_buffer);
+  // Whether there is now something to serve. Bytes in `shared_buffer` must stay until then.
+  bool note_read(const eventloop::Read& read, std::span<char> shared_buffer);
   void note_failed_read(int error);
   // It waits only for an eviction or a snapshot, which must not cost it the writes that it has sent.
   bool is_held_briefly() const;
@@ -66,13 +67,13 @@ class Connection final : private Link, private eventloop::FileHandler {
   std::size_t hard_output_limit() const;
   void apply_output_limit();
   void enforce_output_limit();
-  bool may_write() const { return session_.ending != Session::Ending::now && !is_past_hearing_; }
+  bool may_write() const { return session_.ending != Session::Ending::now && !write_has_failed_; }
   // All its output, if a plain write can take that as it is.
   std::string_view short_output() const;
   void note_written(std::ptrdiff_t result);
   // One write. Afterwards the connection may be finished.
   void flush();
-  bool has_output() const { return outflow_ ? !outflow_->empty() : !session_.output.empty(); }
+  bool has_output() const { return output_source_ ? !output_source_->empty() : !session_.output.empty(); }
   void watch(eventloop::Events events);
   bool is_finished() const;
   bool has_been_idle_too_long() const;
@@ -80,7 +81,7 @@ class Connection final : private Link, private eventloop::FileHandler {
 
   Connections& owner_;
   Transport transport_;
-  Outflow* outflow_ = nullptr;
+  OutputSource* output_source_ = nullptr;
   protocol::RequestParser parser_;
   InputBuffer input_;
   // What has just been read into a shared buffer, while `input_` is empty.
@@ -92,7 +93,7 @@ class Connection final : private Link, private eventloop::FileHandler {
   // More has come, or the end has, while a gate holds it briefly. That stays in the socket until it goes on.
   bool has_put_off_reading_ = false;
   // A write has failed for good. The client has left, but the requests that were read from it still run.
-  bool is_past_hearing_ = false;
+  bool write_has_failed_ = false;
   // `input_` may hold whole requests.
   bool has_backlog_ = false;
   // They have waited behind a blocked command or a gate, and so wait for a busy script too.

@@ -19,17 +19,18 @@ constexpr std::string_view protected_mode_refusal =
 
 }  // namespace
 
-Connections::Connections(eventloop::EventLoop& loop, Clock& clock, const Settings& settings, Engine& engine,
-                         Dataset& dataset, Sessions& sessions, Counters& counters)
-    : loop_(loop),
-      clock_(clock),
-      settings_(settings),
-      engine_(engine),
-      dataset_(dataset),
-      sessions_(sessions),
-      counters_(counters) {
+Connections::Connections(const Parts& parts, std::function<void()> before_replies)
+    : loop_(parts.loop),
+      clock_(parts.clock),
+      settings_(parts.settings),
+      engine_(parts.engine),
+      dataset_(parts.dataset),
+      sessions_(parts.sessions),
+      counters_(parts.counters),
+      shutdown_(parts.shutdown),
+      before_replies_(std::move(before_replies)) {
   for (auto& workspace : workspaces_)
-    workspace = std::make_unique<Workspace>(Workspace{Batch(engine, dataset, settings, clock)});
+    workspace = std::make_unique<Workspace>(Workspace{Batch(engine_, parts.dataset, settings_, clock_)});
 }
 
 Connections::~Connections() {
@@ -128,13 +129,13 @@ void Connections::read_group(const Lease& lease) {
        ++next_to_read_) {
     Connection* connection = to_read_[next_to_read_];
     if (!connection) continue;
-    // Given all the rooms, it can mostly run a long request from where that was read to.
+    // Given all the buffers, it can mostly run a long request from where that was read to.
     is_alone = connection->sends_long_requests_;
     if (is_alone && count > 0) break;
     connection->is_listed_to_read_ = false;
     readers[count] = connection;
     reads[count] = {connection->transport_.descriptor(),
-                    connection->room_to_read(is_alone ? lease.all_rooms() : lease.room(count))};
+                    connection->read_buffer(is_alone ? lease.whole_buffer() : lease.buffer(count))};
     all_are_plain &= !connection->transport_.tls();
     count += !reads[count].room.empty();
   }
@@ -143,7 +144,7 @@ void Connections::read_group(const Lease& lease) {
     eventloop::Read& read = reads[index];
     if (!all_are_plain && (read.result = readers[index]->transport_.receive(read.room)) < 0)
       read.result = -errno;
-    if (readers[index]->note_read(read, lease.room(index))) arrivals_.push_back(readers[index]);
+    if (readers[index]->note_read(read, lease.buffer(index))) arrivals_.push_back(readers[index]);
   }
 }
 
@@ -186,7 +187,7 @@ void Connections::serve_backlogs() {
 }
 
 void Connections::finish_turn() {
-  if (before_replies) before_replies();
+  before_replies_();
   if (!to_flush_.empty()) send_short_outputs();
   std::size_t kept = 0;
   // Closing one connection can give another something to write.
@@ -206,12 +207,12 @@ void Connections::finish_turn() {
 }
 
 void Connections::send_short_outputs() {
-  constexpr std::size_t most = 4 * group_size;
-  std::array<Connection*, most> writers;
-  std::array<eventloop::Write, most> writes;
+  constexpr std::size_t maximum = 4 * group_size;
+  std::array<Connection*, maximum> writers;
+  std::array<eventloop::Write, maximum> writes;
   for (auto next = to_flush_.begin(); next != to_flush_.end();) {
     std::size_t count = 0;
-    for (; count < most && next != to_flush_.end(); ++next) {
+    for (; count < maximum && next != to_flush_.end(); ++next) {
       writers[count] = *next;
       writes[count] = {(*next)->transport_.descriptor(), (*next)->short_output()};
       count += !writes[count].bytes.empty();
@@ -223,8 +224,8 @@ void Connections::send_short_outputs() {
 
 // Its own client, and the links of replication, whose end has effects of its own.
 bool Connections::must_outlast_script(const Connection& connection) const {
-  return engine_.is_running() &&
-         (connection.is_serving_ || connection.session_.is_replica || connection.session_.is_obeyed());
+  return engine_.is_running() && (connection.is_serving_ || connection.session_.is_replica ||
+                                  connection.session_.is_from_primary_or_aof());
 }
 
 void Connections::close(Connection& connection) {
@@ -234,7 +235,7 @@ void Connections::close(Connection& connection) {
   if (connection.is_listed_to_resume_) std::ranges::replace(to_resume_, &connection, nullptr);
   if (connection.is_listed_to_read_) std::ranges::replace(to_read_, &connection, nullptr);
   evictable_memory_ -= connection.accounted_memory_;
-  by_id_.erase(std::uint64_t{connection.session_.id});
+  by_id_.erase(std::uint64_t{connection.session_.id.get()});
 }
 
 void Connections::cron() {
@@ -263,9 +264,9 @@ void Connections::warn_of_http(const SocketAddress& peer) {
 
 std::size_t Connections::memory_limit() const {
   // Redis's least: a lower limit would evict the client that comes to raise it.
-  constexpr ByteCount least = 128 * kibibyte;
+  constexpr ByteCount minimum = 128 * kibibyte;
   const ByteCount limit = settings_.maxmemory_clients.of(settings_.maxmemory);
-  return limit == 0 ? 0 : std::max(limit, least);
+  return limit == 0 ? 0 : std::max(limit, minimum);
 }
 
 void Connections::account_for(Connection& connection) {
@@ -274,7 +275,7 @@ void Connections::account_for(Connection& connection) {
           std::max(peak.output, connection.session_.output.memory())};
   const bool counts = may_evict(connection.session_) && connection.session_.ending != Session::Ending::now;
   sessions_.note_memory(connection.session_, connection.memory());
-  const std::size_t memory = counts ? connection.session_.noted_memory : 0;
+  const std::size_t memory = counts ? connection.session_.noted_memory.get() : 0;
   evictable_memory_ += memory - std::exchange(connection.accounted_memory_, memory);
   if (settings_.maxmemory_clients.amount != 0) evict_while_over_limit();
 }

@@ -12,10 +12,14 @@
 
 #include "eventloop/event_loop.h"
 #include "server/engine/batch.h"
+#include "server/engine/shutdown.h"
 #include "server/net/connection.h"
 #include "server/process/log_throttle.h"
 #include "server/session/sessions.h"
 
+// A Listener accepts sockets, TlsHandshakes secures those that need it, and Connections then has a Connection
+// for each, which joins a Transport to a Session. Links to other servers are made by a Dialer, with addresses
+// from a Resolver.
 namespace aerie {
 
 // All clients' connections. In a turn of the loop, serve_readable() reads and runs what has come, and then
@@ -29,14 +33,23 @@ class Connections {
   // the write costs, and splitting the pipeline would repeat all those writes.
   static constexpr std::chrono::microseconds share_per_recipient{5};
 
-  Connections(eventloop::EventLoop& loop, Clock& clock, const Settings& settings, Engine& engine,
-              Dataset& dataset, Sessions& sessions, Counters& counters);
+  struct Parts {
+    eventloop::EventLoop& loop;
+    Clock& clock;
+    const Settings& settings;
+    Engine& engine;
+    Dataset& dataset;
+    Sessions& sessions;
+    Counters& counters;
+    const Shutdown& shutdown;
+  };
+
+  // `before_replies` is called before any reply is written.
+  Connections(const Parts& parts, std::function<void()> before_replies);
   ~Connections();
 
   // Takes a new client on; or tells it why not, and gives null.
   Session* accept(Transport transport, const SocketAddress& peer);
-  // From now on the client is sent this, which lasts until the session finishes, and no reply.
-  void divert(const Session& session, Outflow& outflow) { by_id_.at(session.id)->outflow_ = &outflow; }
   // How many more `maxclients` allows.
   std::size_t vacancies() const;
 
@@ -45,17 +58,12 @@ class Connections {
   // Runs the requests of clients that waited, or whose share was spent.
   void serve_backlogs();
   bool has_backlogs() const { return !to_resume_.empty(); }
-  // No request runs after this, since its changes would not be saved.
-  void stop_serving() { is_stopping_ = true; }
   // Writes replies, and closes what is finished. Also while a script is busy: others must hear that it is,
   // and those that give up must leave room for the one that comes to kill it.
   void finish_turn();
   // Looks at enough connections to see each once a second, for `timeout`, the soft output limits and spare
   // room.
   void cron();
-
-  // Called before any reply is written.
-  std::function<void()> before_replies;
 
  private:
   friend class Connection;
@@ -64,10 +72,10 @@ class Connections {
 
   // What reading and running needs. A busy script's passes have their own, and start no script.
   struct Workspace {
-    // No power of two, which would put the starts of all rooms in one set of the processor's cache.
-    static constexpr std::size_t room_size = std::size_t{64} * 1024 + 320;
+    // No power of two, which would put the starts of all buffers in one set of the processor's cache.
+    static constexpr std::size_t buffer_size = std::size_t{64} * 1024 + 320;
     Batch batch;
-    std::unique_ptr<char[]> rooms = std::make_unique_for_overwrite<char[]>(group_size * room_size);
+    std::unique_ptr<char[]> buffers = std::make_unique_for_overwrite<char[]>(group_size * buffer_size);
   };
   class Lease {
    public:
@@ -75,10 +83,12 @@ class Connections {
         : owner_(owner), workspace_(owner.workspaces_.at(owner.leased_++).get()) {}
     Lease(const Lease&) = delete;
     ~Lease() { --owner_.leased_; }
-    std::span<char> room(std::size_t index) const {
-      return {workspace_->rooms.get() + index * Workspace::room_size, Workspace::room_size};
+    std::span<char> buffer(std::size_t index) const {
+      return {workspace_->buffers.get() + index * Workspace::buffer_size, Workspace::buffer_size};
     }
-    std::span<char> all_rooms() const { return {workspace_->rooms.get(), group_size * Workspace::room_size}; }
+    std::span<char> whole_buffer() const {
+      return {workspace_->buffers.get(), group_size * Workspace::buffer_size};
+    }
     Batch& batch() const { return workspace_->batch; }
 
    private:
@@ -102,7 +112,7 @@ class Connections {
   // For `maxmemory-clients`, which 0 switches off.
   std::size_t memory_limit() const;
   static bool may_evict(const Session& session) {
-    return !session.no_evict && !session.is_replica && !session.is_obeyed();
+    return !session.no_evict && !session.is_replica && !session.is_from_primary_or_aof();
   }
   void account_for(Connection& connection);
   void evict_while_over_limit();
@@ -115,6 +125,8 @@ class Connections {
   const Dataset& dataset_;
   Sessions& sessions_;
   Counters& counters_;
+  const Shutdown& shutdown_;
+  std::function<void()> before_replies_;
 
   std::map<std::uint64_t, std::unique_ptr<Connection>> by_id_;
   std::vector<Connection*> to_flush_;
@@ -130,10 +142,9 @@ class Connections {
   std::uint64_t passes_ = 0;
   std::array<std::unique_ptr<Workspace>, 2> workspaces_;
   std::size_t leased_ = 0;
-  bool is_stopping_ = false;
   std::size_t evictable_memory_ = 0;
   std::uint64_t next_to_inspect_ = 0;
-  Throttle http_warnings_{std::chrono::minutes(1)};
+  LogThrottle http_warnings_{std::chrono::minutes(1)};
 };
 
 }  // namespace aerie

@@ -8,7 +8,7 @@
 
 namespace aerie {
 
-std::span<char> InputBuffer::room_for(std::size_t count, std::size_t likely) {
+std::span<char> InputBuffer::reserve_tail(std::size_t count, std::size_t likely) {
   // Moving no more than was consumed keeps the cost per byte constant.
   if (capacity_ - end_ < count && start_ >= size()) move_to_front();
   if (capacity_ - end_ < count) reallocate(end_ + std::max({count, likely, size() / 8}));
@@ -17,18 +17,18 @@ std::span<char> InputBuffer::room_for(std::size_t count, std::size_t likely) {
 
 void InputBuffer::append(std::string_view bytes) {
   if (bytes.empty()) return;
-  std::memcpy(room_for(bytes.size()).data(), bytes.data(), bytes.size());
+  std::memcpy(reserve_tail(bytes.size()).data(), bytes.data(), bytes.size());
   commit(bytes.size());
 }
 
-void InputBuffer::consume(std::size_t count, std::size_t kept_room) {
-  constexpr std::size_t kept_capacity = std::size_t{256} * 1024;
+void InputBuffer::consume(std::size_t count, std::size_t kept_capacity) {
+  constexpr std::size_t usual_capacity = std::size_t{256} * 1024;
   start_ += count;
-  if (capacity_ <= kept_room) {
+  if (capacity_ <= kept_capacity) {
     if (start_ >= size()) move_to_front();
   } else if (empty()) {
     *this = {};
-  } else if (capacity_ > kept_capacity && start_ / 4 > size()) {
+  } else if (capacity_ > usual_capacity && start_ / 4 > size()) {
     move_to_front();
     reallocate(end_);
   }

@@ -18,12 +18,12 @@ class InputBuffer {
 
   // Room for at least `count` more bytes, of which commit() keeps some. Throws std::bad_alloc.
   // If it has to grow for that, it makes room for `likely` more.
-  std::span<char> room_for(std::size_t count, std::size_t likely = 0);
+  std::span<char> reserve_tail(std::size_t count, std::size_t likely = 0);
   void commit(std::size_t count) { end_ += count; }
   void append(std::string_view bytes);
-  // Also gives up the room that is then to spare, unless it is no more than `kept_room`. By default an empty
-  // buffer thus owns no memory.
-  void consume(std::size_t count, std::size_t kept_room = 0);
+  // Also gives up the room that is then to spare, unless it is no more than `kept_capacity`. By default an
+  // empty buffer thus owns no memory.
+  void consume(std::size_t count, std::size_t kept_capacity = 0);
 
  private:
   struct Free {

@@ -72,8 +72,11 @@ bool is_connection_error(int error) {
 
 }  // namespace
 
-Listener::Listener(eventloop::EventLoop& loop, OnAccept on_accept)
-    : loop_(loop), on_accept_(std::move(on_accept)), spare_(open_spare()) {}
+Listener::Listener(eventloop::EventLoop& loop, OnAccept on_accept, std::function<void()> on_refusal)
+    : loop_(loop),
+      on_accept_(std::move(on_accept)),
+      on_refusal_(std::move(on_refusal)),
+      spare_(open_spare()) {}
 
 Listener::~Listener() { close(); }
 
@@ -213,7 +216,7 @@ void Listener::handle_shortage(int fd, int error) {
 void Listener::refuse(const FileDescriptor& socket) const {
   constexpr std::string_view reply = "-ERR max number of clients reached\r\n";
   send(socket.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
-  on_refusal();
+  on_refusal_();
 }
 
 void Listener::refuse_waiting(int fd) {

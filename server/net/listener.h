@@ -28,7 +28,8 @@ class Listener final : private eventloop::FileHandler {
   static constexpr std::chrono::seconds warning_interval{30};
   static constexpr int refusals_per_rest = 100;
 
-  Listener(eventloop::EventLoop& loop, OnAccept on_accept);
+  // `on_refusal` is told of each connection that is turned away for lack of descriptors.
+  Listener(eventloop::EventLoop& loop, OnAccept on_accept, std::function<void()> on_refusal);
   ~Listener() override;
 
   // Replaces the TCP sockets; port 0 means none. Throws std::runtime_error with the address and the cause,
@@ -47,9 +48,6 @@ class Listener final : private eventloop::FileHandler {
 
   // Where it listens.
   std::vector<SocketAddress> addresses() const;
-
-  // Told of each connection that is turned away for lack of descriptors.
-  std::function<void()> on_refusal = [] {};
 
  private:
   struct TcpPlace {
@@ -75,6 +73,7 @@ class Listener final : private eventloop::FileHandler {
 
   eventloop::EventLoop& loop_;
   OnAccept on_accept_;
+  std::function<void()> on_refusal_;
   std::uint32_t accepts_per_turn_ = 10;
 
   TcpPlace tcp_place_;
@@ -84,7 +83,7 @@ class Listener final : private eventloop::FileHandler {
 
   eventloop::FileDescriptor spare_;  // Given up for a moment, to accept a client and tell it why not.
   eventloop::TimerId rest_timer_{};
-  Throttle warnings_{warning_interval};
+  LogThrottle warnings_{warning_interval};
 };
 
 }  // namespace aerie

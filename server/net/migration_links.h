@@ -5,26 +5,27 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "base/clock.h"
-#include "eventloop/file_descriptor.h"
+#include "server/config/settings.h"
 #include "server/info/info.h"
+#include "server/net/transport.h"
 
 namespace aerie {
 
 // A connection to another server, on which each call waits. That is what makes MIGRATE atomic.
 class MigrationLink {
  public:
-  enum class Step : std::uint8_t { connecting, writing, reading };
-  // What any call throws. The link is then of no more use.
-  struct Failure {
-    Step step;
+  // What any call throws, with the text of MIGRATE's error. The link is then of no more use.
+  struct Failure : std::runtime_error {
+    using std::runtime_error::runtime_error;
   };
 
-  MigrationLink(const std::string& host, const std::string& port, std::chrono::milliseconds timeout);
+  MigrationLink(const HostAndPort& address, std::chrono::milliseconds timeout);
 
   // The longest that the other server may make no progress.
   void set_timeout(std::chrono::milliseconds timeout) { timeout_ = timeout; }
@@ -38,26 +39,26 @@ class MigrationLink {
   std::optional<std::int64_t> database;
 
  private:
-  void await(short events, Step step) const;
+  Transport dial(const HostAndPort& address) const;
+  void await(int descriptor, eventloop::Events events, const char* error) const;
 
-  eventloop::FileDescriptor socket_;
   std::chrono::milliseconds timeout_;
+  Transport transport_;
   std::string received_;
 };
 
 // Keeps MIGRATE's connections open between calls.
 class MigrationLinks {
  public:
-  using Address = std::pair<std::string, std::string>;  // Host and port.
-  static constexpr std::size_t most_links = 64;
+  static constexpr std::size_t max_links = 64;
   static constexpr std::chrono::seconds longest_idle{10};
 
   MigrationLinks(const Clock& clock, Info& info);
 
   // The link that was kept for this address if it is still good, or else a new one.
-  MigrationLink take(const Address& address, std::chrono::milliseconds timeout);
+  MigrationLink take(const HostAndPort& address, std::chrono::milliseconds timeout);
   // For a link on which every reply has been read.
-  void keep(const Address& address, MigrationLink link);
+  void keep(const HostAndPort& address, MigrationLink link);
   // For serverCron.
   void close_idle();
 
@@ -68,7 +69,7 @@ class MigrationLinks {
   };
 
   const Clock& clock_;
-  std::map<Address, Kept> kept_;
+  std::map<HostAndPort, Kept> kept_;
 };
 
 }  // namespace aerie

@@ -7,14 +7,14 @@ namespace aerie {
 class Transport;
 
 // What a connection sends in place of replies: bytes that lie elsewhere, such as a replica's stream.
-class Outflow {
+class OutputSource {
  public:
   virtual bool empty() const = 0;
   // One write, with the result and errno of send().
   virtual ssize_t send(Transport& transport) = 0;
 
  protected:
-  ~Outflow() = default;
+  ~OutputSource() = default;
 };
 
 }  // namespace aerie

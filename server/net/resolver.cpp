@@ -19,14 +19,16 @@ Resolver::Answer find(const HostAndPort& address, int flags) {
 
 }  // namespace
 
+Resolver::Answer Resolver::look_up_now(const HostAndPort& address) { return find(address, 0); }
+
 Resolver::Answer Resolver::parse(const HostAndPort& address) { return find(address, AI_NUMERICHOST); }
 
 std::shared_ptr<const Resolver::Answer> Resolver::look_up(const HostAndPort& address) {
   const auto answer = std::make_shared<Answer>(parse(address));
   if (answer->addresses) return answer;
   // One that has been given up may still be running.
-  constexpr std::size_t most_unfinished = 4;
-  if (!thread_) thread_.emplace(loop_, "aerie-names", most_unfinished);
+  constexpr std::size_t max_unfinished = 4;
+  if (!thread_) thread_.emplace(loop_, "aerie-names", max_unfinished);
   const auto found = std::make_shared<Answer>(Answer{.is_ready = true, .error = "the look-up has failed"});
   const bool is_queued = thread_->try_submit(
       [found, address] { *found = find(address, 0); },

@@ -25,6 +25,8 @@ class Resolver {
 
   // For a number, the answer is ready at once.
   std::shared_ptr<const Answer> look_up(const HostAndPort& address);
+  // For MIGRATE, which waits.
+  static Answer look_up_now(const HostAndPort& address);
   // An error unless the host is a number.
   static Answer parse(const HostAndPort& address);
 

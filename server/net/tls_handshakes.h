@@ -50,7 +50,7 @@ class TlsHandshakes {
   // Each round has one share.
   std::uint64_t round_ = 1;
   std::chrono::nanoseconds spent_{0};
-  Throttle warnings_{warning_interval};
+  LogThrottle warnings_{warning_interval};
 };
 
 }  // namespace aerie

@@ -5,9 +5,9 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <cassert>
 #include <cerrno>
 
+#include "base/invariant.h"
 #include "server/net/socket.h"
 #include "server/net/tls_error.h"
 
@@ -17,8 +17,8 @@ namespace {
 using eventloop::Events;
 
 // The most that OpenSSL can hold between two reads: a record that lacks its last byte.
-constexpr std::size_t most_held = SSL3_RT_MAX_PACKET_SIZE;
-static_assert(most_held < TlsStream::least_room);
+constexpr std::size_t max_held = SSL3_RT_MAX_PACKET_SIZE;
+static_assert(max_held < TlsStream::min_read_size);
 
 }  // namespace
 
@@ -26,11 +26,11 @@ static_assert(most_held < TlsStream::least_room);
 struct TlsStream::Bio {
   static TlsStream& owner(BIO* bio) { return *static_cast<TlsStream*>(BIO_get_data(bio)); }
 
-  static int read(BIO* bio, char* room, int size) {
+  static int read(BIO* bio, char* buffer, int size) {
     TlsStream& stream = owner(bio);
     BIO_clear_retry_flags(bio);
     const std::size_t wanted = std::min(static_cast<std::size_t>(size), stream.read_allowance_);
-    const ssize_t count = wanted > 0 ? ::recv(stream.socket_, room, wanted, 0) : -1;
+    const ssize_t count = wanted > 0 ? ::recv(stream.socket_, buffer, wanted, 0) : -1;
     if (count < 0 && (wanted == 0 || can_be_retried(errno))) BIO_set_retry_read(bio);
     stream.read_allowance_ = count == static_cast<ssize_t>(wanted) ? stream.read_allowance_ - wanted : 0;
     stream.peer_has_closed_ |= count == 0;
@@ -72,7 +72,11 @@ TlsStream::TlsStream(SSL_CTX& context, Role role, int socket) : socket_(socket),
   SSL_set_options(ssl_.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
   SSL_set_mode(ssl_.get(), SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
                                SSL_MODE_RELEASE_BUFFERS);
-  role == Role::server ? SSL_set_accept_state(ssl_.get()) : SSL_set_connect_state(ssl_.get());
+  if (role == Role::server) {
+    SSL_set_accept_state(ssl_.get());
+  } else {
+    SSL_set_connect_state(ssl_.get());
+  }
 }
 
 TlsStream::~TlsStream() {
@@ -80,7 +84,7 @@ TlsStream::~TlsStream() {
 }
 
 Events TlsStream::handshake() {
-  read_allowance_ = least_room;
+  read_allowance_ = min_read_size;
   const int result = SSL_do_handshake(ssl_.get());
   switch (SSL_get_error(ssl_.get(), result)) {
     case SSL_ERROR_WANT_READ: return Events::readable;
@@ -109,14 +113,14 @@ std::optional<std::string> TlsStream::peer_common_name() const {
   return std::string(text, text + length);
 }
 
-ssize_t TlsStream::receive(std::span<char> room) {
-  assert(room.size() >= least_room);
+ssize_t TlsStream::receive(std::span<char> buffer) {
+  invariant(buffer.size() >= min_read_size, "a TLS read has space for a whole record");
   // So all that it takes from the socket fits, once decrypted.
-  read_allowance_ = room.size() - most_held;
+  read_allowance_ = buffer.size() - max_held;
   std::size_t total = 0;
   do {
     std::size_t count = 0;
-    if (SSL_read_ex(ssl_.get(), room.data() + total, room.size() - total, &count) != 1) {
+    if (SSL_read_ex(ssl_.get(), buffer.data() + total, buffer.size() - total, &count) != 1) {
       const ssize_t outcome = outcome_of_failed_transfer();
       if (total == 0) return outcome;
       // The end is for the next call to report, so the socket must stay readable.

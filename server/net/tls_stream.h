@@ -21,7 +21,7 @@ namespace aerie {
 class TlsStream {
  public:
   enum class Role : bool { server, client };
-  static constexpr std::size_t least_room = std::size_t{32} * 1024;
+  static constexpr std::size_t min_read_size = std::size_t{32} * 1024;
 
   // Throws a TlsError.
   TlsStream(SSL_CTX& context, Role role, int socket);
@@ -36,8 +36,8 @@ class TlsStream {
   // From the peer's certificate, if it has shown one.
   std::optional<std::string> peer_common_name() const;
 
-  // `room` has at least `least_room` bytes.
-  ssize_t receive(std::span<char> room);
+  // `buffer` has at least `min_read_size` bytes.
+  ssize_t receive(std::span<char> buffer);
   // Takes a record's worth at most. After EAGAIN, the next call must start with the same bytes.
   ssize_t send(std::string_view bytes);
 

@@ -27,11 +27,11 @@ class Transport {
   // Null if plain.
   TlsStream* tls() const { return tls_.get(); }
 
-  // `room` has at least TlsStream::least_room bytes.
-  ssize_t receive(std::span<char> room) {
+  // `buffer` has at least TlsStream::min_read_size bytes.
+  ssize_t receive(std::span<char> buffer) {
     if (tls_) [[unlikely]]
-      return tls_->receive(room);
-    return recv(descriptor(), room.data(), room.size(), 0);
+      return tls_->receive(buffer);
+    return recv(descriptor(), buffer.data(), buffer.size(), 0);
   }
   // Whatever these do not take must be the start of the next call's bytes.
   ssize_t send(std::string_view bytes) {

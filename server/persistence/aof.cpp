@@ -46,8 +46,8 @@ void install(const AofFolder& folder, Manifest manifest, File* increment, std::a
 
 }  // namespace
 
-Aof::Aof(const PersistenceParts& parts, Snapshots& snapshots, std::function<void()> on_error_change)
-    : writer(parts,
+Aof::Aof(const Parts& parts, Snapshots& snapshots, std::function<void()> on_error_change)
+    : writer({parts.settings, parts.disk, parts.clock, parts.propagator}, snapshots,
              [this, tell = std::move(on_error_change)] {
                const bool is_in_vain =
                    rewrite_ && !writer.next_error().empty() && snapshots_.is_running(rewrite_->ticket);
@@ -56,11 +56,7 @@ Aof::Aof(const PersistenceParts& parts, Snapshots& snapshots, std::function<void
              }),
       parts_(parts),
       snapshots_(snapshots),
-      folder_(configured_folder()) {
-  writer.puts_off_syncing = [this] {
-    return parts_.settings.no_appendfsync_on_rewrite && snapshots_.is_running();
-  };
-}
+      folder_(configured_folder()) {}
 
 AofFolder Aof::configured_folder() const {
   const Settings& settings = parts_.settings;
@@ -70,7 +66,11 @@ AofFolder Aof::configured_folder() const {
 std::unique_ptr<Load> Aof::make_load() const {
   const AofFolder folder = configured_folder();
   const std::optional<Manifest> manifest = folder.read_manifest();
-  return manifest ? std::make_unique<AofLoad>(parts_, folder.paths_of(*manifest)) : nullptr;
+  return manifest ? std::make_unique<AofLoad>(
+                        AofLoad::Parts{parts_.settings, parts_.disk, parts_.clock, parts_.propagator,
+                                       parts_.dataset, parts_.engine, parts_.scripting},
+                        folder.paths_of(*manifest))
+                  : nullptr;
 }
 
 void Aof::open() {
@@ -227,9 +227,9 @@ void Aof::finish_rewrite() {
 
 bool Aof::is_due() const {
   // Each try fills a disk that may be nearly full, so one that is only for saving room is put off for longer.
-  const std::uint64_t most_doublings = writer.has_file() ? 12 : 5;
+  const std::uint64_t max_doublings = writer.has_file() ? 12 : 5;
   const seconds delay(consecutive_failures_ == 0 ? 0
-                                                 : 1 << std::min(consecutive_failures_ - 1, most_doublings));
+                                                 : 1 << std::min(consecutive_failures_ - 1, max_doublings));
   if (parts_.clock.steady() - last_end_ < delay) return false;
   if (!writer.has_file()) return true;
   const Settings& settings = parts_.settings;
@@ -245,16 +245,19 @@ void Aof::cron() {
   if (!rewrite_ && is_due()) rewrite();
 }
 
-std::string Aof::make_durable() {
+void Aof::make_durable() {
   parts_.disk.worker.drain();
-  if (!is_on_) return {};
-  if (writer.has_file() && writer.flush_and_sync().empty()) return {};
+  if (!is_on_) return;
+  if (writer.has_file()) writer.flush_and_sync();
+  if (writer.has_file() && writer.error().empty()) return;
   // Inside a script that has written, a snapshot would hold half of its changes.
-  if (parts_.propagator.has_pending()) return "a script is running";
+  if (parts_.propagator.has_pending()) throw std::runtime_error("a script is running");
   rewrite();
   finish_rewrite();
-  if (writer.has_file()) return writer.flush_and_sync();
-  return rewrite_error_.empty() ? "its first rewrite has not ended" : rewrite_error_;
+  if (!writer.has_file())
+    throw std::runtime_error(rewrite_error_.empty() ? "its first rewrite has not ended" : rewrite_error_);
+  writer.flush_and_sync();
+  if (!writer.error().empty()) throw std::runtime_error(writer.error());
 }
 
 void Aof::report(InfoFields& fields) const {

@@ -7,12 +7,20 @@
 #include <optional>
 #include <string>
 
+#include "base/clock.h"
+#include "server/config/settings.h"
+#include "server/data/dataset.h"
+#include "server/data/propagator.h"
+#include "server/engine/engine.h"
 #include "server/persistence/aof_folder.h"
 #include "server/persistence/aof_writer.h"
+#include "server/persistence/disk.h"
 #include "server/persistence/load.h"
 #include "server/persistence/snapshots.h"
 
 namespace aerie {
+
+class Scripting;
 
 // The append-only file as a whole: its parts, their rewriting, and switching it on and off.
 //
@@ -20,8 +28,18 @@ namespace aerie {
 // step. Switching on, and mending a file whose sync failed, are rewrites with no old increment to append to.
 class Aof {
  public:
+  struct Parts {
+    const Settings& settings;
+    Disk disk;
+    Clock& clock;
+    Propagator& propagator;
+    Dataset& dataset;
+    Engine& engine;
+    Scripting& scripting;
+  };
+
   // `on_error_change` is called when the writer's error() may have changed.
-  Aof(const PersistenceParts& parts, Snapshots& snapshots, std::function<void()> on_error_change);
+  Aof(const Parts& parts, Snapshots& snapshots, std::function<void()> on_error_change);
 
   // What replays the files, or null if there is no AOF. Throws if its list or a part cannot be read.
   std::unique_ptr<Load> make_load() const;
@@ -40,8 +58,8 @@ class Aof {
   // Calls a rewrite off, unless it is all but done, and removes its files.
   void abandon_rewrite();
   void cron();
-  // Blocks until all writes would survive a power cut. Gives the error if they cannot.
-  std::string make_durable();
+  // Blocks until all writes would survive a power cut. Throws a std::runtime_error if they cannot.
+  void make_durable();
 
   // Where the settings say that its files go.
   AofFolder configured_folder() const;
@@ -78,7 +96,7 @@ class Aof {
   bool is_due() const;
   std::uint64_t size() const { return closed_size_ + writer.file_size(); }
 
-  PersistenceParts parts_;
+  Parts parts_;
   Snapshots& snapshots_;
   AofFolder folder_;
   bool is_on_ = false;

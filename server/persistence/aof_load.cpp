@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/scope_guard.h"
 #include "server/command/command_table.h"
 #include "server/command/renaming.h"
 #include "server/config/log_privacy.h"
@@ -18,19 +19,6 @@ namespace aerie {
 namespace {
 
 using Mode = FileSystem::Mode;
-
-// What is replayed is in the AOF already, and replicas have had it.
-class Unheard {
- public:
-  explicit Unheard(Propagator& propagator)
-      : propagator_(propagator), sinks_(std::exchange(propagator.sinks, {})) {}
-  Unheard(const Unheard&) = delete;
-  ~Unheard() { propagator_.sinks = std::move(sinks_); }
-
- private:
-  Propagator& propagator_;
-  Observers<PropagationSink> sinks_;
-};
 
 // A command can fail for what the data is, as when a script kept some of its writes out of the AOF. With one
 // of these errors, though, it cannot have been written so, or cannot be carried out here.
@@ -76,7 +64,7 @@ std::string keep_tail(FileSystem& files, const File& from, std::uint64_t offset,
 
 }  // namespace
 
-AofLoad::AofLoad(const PersistenceParts& parts, std::vector<std::string> paths)
+AofLoad::AofLoad(const Parts& parts, std::vector<std::string> paths)
     : parts_(parts), paths_(std::move(paths)) {
   for (const std::string& path : paths_) {
     sizes_.push_back(parts.disk.files.open(path, Mode::read)->size());
@@ -113,7 +101,9 @@ void AofLoad::open_next() {
   if (index_ == 0) {
     std::array<char, 6> start{};
     if (store::rdb::Reader::recognises({start.data(), file_->read(0, start)})) {
-      preamble_ = std::make_unique<RdbLoad>(parts_, paths_[0], RdbLoad::Options{.keeps_expired = true});
+      preamble_ = std::make_unique<RdbLoad>(
+          RdbLoad::Parts{parts_.settings, parts_.disk, parts_.clock, parts_.dataset, parts_.scripting},
+          paths_[0], RdbLoad::Options{.keeps_expired = true});
       return;
     }
     parts_.dataset.flush(std::nullopt);
@@ -123,10 +113,12 @@ void AofLoad::open_next() {
 }
 
 bool AofLoad::replay_some() {
-  constexpr int most_commands = 64;
-  const Unheard unheard(parts_.propagator);
+  constexpr int max_commands = 64;
+  // What is replayed is in the AOF already, and replicas have had it.
+  Observers<PropagationSink> sinks = std::exchange(parts_.propagator.sinks, {});
+  const ScopeGuard restore_sinks([&] { parts_.propagator.sinks = std::move(sinks); });
   parts_.dataset.set_time(parts_.clock.now());
-  for (int left = most_commands; left > 0; --left) {
+  for (int left = max_commands; left > 0; --left) {
     const AofReader::Status status = reader_->next();
     if (status != AofReader::Status::command) {
       end_file(status);
@@ -162,15 +154,15 @@ void AofLoad::take(Arguments words) {
 }
 
 void AofLoad::run(const Command& command, Arguments words) {
-  constexpr std::uint64_t most_warnings = 10;
-  parts_.engine.run({session_, command, words});
+  constexpr std::uint64_t max_warnings = 10;
+  parts_.engine.run_inner({session_, command, words}, Path::replay);
   if (const std::string_view reply = session_.output.front(); reply.starts_with('-')) {
     const std::string_view error = reply.substr(1, reply.find('\r') - 1);
     const std::string cause =
         fmt::format("'{}' fails with \"{}\"", command.full_name, error_for_log(error, parts_.settings));
     if (loses_data(error) || parts_.settings.propagation_error_behavior == PropagationErrors::panic)
       refuse(cause);
-    if (++failed_commands_ <= most_warnings)
+    if (++failed_commands_ <= max_warnings)
       log::warning("{}: {} at offset {}", paths_[index_], cause, reader_->offset());
   }
   session_.output.clear();

@@ -8,12 +8,19 @@
 #include <string_view>
 #include <vector>
 
-#include "server/engine/intents.h"
+#include "base/clock.h"
+#include "server/config/settings.h"
+#include "server/data/dataset.h"
+#include "server/data/propagator.h"
+#include "server/engine/engine.h"
 #include "server/persistence/aof_reader.h"
+#include "server/persistence/disk.h"
 #include "server/persistence/load.h"
 #include "server/session/session.h"
 
 namespace aerie {
+
+class Scripting;
 
 // Replaces the data by replaying the files of an AOF, of which the first may start with an RDB file.
 //
@@ -21,7 +28,17 @@ namespace aerie {
 // file if the disk allows. Any other damage is an error and leaves the files as they are.
 class AofLoad final : public Load {
  public:
-  AofLoad(const PersistenceParts& parts, std::vector<std::string> paths);
+  struct Parts {
+    const Settings& settings;
+    Disk disk;
+    Clock& clock;
+    Propagator& propagator;
+    Dataset& dataset;
+    Engine& engine;
+    Scripting& scripting;
+  };
+
+  AofLoad(const Parts& parts, std::vector<std::string> paths);
 
   bool step() override;
   std::uint64_t total_bytes() const override { return total_bytes_; }
@@ -37,7 +54,7 @@ class AofLoad final : public Load {
   void cut(std::uint64_t offset, std::string_view cause);
   [[noreturn]] void refuse(std::string_view cause, std::string_view advice = "") const;
 
-  PersistenceParts parts_;
+  Parts parts_;
   std::vector<std::string> paths_;
   std::vector<std::uint64_t> sizes_;
   std::uint64_t total_bytes_ = 0;

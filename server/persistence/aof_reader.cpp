@@ -51,10 +51,10 @@ class Scan {
   }
 
   bool take_number(std::uint64_t& number) {
-    constexpr std::uint64_t most_digits = 12;
+    constexpr std::uint64_t max_digits = 12;
     const std::uint64_t start = length;
     for (number = 0; length < input_.size() && input_[length] >= '0' && input_[length] <= '9'; ++length) {
-      if (length - start == most_digits) return fail("a length is too large");
+      if (length - start == max_digits) return fail("a length is too large");
       number = number * 10 + static_cast<std::uint64_t>(input_[length] - '0');
     }
     if (length == start && length < input_.size()) return fail("a length is not a number");
@@ -66,8 +66,8 @@ class Scan {
     if (length >= input_.size()) return ask_for(length + 1);
     return input_[length++] == wanted || fail(otherwise);
   }
-  bool ask_for(std::uint64_t least) {
-    length = least;
+  bool ask_for(std::uint64_t minimum) {
+    length = minimum;
     return false;
   }
   bool fail(std::string_view cause) {
@@ -78,8 +78,8 @@ class Scan {
   std::string_view input_;
 };
 
-void read_exactly(const File& file, std::uint64_t offset, std::span<char> room) {
-  if (file.read(offset, room) != room.size())
+void read_exactly(const File& file, std::uint64_t offset, std::span<char> buffer) {
+  if (file.read(offset, buffer) != buffer.size())
     throw std::runtime_error("the file has shrunk while it was being read");
 }
 
@@ -136,13 +136,13 @@ bool AofReader::read_more(std::uint64_t needed) {
 // A damaged length in the middle of the file looks like a torn end, but for the whole commands that follow
 // it.
 bool AofReader::ends_with_whole_command() {
-  constexpr ByteCount most_bytes = 16 * mebibyte;
-  constexpr int most_tries = 64;
-  buffer_.resize(std::min(end_ - offset_, most_bytes));
+  constexpr ByteCount max_bytes = 16 * mebibyte;
+  constexpr int max_tries = 64;
+  buffer_.resize(std::min(end_ - offset_, max_bytes));
   read_exactly(file_, end_ - buffer_.size(), buffer_);
   const std::string_view tail = buffer_;
   std::size_t before = tail.size();
-  for (int left = most_tries; left > 0; --left) {
+  for (int left = max_tries; left > 0; --left) {
     before = tail.substr(0, before).rfind("\r\n*");
     if (before == std::string_view::npos) return false;
     const std::string_view candidate = tail.substr(before + 2);

@@ -26,8 +26,8 @@ void warn_if_slow(std::string_view work, std::chrono::duration<double> time) {
 
 }  // namespace
 
-AofWriter::AofWriter(const PersistenceParts& parts, std::function<void()> on_error_change)
-    : parts_(parts), on_error_change_(std::move(on_error_change)) {}
+AofWriter::AofWriter(const Parts& parts, const Snapshots& snapshots, std::function<void()> on_error_change)
+    : parts_(parts), snapshots_(snapshots), on_error_change_(std::move(on_error_change)) {}
 
 AofWriter::~AofWriter() { parts_.propagator.sinks.remove(*this); }
 
@@ -101,8 +101,7 @@ void AofWriter::feed(int db, std::string_view command) {
     if (std::exchange(last_timestamp_, now) != now) append(fmt::format("#TS:{}\r\n", now));
   }
   if (db != selected_db_ && db != Propagator::any_db) {
-    const std::string number = std::to_string(db);
-    append(fmt::format("*2\r\n$6\r\nSELECT\r\n${}\r\n{}\r\n", number.size(), number));
+    append(protocol::encode_command({"SELECT", db}));
     selected_db_ = db;
   }
   append(command);
@@ -184,11 +183,10 @@ void AofWriter::sync_now() {
   note_synced(written_);
 }
 
-const std::string& AofWriter::flush_and_sync() {
+void AofWriter::flush_and_sync() {
   write_out();
   parts_.disk.syncer.drain();
   if (current_) sync_now();
-  return error_;
 }
 
 void AofWriter::sync_soon() {
@@ -204,7 +202,10 @@ void AofWriter::sync_soon() {
   };
   parts_.disk.syncer.submit(job, [this, position = written_](const std::string& error) {
     background_sync_.reset();
-    if (!error.empty()) return current_ ? break_down(error) : void();
+    if (!error.empty()) {
+      if (current_) break_down(error);
+      return;
+    }
     note_synced(position);
     if (wanted_synced_ > synced_) sync_soon();
   });

@@ -10,8 +10,10 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "server/config/settings.h"
 #include "server/data/propagator.h"
-#include "server/persistence/parts.h"
+#include "server/persistence/disk.h"
+#include "server/persistence/snapshots.h"
 
 namespace aerie {
 
@@ -22,11 +24,18 @@ namespace aerie {
 // order.
 class AofWriter final : private PropagationSink {
  public:
+  struct Parts {
+    const Settings& settings;
+    Disk disk;
+    Clock& clock;
+    Propagator& propagator;
+  };
+
   // A count of the bytes propagated since the process began. It goes on across rewrites and never falls.
   using Position = std::uint64_t;
 
   // `on_error_change` is called when error() or next_error() has changed.
-  AofWriter(const PersistenceParts& parts, std::function<void()> on_error_change);
+  AofWriter(const Parts& parts, const Snapshots& snapshots, std::function<void()> on_error_change);
   AofWriter(const AofWriter&) = delete;
   AofWriter& operator=(const AofWriter&) = delete;
   ~AofWriter();
@@ -61,11 +70,9 @@ class AofWriter final : private PropagationSink {
   void flush() {
     if (flushed_ != appended_ && error_.empty()) write_out();
   }
-  // Whatever the policy. Gives error().
-  const std::string& flush_and_sync();
+  // Whatever the policy.
+  void flush_and_sync();
   void cron();
-  // As `no-appendfsync-on-rewrite` asks.
-  std::function<bool()> puts_off_syncing;
 
   // Why writes cannot be logged, or nothing.
   const std::string& error() const { return error_; }
@@ -92,13 +99,16 @@ class AofWriter final : private PropagationSink {
     std::atomic<bool> has_ended = false;
   };
 
-  Audience audience() const override { return Audience::aof; }
+  PropagateTo targets() const override { return PropagateTo::aof; }
   void feed(int db, std::string_view command) override;
   void note_gap() override;
   void append(std::string_view bytes);
   void write_out();
   std::string write_to(Increment& increment);
   std::vector<std::shared_ptr<File>> files_relied_on() const;
+  bool puts_off_syncing() const {
+    return parts_.settings.no_appendfsync_on_rewrite && snapshots_.is_running();
+  }
   void sync_now();
   void note_synced(Position position);
   bool is_disk_syncing() const { return background_sync_ && !background_sync_->has_ended; }
@@ -106,7 +116,8 @@ class AofWriter final : private PropagationSink {
   void set_error(const std::string& error);
   void close(std::optional<Increment>& increment);
 
-  PersistenceParts parts_;
+  Parts parts_;
+  const Snapshots& snapshots_;
   std::function<void()> on_error_change_;
   std::optional<Increment> current_;
   std::optional<Increment> next_;

@@ -19,8 +19,8 @@ class File {
   virtual ~File() = default;
 
   virtual std::uint64_t size() const = 0;
-  // Fills `room`, unless the file ends first, and gives the number of bytes.
-  virtual std::size_t read(std::uint64_t offset, std::span<char> room) const = 0;
+  // Fills `buffer`, unless the file ends first, and gives the number of bytes.
+  virtual std::size_t read(std::uint64_t offset, std::span<char> buffer) const = 0;
   // After a failure, some of the bytes may have been written.
   virtual void write(std::uint64_t offset, std::string_view bytes) = 0;
   virtual void truncate(std::uint64_t size) = 0;

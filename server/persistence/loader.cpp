@@ -14,7 +14,7 @@ namespace aerie {
 
 using namespace std::chrono_literals;
 
-Loader::Loader(const PersistenceParts& parts, Snapshots& snapshots) : parts_(parts), snapshots_(snapshots) {
+Loader::Loader(const Parts& parts, Snapshots& snapshots) : parts_(parts), snapshots_(snapshots) {
   parts.engine.gates.install(Gate::loading, [this](const Request& request) { return admit(request); });
 }
 
@@ -81,10 +81,10 @@ void Loader::conclude(const LoadResult& result) {
 }
 
 Verdict Loader::admit(const Request& request) const {
-  const CommandFlag flags = parts_.engine.intents.flags(request);
+  const CommandFlag flags = request.flags();
   const bool may_run = serving_ == Serving::old_data ? !has(flags, CommandFlag::no_async_loading)
                                                      : has(flags, CommandFlag::loading);
-  return may_run || request.session.is_obeyed()
+  return may_run || request.session.is_from_primary_or_aof()
              ? Verdict{}
              : Verdict::refuse("LOADING Redis is loading the dataset in memory");
 }
@@ -108,7 +108,7 @@ void Loader::report(InfoFields& fields) const {
       "loading_start_time",
       std::chrono::floor<std::chrono::seconds>((parts_.clock.wall() - elapsed).time_since_epoch()).count());
   fields.set("loading_total_bytes", load_->total_bytes());
-  fields.set("loading_rdb_used_mem", store::parse_integer(load_->result().fields["used-mem"]).value_or(0));
+  fields.set("loading_rdb_used_mem", parse_integer(load_->result().fields["used-mem"]).value_or(0));
   fields.set("loading_loaded_bytes", load_->loaded_bytes());
   fields.set("loading_loaded_perc", percent);
   fields.set("loading_eta_seconds", static_cast<std::int64_t>(seconds_left));

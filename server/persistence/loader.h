@@ -6,6 +6,8 @@
 #include <string>
 
 #include "base/clock.h"
+#include "server/data/dataset.h"
+#include "server/engine/engine.h"
 #include "server/engine/gates.h"
 #include "server/engine/jobs.h"
 #include "server/persistence/load.h"
@@ -16,13 +18,20 @@ namespace aerie {
 // snapshot starts.
 class Loader final : private Job {
  public:
+  struct Parts {
+    Clock& clock;
+    Dataset& dataset;
+    Engine& engine;
+    Jobs& jobs;
+  };
+
   enum class Serving : bool {
     nothing,
     old_data,  // Only commands with `no_async_loading` are refused.
   };
   using Done = std::function<void(const LoadResult&)>;
 
-  Loader(const PersistenceParts& parts, Snapshots& snapshots);
+  Loader(const Parts& parts, Snapshots& snapshots);
   Loader(const Loader&) = delete;
   Loader& operator=(const Loader&) = delete;
   ~Loader();
@@ -47,7 +56,7 @@ class Loader final : private Job {
   Verdict admit(const Request& request) const;
   double percent_loaded() const;
 
-  PersistenceParts parts_;
+  Parts parts_;
   Snapshots& snapshots_;
   std::unique_ptr<Load> load_;
   Serving serving_ = Serving::nothing;

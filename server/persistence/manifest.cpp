@@ -67,7 +67,7 @@ std::string line_of(const Manifest::Part& part, char type) {
 std::optional<std::int64_t> Manifest::to_sequence(std::string_view text) {
   // Leaves room to count on.
   constexpr std::int64_t highest_allowed_sequence = std::int64_t{1} << 62;
-  const auto number = store::parse_integer(text);
+  const auto number = parse_integer(text);
   return number && *number > 0 && *number <= highest_allowed_sequence ? number : std::nullopt;
 }
 

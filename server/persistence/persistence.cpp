@@ -19,24 +19,27 @@ constexpr std::string_view snapshot_refusal =
 
 }  // namespace
 
-Persistence::Persistence(const PersistenceParts& parts, Config& config, Shutdown& shutdown, Info& info)
-    : snapshots(parts),
-      loader(parts, snapshots),
-      saver(parts, snapshots, [this] { update_gate(); }),
-      aof(parts, snapshots, [this] { update_gate(); }),
+Persistence::Persistence(const Parts& parts, Config& config, Shutdown& shutdown, Info& info)
+    : snapshots({parts.settings, parts.disk, parts.clock, parts.sessions, parts.dataset, parts.engine,
+                 parts.jobs, parts.scripting}),
+      loader({parts.clock, parts.dataset, parts.engine, parts.jobs}, snapshots),
+      saver({parts.settings, parts.clock, parts.dataset}, snapshots, [this] { update_gate(); }),
+      aof({parts.settings, parts.disk, parts.clock, parts.propagator, parts.dataset, parts.engine,
+           parts.scripting},
+          snapshots, [this] { update_gate(); }),
       parts_(parts),
       info_(info),
-      unlogged_(parts),
+      unlogged_({parts.sessions, parts.propagator, parts.dataset, parts.engine}),
       starts_with_aof_(parts.settings.appendonly),
       starting_folder_(parts.settings.dir) {
   parts.engine.gates.install(Gate::disk_error, [this](const Request& request) { return admit(request); });
   config.on_proposal({"appendonly", "dir"}, [this] { check_settings(); });
   config.on_change({"appendonly"}, [this] { follow_appendonly(); });
   config.on_change({"save", "stop-writes-on-bgsave-error"}, [this] { update_gate(); });
-  parts.dataset.on_flushall = [this] {
+  parts.dataset.on_flushall([this] {
     if (!loader.is_loading()) saver.note_flushall();
-  };
-  shutdown.add_step([this](FlagSet<ShutdownFlag> flags) { return prepare_to_stop(flags); });
+  });
+  shutdown.add_step([this](ShutdownFlag flags) { return prepare_to_stop(flags); });
   info.add(InfoSection::persistence, [this](InfoFields& fields) {
     snapshots.report(fields);
     saver.report(fields);
@@ -51,23 +54,33 @@ Persistence::Persistence(const PersistenceParts& parts, Config& config, Shutdown
   });
 }
 
-void Persistence::start(std::function<void()> on_ready) {
+void Persistence::start(Loader::Done on_ready) {
   std::unique_ptr<Load> load = starts_with_aof_ ? aof.make_load() : nullptr;
   const bool replays = load != nullptr;
   if (!load && parts_.disk.files.exists(snapshot_path(parts_.settings))) {
     if (starts_with_aof_)
       log::notice("There is no append-only file yet, so it is made from {}", snapshot_path(parts_.settings));
-    load =
-        std::make_unique<RdbLoad>(parts_, snapshot_path(parts_.settings),
-                                  RdbLoad::Options{.keeps_expired = parts_.settings.replicaof.has_value()});
+    load = make_rdb_load(snapshot_path(parts_.settings),
+                         RdbLoad::Options{.keeps_expired = parts_.dataset.follows_primary});
   }
   const auto done = [this, replays, on_ready = std::move(on_ready)](const LoadResult& result) {
     // Replayed commands are no client's.
     if (replays) info_.reset();
     finish_start(result);
-    on_ready();
+    on_ready(result);
   };
-  load ? loader.start(std::move(load), Loader::Serving::nothing, done) : done({});
+  if (load) {
+    loader.start(std::move(load), Loader::Serving::nothing, done);
+  } else {
+    done({});
+  }
+}
+
+std::unique_ptr<Load> Persistence::make_rdb_load(const std::string& path,
+                                                 const RdbLoad::Options& options) const {
+  return std::make_unique<RdbLoad>(
+      RdbLoad::Parts{parts_.settings, parts_.disk, parts_.clock, parts_.dataset, parts_.scripting}, path,
+      options);
 }
 
 void Persistence::finish_start(const LoadResult& result) {
@@ -76,7 +89,6 @@ void Persistence::finish_start(const LoadResult& result) {
   if (starts_with_aof_) aof.open();
   unlogged_.watch(aof.is_on());
   has_started_ = true;
-  if (on_started) on_started(result);
 }
 
 void Persistence::load_received(const std::string& path, Loader::Serving serving, Loader::Done done) {
@@ -85,37 +97,33 @@ void Persistence::load_received(const std::string& path, Loader::Serving serving
     saver.note_flushall();
   };
   const RdbLoad::Options options{.keeps_expired = true, .before_swap = before_swap, .keeps_cache = true};
-  loader.start(std::make_unique<RdbLoad>(parts_, path, options), serving, std::move(done));
+  loader.start(make_rdb_load(path, options), serving, std::move(done));
 }
 
-std::string Persistence::load_now(const std::function<std::unique_ptr<Load>()>& make_load) try {
-  std::unique_ptr<Load> load = make_load();
-  if (!load) return "there is no such file";
+void Persistence::load_now(std::unique_ptr<Load> load) {
+  if (!load) throw std::runtime_error("there is no such file");
   std::string error;
   loader.start(std::move(load), Loader::Serving::nothing,
                [&](const LoadResult& result) { error = result.error; });
   loader.finish();
-  return error;
-} catch (const std::runtime_error& error) {
-  return error.what();
+  if (!error.empty()) throw std::runtime_error(error);
 }
 
-std::string Persistence::reload_snapshot(bool saves_first) {
-  if (loader.is_loading()) return "data is being loaded";
-  if (std::string error = saves_first ? saver.save() : ""; !error.empty()) return error;
+void Persistence::reload_snapshot(bool saves_first) {
+  if (loader.is_loading()) throw std::runtime_error("data is being loaded");
+  if (saves_first) saver.save();
   RdbLoad::Options options{.keeps_expired = parts_.dataset.follows_primary || aof.is_on()};
   if (!saves_first) options.before_swap = [this] { aof.restart(); };
-  std::string error =
-      load_now([&] { return std::make_unique<RdbLoad>(parts_, snapshot_path(parts_.settings), options); });
-  if (error.empty()) saver.note_loaded();
-  return error;
+  load_now(make_rdb_load(snapshot_path(parts_.settings), options));
+  saver.note_loaded();
 }
 
-std::string Persistence::reload_aof() {
-  if (loader.is_loading()) return "data is being loaded";
-  if (parts_.propagator.has_pending()) return "this transaction's writes are not in the file yet";
-  if (std::string error = aof.make_durable(); !error.empty()) return error;
-  return load_now([&] { return aof.make_load(); });
+void Persistence::reload_aof() {
+  if (loader.is_loading()) throw std::runtime_error("data is being loaded");
+  if (parts_.propagator.has_pending())
+    throw std::runtime_error("this transaction's writes are not in the file yet");
+  aof.make_durable();
+  load_now(aof.make_load());
 }
 
 void Persistence::check_settings() const {
@@ -132,7 +140,11 @@ void Persistence::check_settings() const {
 
 void Persistence::follow_appendonly() {
   if (!has_started_ || parts_.settings.appendonly == aof.is_on()) return;
-  parts_.settings.appendonly ? aof.switch_on() : aof.switch_off();
+  if (parts_.settings.appendonly) {
+    aof.switch_on();
+  } else {
+    aof.switch_off();
+  }
   unlogged_.watch(aof.is_on());
 }
 
@@ -143,7 +155,11 @@ void Persistence::cron() {
 }
 
 void Persistence::settle_replies() {
-  aof.writer.error().empty() ? unlogged_.confirm() : unlogged_.replace_with(aof_refusal());
+  if (aof.writer.error().empty()) {
+    unlogged_.confirm();
+  } else {
+    unlogged_.replace_with(aof_refusal());
+  }
 }
 
 std::string Persistence::aof_refusal() const {
@@ -157,25 +173,31 @@ void Persistence::update_gate() {
 
 // PING fails too, so that health checks notice.
 Verdict Persistence::admit(const Request& request) const {
-  const bool is_refused =
-      request.command.full_name == "ping" || parts_.engine.intents.is(request, CommandFlag::write);
-  if (!is_refused || request.session.is_obeyed()) return {};
+  const bool is_refused = request.command.full_name == "ping" || request.is(CommandFlag::write);
+  if (!is_refused || request.session.is_from_primary_or_aof()) return {};
   return Verdict::refuse(aof.writer.error().empty() ? std::string(snapshot_refusal) : aof_refusal());
 }
 
-bool Persistence::prepare_to_stop(FlagSet<ShutdownFlag> flags) {
+bool Persistence::prepare_to_stop(ShutdownFlag flags) {
   // The files are all that there is of the data.
   if (!has_started_) return true;
   loader.abort("the server is shutting down");
   bool is_safe = true;
-  if (const std::string error = aof.make_durable(); !error.empty()) {
-    log::warning("The append-only file lacks some writes: {}", error);
-    if (!flags.has(ShutdownFlag::force)) return false;
+  try {
+    aof.make_durable();
+  } catch (const std::runtime_error& error) {
+    log::warning("The append-only file lacks some writes: {}", error.what());
+    if (!has(flags, ShutdownFlag::force)) return false;
     is_safe = false;
   }
   snapshots.abort("the server is shutting down");
-  if (flags.has(ShutdownFlag::save) || (!parts_.settings.save.empty() && !flags.has(ShutdownFlag::nosave)))
-    is_safe &= saver.save().empty();
+  try {
+    if (has(flags, ShutdownFlag::save) ||
+        (!parts_.settings.save.empty() && !has(flags, ShutdownFlag::nosave)))
+      saver.save();
+  } catch (const std::runtime_error&) {
+    is_safe = false;  // The saver has logged the cause.
+  }
   aof.abandon_rewrite();
   parts_.disk.worker.drain();
   parts_.disk.syncer.drain();

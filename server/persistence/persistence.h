@@ -3,30 +3,60 @@
 #include <functional>
 #include <string>
 
+#include "base/clock.h"
 #include "server/config/config.h"
+#include "server/config/settings.h"
+#include "server/data/dataset.h"
+#include "server/data/propagator.h"
+#include "server/engine/engine.h"
+#include "server/engine/jobs.h"
 #include "server/engine/shutdown.h"
 #include "server/info/info.h"
 #include "server/persistence/aof.h"
+#include "server/persistence/disk.h"
 #include "server/persistence/loader.h"
+#include "server/persistence/rdb_load.h"
 #include "server/persistence/saver.h"
 #include "server/persistence/snapshots.h"
 #include "server/persistence/unlogged_replies.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 
-// Keeps the data on the disk: joins this folder's parts to the settings, the gates, INFO and shutting down.
+class Scripting;
+
+// Keeps the data on the disk. This class joins the folder's parts to the settings, the gates, INFO and
+// shutting down.
+//
+//   snapshots  Snapshots writes RDB files one at a time, for the Saver, the AOF and replicas: a SnapshotWalk
+//   makes
+//              the bytes, a SnapshotFile writes them, and a WriteThrottle bounds what waits between the two.
+//   the AOF    Aof has the Manifest and rewrites, and its AofWriter appends what is propagated.
+//   loading    The Loader steps an RdbLoad or an AofLoad.
+//
+// All of them reach files through disk.h, so that tests can fill the disk, slow it down or cut its power.
 class Persistence {
  public:
-  Persistence(const PersistenceParts& parts, Config& config, Shutdown& shutdown, Info& info);
+  struct Parts {
+    const Settings& settings;
+    Disk disk;
+    Clock& clock;
+    Sessions& sessions;
+    Propagator& propagator;
+    Dataset& dataset;
+    Engine& engine;
+    Jobs& jobs;
+    Scripting& scripting;
+  };
+
+  Persistence(const Parts& parts, Config& config, Shutdown& shutdown, Info& info);
   Persistence(const Persistence&) = delete;
   Persistence& operator=(const Persistence&) = delete;
 
   // Loads the AOF if it is on and there is one, and otherwise the snapshot if there is one. `on_ready`
-  // follows, perhaps at once. Whatever stops the start is a std::runtime_error, from here or from a slice of
-  // the jobs.
-  void start(std::function<void()> on_ready);
-  // Called just before `on_ready`, whether there was a file or not. Only a snapshot gives fields.
-  std::function<void(const LoadResult&)> on_started;
+  // follows, perhaps at once. Only a snapshot gives it fields. Whatever stops the start is a
+  // std::runtime_error, from here or from a slice of the jobs.
+  void start(Loader::Done on_ready);
   bool has_started() const { return has_started_; }
 
   // For a replica's full sync. Loads an RDB file aside, keeping expired keys, and if it is sound swaps it in
@@ -36,9 +66,9 @@ class Persistence {
   // has_started().
   void load_received(const std::string& path, Loader::Serving serving, Loader::Done done);
 
-  // For DEBUG. These block, and give the error if there is one.
-  std::string reload_snapshot(bool saves_first);
-  std::string reload_aof();
+  // For DEBUG. These block, and throw a std::runtime_error with the cause.
+  void reload_snapshot(bool saves_first);
+  void reload_aof();
 
   // Before any reply leaves.
   void before_replies() {
@@ -57,16 +87,17 @@ class Persistence {
 
  private:
   void finish_start(const LoadResult& result);
-  std::string load_now(const std::function<std::unique_ptr<Load>()>& make_load);
+  std::unique_ptr<Load> make_rdb_load(const std::string& path, const RdbLoad::Options& options) const;
+  void load_now(std::unique_ptr<Load> load);
   void check_settings() const;
   void follow_appendonly();
   void settle_replies();
   void update_gate();
   Verdict admit(const Request& request) const;
   std::string aof_refusal() const;
-  bool prepare_to_stop(FlagSet<ShutdownFlag> flags);
+  bool prepare_to_stop(ShutdownFlag flags);
 
-  PersistenceParts parts_;
+  Parts parts_;
   Info& info_;
   UnloggedReplies unlogged_;
   bool has_started_ = false;

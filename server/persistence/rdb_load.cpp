@@ -17,7 +17,7 @@ namespace aerie {
 
 using store::rdb::FormatError;
 
-RdbLoad::RdbLoad(const PersistenceParts& parts, const std::string& path, Options options)
+RdbLoad::RdbLoad(const Parts& parts, const std::string& path, Options options)
     : parts_(parts),
       options_(std::move(options)),
       path_(path),
@@ -31,15 +31,16 @@ RdbLoad::~RdbLoad() {
   for (auto& [number, database] : databases_) store::reclaim(std::move(database));
 }
 
-std::size_t RdbLoad::read(std::span<char> room) {
-  const std::size_t count = file_->read(read_, room.first(std::min<std::uint64_t>(room.size(), remaining())));
+std::size_t RdbLoad::read(std::span<char> buffer) {
+  const std::size_t count =
+      file_->read(read_, buffer.first(std::min<std::uint64_t>(buffer.size(), remaining())));
   read_ += count;
   return count;
 }
 
 bool RdbLoad::step() try {
   if (growth_) {
-    make_some_room();
+    grow_table_some();
     return true;
   }
   if (read_some()) return true;
@@ -51,9 +52,9 @@ bool RdbLoad::step() try {
 }
 
 bool RdbLoad::read_some() {
-  constexpr int most_records = 256;
+  constexpr int max_records = 256;
   const std::uint64_t end = reader_.offset() + 32 * kibibyte;
-  for (int left = most_records; left > 0 && reader_.offset() < end; --left) {
+  for (int left = max_records; left > 0 && reader_.offset() < end; --left) {
     const Record& record = reader_.next();
     if (record.kind == Record::Kind::string || record.kind == Record::Kind::collection) {
       take_key(record);
@@ -67,13 +68,13 @@ bool RdbLoad::read_some() {
   return true;
 }
 
-void RdbLoad::make_some_room() {
+void RdbLoad::grow_table_some() {
   for (int left = 16; left > 0 && growth_; --left) growth_ = database().make_room(*growth_, expected_keys_);
 }
 
 void RdbLoad::take_other(const Record& record) {
   // Old files hold a field for each cached script.
-  constexpr std::size_t most_fields = 256;
+  constexpr std::size_t max_fields = 256;
   switch (record.kind) {
     case Record::Kind::select:
       if (record.number >= static_cast<std::uint64_t>(parts_.settings.databases)) {
@@ -90,7 +91,7 @@ void RdbLoad::take_other(const Record& record) {
       if (expected_keys_ > 0) growth_ = 0;
       break;
     case Record::Kind::aux:
-      if (result_.fields.size() < most_fields) result_.fields[std::string(record.key)] = record.text;
+      if (result_.fields.size() < max_fields) result_.fields[std::string(record.key)] = record.text;
       break;
     case Record::Kind::function: libraries_.emplace_back(record.text); break;
     case Record::Kind::skipped: log::warning("Skipped in {}: {}", path_, record.text); break;
@@ -101,7 +102,7 @@ void RdbLoad::take_other(const Record& record) {
 store::Database& RdbLoad::database() {
   if (!selected_) {
     std::unique_ptr<store::Database>& database = databases_[number_];
-    if (!database) database = std::make_unique<store::Database>(parts_.dataset.keyspace.commons());
+    if (!database) database = parts_.dataset.make_database();
     selected_ = database.get();
   }
   return *selected_;
@@ -115,8 +116,7 @@ void RdbLoad::take_key(const Record& record) {
   }
   if (record.kind == Record::Kind::collection || record.key.size() + record.text.size() > longest_batched)
     return insert(record);
-  const store::Table<store::Entry>& table = database().table();
-  table.prefetch_bucket(table.hash(record.key));
+  database().prefetch_bucket(record.key);
   batch_bytes_.append(record.key);
   batch_bytes_.append(record.text);
   batch_[batch_size_++] = {record, record.key.size(), record.text.size()};
@@ -135,22 +135,22 @@ void RdbLoad::insert_batch() {
 }
 
 void RdbLoad::insert(const Record& record) {
-  store::Slot slot(database(), record.key);
-  if (slot.exists()) {
+  store::KeyHandle handle(database(), record.key);
+  if (handle.exists()) {
     const std::string_view shown = word_for_log(excerpt(record.key, 128), parts_.settings);
     throw FormatError(fmt::format("the key '{}' comes twice", shown), reader_.offset());
   }
-  slot.begin_change();
+  handle.begin_change();
   if (record.kind == Record::Kind::string) {
-    slot.put_string(record.text, record.expiry);
+    handle.put_string(record.text, record.expiry);
   } else {
-    slot.put(std::move(*record.value), record.expiry);
+    handle.put(std::move(*record.value), record.expiry);
   }
-  const store::AccessClock& access = parts_.dataset.keyspace.commons().access;
+  const store::AccessClock& access = parts_.dataset.access_clock();
   if (access.measure() == store::AccessClock::Measure::frequency) {
-    if (record.frequency) slot.entry().set_access(access.with_frequency(*record.frequency));
+    if (record.frequency) handle.entry().set_access(access.with_frequency(*record.frequency));
   } else if (record.idle) {
-    slot.entry().set_access(access.with_idle_time(*record.idle));
+    handle.entry().set_access(access.with_idle_time(*record.idle));
   }
   ++result_.keys_loaded;
 }
@@ -163,16 +163,7 @@ void RdbLoad::swap_in() {
     throw std::runtime_error(path_ + ": a library of functions does not load: " + error.text());
   }
   if (options_.before_swap) options_.before_swap();
-  Dataset& dataset = parts_.dataset;
-  dataset.flush(std::nullopt);
-  for (auto& [number, database] : databases_) {
-    // A running snapshot may still have the emptied one on its list.
-    dataset.discard(dataset.keyspace.exchange(number, std::move(database)));
-  }
-  // Keys that have come have changed as much as those that have gone.
-  if (!databases_.empty())
-    dataset.observers.tell([](ChangeObserver& observer) { observer.before_flush(std::nullopt); });
-  databases_.clear();
+  parts_.dataset.replace_all(std::exchange(databases_, {}));
 }
 
 }  // namespace aerie

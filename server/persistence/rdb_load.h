@@ -10,6 +10,10 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.h"
+#include "server/config/settings.h"
+#include "server/data/dataset.h"
+#include "server/persistence/disk.h"
 #include "server/persistence/load.h"
 #include "store/keyspace/database.h"
 #include "store/rdb/buffer.h"
@@ -17,10 +21,20 @@
 
 namespace aerie {
 
+class Scripting;
+
 // Reads an RDB file into databases of its own. Only when the whole file has proved sound do they and its
 // functions replace the dataset's. No snapshot may start meanwhile.
 class RdbLoad final : public Load, private store::rdb::Source {
  public:
+  struct Parts {
+    const Settings& settings;
+    Disk disk;
+    Clock& clock;
+    Dataset& dataset;
+    Scripting& scripting;
+  };
+
   struct Options {
     // A replica's keys, and those that an AOF may yet revive, stay although they have expired.
     bool keeps_expired = false;
@@ -30,7 +44,7 @@ class RdbLoad final : public Load, private store::rdb::Source {
     bool keeps_cache = false;
   };
 
-  RdbLoad(const PersistenceParts& parts, const std::string& path, Options options);
+  RdbLoad(const Parts& parts, const std::string& path, Options options);
   RdbLoad(const RdbLoad&) = delete;
   RdbLoad& operator=(const RdbLoad&) = delete;
   ~RdbLoad() override;
@@ -51,11 +65,11 @@ class RdbLoad final : public Load, private store::rdb::Source {
     std::size_t text_size = 0;
   };
 
-  std::size_t read(std::span<char> room) override;
+  std::size_t read(std::span<char> buffer) override;
   std::uint64_t remaining() const override { return size_ - read_; }
 
   bool read_some();
-  void make_some_room();
+  void grow_table_some();
   void take_key(const Record& record);
   void take_other(const Record& record);
   void insert_batch();
@@ -63,16 +77,16 @@ class RdbLoad final : public Load, private store::rdb::Source {
   store::Database& database();
   void swap_in();
 
-  PersistenceParts parts_;
+  Parts parts_;
   Options options_;
   std::string path_;
   std::shared_ptr<File> file_;
   std::uint64_t size_;
   std::uint64_t read_ = 0;
   store::rdb::Reader reader_;
-  store::Time now_;
+  Time now_;
 
-  std::map<int, std::unique_ptr<store::Database>> databases_;
+  Dataset::Databases databases_;
   int number_ = 0;
   store::Database* selected_ = nullptr;
   // While the selected database grows, ahead of its keys.

@@ -1,6 +1,7 @@
 #include "server/persistence/saver.h"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include "server/config/settings.h"
@@ -18,7 +19,7 @@ constexpr seconds retry_delay{5};
 
 }  // namespace
 
-Saver::Saver(const PersistenceParts& parts, Snapshots& snapshots, std::function<void()> on_result)
+Saver::Saver(const Parts& parts, Snapshots& snapshots, std::function<void()> on_result)
     : parts_(parts),
       snapshots_(snapshots),
       on_result_(std::move(on_result)),
@@ -28,7 +29,7 @@ Saver::Saver(const PersistenceParts& parts, Snapshots& snapshots, std::function<
 void Saver::save_in_background() {
   if (is_saving()) return;
   const auto at_instant = [this](AuxFields& /*fields*/) {
-    changes_at_start_ = parts_.dataset.changes;
+    changes_at_start_ = parts_.dataset.changes();
     last_start_ = parts_.clock.steady();
     is_owed_ = false;
     ++saves_;
@@ -38,13 +39,14 @@ void Saver::save_in_background() {
       {.at_instant = at_instant, .at_end = [this](const SnapshotResult& result) { conclude(result); }});
 }
 
-std::string Saver::save() {
+void Saver::save() {
   snapshots_.cancel(std::exchange(ticket_, {}));
   const std::optional<seconds> of_last_background_save = last_duration_;
   save_in_background();
   snapshots_.finish(ticket_);
   last_duration_ = of_last_background_save;
-  return is_saving() ? "data is being loaded" : error_;
+  if (is_saving()) throw std::runtime_error("data is being loaded");
+  if (!error_.empty()) throw std::runtime_error(error_);
 }
 
 void Saver::conclude(const SnapshotResult& result) {
@@ -71,7 +73,7 @@ bool Saver::is_due() const {
   const Clock::Steady now = parts_.clock.steady();
   if (!error_.empty()) return now - last_end_ >= retry_delay;
   return is_owed_ || std::ranges::any_of(rules, [&](const SaveRule& rule) {
-           return parts_.dataset.changes - saved_changes_ >= rule.changes &&
+           return parts_.dataset.changes() - saved_changes_ >= rule.changes &&
                   floor<seconds>(now - last_success_) >= rule.after;
          });
 }
@@ -80,7 +82,7 @@ void Saver::cron() {
   if (!is_saving() && is_due()) save_in_background();
 }
 
-void Saver::note_loaded() { saved_changes_ = parts_.dataset.changes; }
+void Saver::note_loaded() { saved_changes_ = parts_.dataset.changes(); }
 void Saver::note_flushall() { is_owed_ = !parts_.settings.save.empty(); }
 
 bool Saver::refuses_writes() const {
@@ -93,7 +95,7 @@ std::int64_t Saver::last_save_time() const {
 
 void Saver::report(InfoFields& fields) const {
   const seconds so_far = floor<seconds>(parts_.clock.steady() - last_start_);
-  fields.set("rdb_changes_since_last_save", parts_.dataset.changes - saved_changes_);
+  fields.set("rdb_changes_since_last_save", parts_.dataset.changes() - saved_changes_);
   fields.set("rdb_bgsave_in_progress", is_saving() || snapshots_.is_writing(false));
   fields.set("rdb_last_save_time", last_save_time());
   fields.set("rdb_last_bgsave_status", error_.empty() ? "ok" : "err");

@@ -7,6 +7,8 @@
 #include <string>
 
 #include "base/clock.h"
+#include "server/config/settings.h"
+#include "server/data/dataset.h"
 #include "server/persistence/snapshots.h"
 
 namespace aerie {
@@ -14,13 +16,19 @@ namespace aerie {
 // The snapshot named by `dbfilename`: when it is written, and how that last went.
 class Saver {
  public:
+  struct Parts {
+    const Settings& settings;
+    Clock& clock;
+    Dataset& dataset;
+  };
+
   // `on_result` is called whenever refuses_writes() may have changed.
-  Saver(const PersistenceParts& parts, Snapshots& snapshots, std::function<void()> on_result);
+  Saver(const Parts& parts, Snapshots& snapshots, std::function<void()> on_result);
 
   // Asks for a save, unless one is on its way.
   void save_in_background();
-  // Blocks, and gives the error if there is one. It takes the place of a save that is on its way.
-  std::string save();
+  // Blocks, and throws a std::runtime_error with the cause. It takes the place of a save that is on its way.
+  void save();
   // Starts a save if the `save` rules call for one.
   void cron();
   // The data is what the files hold.
@@ -39,11 +47,11 @@ class Saver {
   void conclude(const SnapshotResult& result);
   bool is_due() const;
 
-  PersistenceParts parts_;
+  Parts parts_;
   Snapshots& snapshots_;
   std::function<void()> on_result_;
   Snapshots::Ticket ticket_{};
-  // Dataset::changes at the instants of the last good save and of the latest one.
+  // Dataset::changes() at the instants of the last good save and of the latest one.
   std::int64_t saved_changes_ = 0;
   std::int64_t changes_at_start_ = 0;
   bool is_owed_ = false;

@@ -145,7 +145,7 @@ Buffer SnapshotFile::spare_buffer() {
   Buffer buffer;
   if (spare_buffers_.empty()) {
     // Growing it step by step would remap it, which waits for every core that the process has run on.
-    buffer.room(384 * kibibyte);
+    buffer.reserve_tail(384 * kibibyte);
   } else {
     buffer = std::move(spare_buffers_.back());
     spare_buffers_.pop_back();

@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "base/invariant.h"
 #include "store/memory/reclaimer.h"
 
 namespace aerie {
@@ -18,22 +19,17 @@ constexpr int buckets_per_step = 32;
 
 SnapshotWalk::SnapshotWalk(Dataset& dataset, SnapshotFile& file, const rdb::WriteOptions& options,
                            rdb::Buffer start)
-    : dataset_(dataset),
-      file_(file),
-      options_(options),
-      mark_(!dataset.keyspace.commons().mark),
-      chunk_{std::move(start)} {
-  for (int number = 0; number < dataset.keyspace.count(); ++number) {
-    store::Database& database = dataset.keyspace[number];
+    : dataset_(dataset), file_(file), options_(options), chunk_{std::move(start)} {
+  for (int number = 0; number < dataset.database_count(); ++number) {
+    store::Database& database = dataset.database_to_save(number);
     if (database.size() > 0) sources_.push_back({&database, number, database.size(), database.with_expiry()});
     total_keys_ += database.size();
   }
   std::ranges::sort(sources_, {}, &Source::database);
-  dataset.keyspace.commons().mark = mark_;
-  dataset.snapshot = this;
+  dataset.begin_snapshot(*this);
 }
 
-SnapshotWalk::~SnapshotWalk() { dataset_.snapshot = nullptr; }
+SnapshotWalk::~SnapshotWalk() { dataset_.end_snapshot(); }
 
 // Trouble with the snapshot fails the snapshot, and not the command that happened to meet it.
 template <class Write>
@@ -52,7 +48,7 @@ store::HeldBytes SnapshotWalk::buffered() const {
 }
 
 store::HeldBytes SnapshotWalk::held_in_heap() const {
-  store::HeldBytes held = store::Frozen::held_by_all();
+  store::HeldBytes held = store::held_by_frozen_views;
   held.deleted += flushed_bytes_;
   return held;
 }
@@ -68,6 +64,7 @@ SnapshotWalk::Progress SnapshotWalk::step() {
     walk_some(*source);
   } else {
     guarded([&] {
+      invariant(saved_keys_ == total_keys_, "a snapshot has each key of its instant once");
       rdb::write_end_mark(chunk_.bytes);
       file_.write(chunk_);
       file_.finish();
@@ -92,9 +89,8 @@ void SnapshotWalk::walk_some(Source& source) {
   const std::uint64_t end = file_.size() + chunk_.bytes.size() + rdb::work_per_slice;
   for (int left = buckets_per_step;
        left > 0 && big_values_.empty() && file_.size() + chunk_.bytes.size() < end; --left) {
-    source.cursor = source.database->table().scan(source.cursor, [&](store::Entry& entry) {
-      if (entry.mark() != mark_) save(entry, source, std::nullopt);
-    });
+    source.cursor = source.database->save_unmarked(
+        source.cursor, [&](const store::Entry& entry) { save(entry, source, std::nullopt); });
     if (source.cursor == 0) return finish_source(source);
   }
 }
@@ -107,11 +103,14 @@ void SnapshotWalk::finish_source(Source& source) {
   flushed_.pop_front();
 }
 
-void SnapshotWalk::before_change(store::Slot& slot, store::Cause cause) {
-  save(slot.entry(), *source_of(slot.database()), cause);
+void SnapshotWalk::before_change(const store::Database& database, const store::Entry& entry,
+                                 store::Cause cause) {
+  Source* source = source_of(database);
+  invariant(source != nullptr, "a database that has been walked has no unsaved key");
+  save(entry, *source, cause);
 }
 
-void SnapshotWalk::save(store::Entry& entry, Source& source, std::optional<store::Cause> cause) {
+void SnapshotWalk::save(const store::Entry& entry, Source& source, std::optional<store::Cause> cause) {
   guarded([&] {
     if (auto writer = rdb::FrozenWriter::freeze(entry, options_)) {
       BigValue value{.writer = std::move(writer)};
@@ -127,7 +126,6 @@ void SnapshotWalk::save(store::Entry& entry, Source& source, std::optional<store
     if (cause) chunk_.old_versions[*cause] += chunk_.bytes.size() - before;
     if (chunk_.bytes.size() >= chunk_size) close_chunk();
   });
-  entry.set_mark(mark_);
   ++saved_keys_;
 }
 
@@ -138,7 +136,7 @@ void SnapshotWalk::write_small(const store::Entry& entry, Source& source, const 
       rdb::write_resize(chunk_.bytes, source.keys, source.keys_with_expiry);
   }
   rdb::write_key_head(chunk_.bytes, entry, options);
-  rdb::write_value(chunk_.bytes, store::Peek(entry), options);
+  rdb::write_value(chunk_.bytes, store::ReadOnlyValue(entry), options);
 }
 
 void SnapshotWalk::close_chunk() {
@@ -181,7 +179,7 @@ void SnapshotWalk::finish_big_value() {
 void SnapshotWalk::inherit(std::unique_ptr<store::Database> database) {
   Source* source = source_of(*database);
   if (!source) return store::reclaim(std::move(database));
-  const std::size_t table_bytes = database->table().memory();
+  const std::size_t table_bytes = database->table_memory();
   try {
     flushed_.emplace_back(Flushed{source, nullptr, table_bytes}).database = std::move(database);
     flushed_bytes_ += table_bytes;
@@ -197,7 +195,7 @@ bool SnapshotWalk::measure_flushed() {
   if (flushed == flushed_.end()) return false;
   for (int left = buckets_per_step; left > 0 && flushed->measuring_at; --left) {
     const store::Cursor next =
-        flushed->database->table().scan(*flushed->measuring_at, [&](const store::Entry& entry) {
+        flushed->database->scan(*flushed->measuring_at, [&](const store::Entry& entry) {
           const std::size_t bytes = entry.memory();
           flushed->measured_bytes += bytes;
           flushed_bytes_ += bytes;

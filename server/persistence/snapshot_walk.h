@@ -72,7 +72,7 @@ class SnapshotWalk final : private SnapshotHook {
     std::unique_ptr<store::rdb::FrozenWriter> writer;
   };
 
-  void before_change(store::Slot& slot, store::Cause cause) override;
+  void before_change(const store::Database& database, const store::Entry& entry, store::Cause cause) override;
   void inherit(std::unique_ptr<store::Database> database) override;
   std::size_t flushed_bytes() const override { return flushed_bytes_; }
   bool measure_flushed() override;
@@ -84,7 +84,7 @@ class SnapshotWalk final : private SnapshotHook {
   void walk_some(Source& source);
   void finish_source(Source& source);
   // `cause` is none for the walk itself.
-  void save(store::Entry& entry, Source& source, std::optional<store::Cause> cause);
+  void save(const store::Entry& entry, Source& source, std::optional<store::Cause> cause);
   void write_small(const store::Entry& entry, Source& source, const store::rdb::WriteOptions& options);
   void close_chunk();
   void write_slice();
@@ -93,7 +93,6 @@ class SnapshotWalk final : private SnapshotHook {
   Dataset& dataset_;
   SnapshotFile& file_;
   store::rdb::WriteOptions options_;
-  bool mark_;
 
   // Sorted by address.
   std::vector<Source> sources_;

@@ -52,7 +52,7 @@ SnapshotFile::Plan plan_for(const SnapshotRequest& request, const Settings& sett
 std::string snapshot_path(const Settings& settings) { return settings.dir + '/' + settings.dbfilename; }
 
 struct Snapshots::Running {
-  Running(Order given, const PersistenceParts& parts, std::function<void()> on_progress)
+  Running(Order given, const Parts& parts, std::function<void()> on_progress)
       : order(std::move(given)),
         file(parts.disk, plan_for(order.request, parts.settings), std::move(on_progress)) {}
 
@@ -75,7 +75,7 @@ struct Snapshots::Running {
   bool is_cancelled = false;
 };
 
-Snapshots::Snapshots(const PersistenceParts& parts) : parts_(parts) { parts.jobs.add(*this); }
+Snapshots::Snapshots(const Parts& parts) : parts_(parts) { parts.jobs.add(*this); }
 
 Snapshots::~Snapshots() { parts_.jobs.remove(*this); }
 
@@ -103,22 +103,25 @@ void Snapshots::start_next() {
 void Snapshots::start(Running& running) {
   // A copy, since the callback may cancel its own request.
   const SnapshotRequest request = running.order.request;
-  const store::Keyspace& keyspace = parts_.dataset.keyspace;
   AuxFields fields = usual_fields(parts_.clock, request.is_aof_base);
-  if (add_fields && !request.is_aof_base) add_fields(fields);
+  if (!request.is_aof_base) {
+    for (const auto& add : field_sources_) add(fields);
+  }
   if (request.at_instant) request.at_instant(fields);
 
   const rdb::WriteOptions options{
-      .format = request.format(rdb::needs_of(keyspace)),
+      .format = request.format(parts_.dataset.rdb_needs()),
       .compression = rdb::compression_if(parts_.settings.rdbcompression),
-      .access = evicts_by_use(parts_.settings.maxmemory_policy) ? &keyspace.commons().access : nullptr};
+      .access = evicts_by_use(parts_.settings.maxmemory_policy) ? &parts_.dataset.access_clock() : nullptr};
   rdb::Buffer bytes;
   rdb::write_header(bytes, options.format);
   for (const auto& [name, value] : fields) rdb::write_aux(bytes, name, value);
   for (const auto& [name, library] : parts_.scripting.functions().libraries())
     rdb::write_function(bytes, library.code, options.compression);
   running.walk.emplace(parts_.dataset, running.file, options, std::move(bytes));
-  running.throttle.emplace(parts_, running.file, [&running] { return running.held().changed; });
+  running.throttle.emplace(
+      WriteThrottle::Parts{parts_.settings, parts_.sessions, parts_.dataset, parts_.engine}, running.file,
+      [&running] { return running.held().changed; });
 }
 
 bool Snapshots::step() {

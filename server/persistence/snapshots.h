@@ -9,11 +9,18 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.h"
+#include "server/config/settings.h"
+#include "server/data/dataset.h"
+#include "server/engine/engine.h"
 #include "server/engine/jobs.h"
-#include "server/persistence/parts.h"
+#include "server/persistence/disk.h"
+#include "server/session/sessions.h"
 #include "store/rdb/format.h"
 
 namespace aerie {
+
+class Scripting;
 
 class InfoFields;
 
@@ -50,10 +57,21 @@ struct SnapshotRequest {
 // Writes RDB files without forking or pausing: one at a time, in the order they were asked for.
 class Snapshots final : private Job {
  public:
+  struct Parts {
+    const Settings& settings;
+    Disk disk;
+    Clock& clock;
+    Sessions& sessions;
+    Dataset& dataset;
+    Engine& engine;
+    Jobs& jobs;
+    Scripting& scripting;
+  };
+
   // Never Ticket{}.
   enum class Ticket : std::uint64_t {};
 
-  explicit Snapshots(const PersistenceParts& parts);
+  explicit Snapshots(const Parts& parts);
   Snapshots(const Snapshots&) = delete;
   Snapshots& operator=(const Snapshots&) = delete;
   ~Snapshots();
@@ -86,8 +104,8 @@ class Snapshots final : private Job {
   std::size_t buffered_old_versions() const;
   void report(InfoFields& fields) const;
 
-  // Called at the instant of every snapshot but the AOF's, before the request's own callback.
-  std::function<void(AuxFields&)> add_fields;
+  // Has `add` called at the instant of every snapshot but the AOF's, before the request's own callback.
+  void add_fields(std::function<void(AuxFields&)> add) { field_sources_.push_back(std::move(add)); }
 
  private:
   struct Order {
@@ -101,7 +119,8 @@ class Snapshots final : private Job {
   void start(Running& running);
   void check_memory_of_running();
   void conclude();
-  PersistenceParts parts_;
+  Parts parts_;
+  std::vector<std::function<void(AuxFields&)>> field_sources_;
   std::deque<Order> waiting_;
   std::unique_ptr<Running> running_;
   std::uint64_t last_ticket_ = 0;

@@ -39,11 +39,11 @@ class SystemFile final : public File {
     return static_cast<std::uint64_t>(status.st_size);
   }
 
-  std::size_t read(std::uint64_t offset, std::span<char> room) const override {
+  std::size_t read(std::uint64_t offset, std::span<char> buffer) const override {
     std::size_t done = 0;
-    while (done < room.size()) {
+    while (done < buffer.size()) {
       const ssize_t count = attempt("read", name_, [&] {
-        return pread(descriptor_.get(), room.data() + done, room.size() - done,
+        return pread(descriptor_.get(), buffer.data() + done, buffer.size() - done,
                      static_cast<off_t>(offset + done));
       });
       if (count == 0) break;

@@ -10,16 +10,16 @@ namespace aerie {
 void UnloggedReplies::before_command(const Request& request) {
   if (parts_.engine.is_running()) return;
   output_size_ = request.session.output.size();
-  changes_ = parts_.dataset.changes;
+  changes_ = parts_.dataset.changes();
 }
 
 void UnloggedReplies::after_command(const Request& request) {
   if (!parts_.propagator.has_pending() || parts_.engine.is_running()) return;
   const Session& session = request.session;
   // A read may propagate too, if it meets a key that has expired.
-  const bool has_written = parts_.dataset.changes != changes_ || request.command.is(CommandFlag::write);
+  const bool has_written = parts_.dataset.changes() != changes_ || request.command.is(CommandFlag::write);
   const bool has_replied = session.replies == Session::Replies::on && session.output.size() > output_size_;
-  if (has_written && has_replied && !session.is_obeyed())
+  if (has_written && has_replied && !session.is_from_primary_or_aof())
     replies_.push_back({session.id, output_size_, session.output.size()});
 }
 

@@ -5,8 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "server/data/dataset.h"
+#include "server/data/propagator.h"
 #include "server/engine/engine.h"
-#include "server/persistence/parts.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 
@@ -14,7 +16,14 @@ namespace aerie {
 // writes, the replies must not leave as they are.
 class UnloggedReplies final : private CommandObserver {
  public:
-  explicit UnloggedReplies(const PersistenceParts& parts) : parts_(parts) {}
+  struct Parts {
+    Sessions& sessions;
+    Propagator& propagator;
+    Dataset& dataset;
+    Engine& engine;
+  };
+
+  explicit UnloggedReplies(const Parts& parts) : parts_(parts) {}
   UnloggedReplies(const UnloggedReplies&) = delete;
   UnloggedReplies& operator=(const UnloggedReplies&) = delete;
   ~UnloggedReplies() { watch(false); }
@@ -35,7 +44,7 @@ class UnloggedReplies final : private CommandObserver {
   void before_command(const Request& request) override;
   void after_command(const Request& request) override;
 
-  PersistenceParts parts_;
+  Parts parts_;
   std::vector<Place> replies_;
   // As the running request began.
   std::size_t output_size_ = 0;

@@ -10,7 +10,7 @@
 
 namespace aerie {
 
-WriteThrottle::WriteThrottle(const PersistenceParts& parts, const SnapshotFile& file,
+WriteThrottle::WriteThrottle(const Parts& parts, const SnapshotFile& file,
                              std::function<std::size_t()> growth)
     : parts_(parts), file_(file), growth_(std::move(growth)), data_size_(parts.dataset.memory()) {
   parts.engine.gates.install(Gate::slow_snapshot, [this](const Request& request) { return admit(request); });
@@ -55,8 +55,7 @@ Verdict WriteThrottle::admit(const Request& request) {
   const CommandFlag writes = request.command.group == Group::pubsub
                                  ? CommandFlag::write
                                  : CommandFlag::write | CommandFlag::may_replicate;
-  if (session.origin != Session::Origin::client || is_queued || !is_over_limit() ||
-      !parts_.engine.intents.is(request, writes))
+  if (session.origin != Session::Origin::client || is_queued || !is_over_limit() || !request.is(writes))
     return {};
   waiting_.push_back(session.id);
   return {Verdict::Kind::wait};

@@ -5,9 +5,12 @@
 #include <functional>
 #include <vector>
 
+#include "server/config/settings.h"
+#include "server/data/dataset.h"
+#include "server/engine/engine.h"
 #include "server/engine/gates.h"
-#include "server/persistence/parts.h"
 #include "server/persistence/snapshot_file.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 
@@ -18,8 +21,15 @@ namespace aerie {
 // writers then do not stop, the limit rises evenly with the file, by a quarter in all.
 class WriteThrottle {
  public:
+  struct Parts {
+    const Settings& settings;
+    Sessions& sessions;
+    Dataset& dataset;
+    Engine& engine;
+  };
+
   // `growth` gives the bytes that old versions take beside their new ones.
-  WriteThrottle(const PersistenceParts& parts, const SnapshotFile& file, std::function<std::size_t()> growth);
+  WriteThrottle(const Parts& parts, const SnapshotFile& file, std::function<std::size_t()> growth);
   WriteThrottle(const WriteThrottle&) = delete;
   WriteThrottle& operator=(const WriteThrottle&) = delete;
   ~WriteThrottle();
@@ -34,7 +44,7 @@ class WriteThrottle {
   Verdict admit(const Request& request);
   void resume_writers();
 
-  const PersistenceParts& parts_;
+  Parts parts_;
   const SnapshotFile& file_;
   std::function<std::size_t()> growth_;
   std::size_t data_size_;

@@ -10,6 +10,7 @@
 #include <exception>
 
 #include AERIE_BACKTRACE_HEADER
+#include "base/invariant.h"
 #include "server/process/log.h"
 
 namespace aerie {
@@ -54,6 +55,7 @@ void report_crash(int signal, siginfo_t* info, void* /*context*/) {
   } else if (info->si_pid != getpid()) {
     report_line(fd, "Sent by process %d\n", info->si_pid);
   }
+  report_line(fd, "%s", failed_invariant());
   report_line(fd, "------ STACK TRACE ------\n");
   report_stack(fd);
   report_line(fd, "c++filt makes these names readable.\n=== AERIE BUG REPORT END ===\n");

@@ -2,6 +2,9 @@
 
 #include <string>
 
+// The server as a process. Each file here stands alone: the log, signals, the crash report, limits on
+// resources, helper threads, and in this one the ways to run as a service.
+//
 // What init systems expect of a server.
 namespace aerie {
 

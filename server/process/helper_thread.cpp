@@ -8,6 +8,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/scope_guard.h"
 #include "eventloop/event_loop.h"
 #include "eventloop/file_descriptor.h"
 #include "server/process/crash_report.h"
@@ -16,21 +17,16 @@
 namespace aerie {
 namespace {
 
-// A thread that is started while this lives inherits a mask of all signals but those of its own crashes.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (const int signal : crash_signals) sigdelset(&blocked, signal);
-    pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
- private:
-  sigset_t previous_;
-};
+// The thread inherits a mask of all signals but those of its own crashes.
+std::thread start_without_signals(std::function<void()> work) {
+  sigset_t blocked;
+  sigset_t previous;
+  sigfillset(&blocked);
+  for (const int signal : crash_signals) sigdelset(&blocked, signal);
+  pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+  const ScopeGuard restore([&] { pthread_sigmask(SIG_SETMASK, &previous, nullptr); });
+  return std::thread(std::move(work));
+}
 
 struct Task {
   HelperThread::Job job;
@@ -54,8 +50,7 @@ class HelperThread::State final : private eventloop::FileHandler {
   State(eventloop::EventLoop& loop, const std::string& name, std::size_t limit) : loop_(loop), limit_(limit) {
     loop_.add_file(wakeup_.get(), eventloop::Events::readable, *this);
     try {
-      const SignalsBlocked blocked;
-      thread_ = std::thread([this] { work(); });
+      thread_ = start_without_signals([this] { work(); });
     } catch (...) {
       loop_.remove_file(wakeup_.get());
       throw;

@@ -12,6 +12,7 @@
 #include <climits>
 #include <mutex>
 
+#include "base/hex.h"
 #include "eventloop/file_descriptor.h"
 
 namespace aerie::log {
@@ -115,7 +116,7 @@ std::string escape_control_characters(std::string_view text) {
     } else if (c == '\r') {
       escaped += "\\r";
     } else if (const auto byte = static_cast<unsigned char>(c); (byte < ' ' && c != '\t') || byte == 0x7f) {
-      escaped += fmt::format("\\x{:02x}", byte);
+      escaped += "\\x" + to_hex(c);
     } else {
       escaped += c;
     }

@@ -6,9 +6,9 @@
 namespace aerie {
 
 // Keeps what any client can cause from filling the log.
-class Throttle {
+class LogThrottle {
  public:
-  explicit Throttle(std::chrono::seconds interval) : interval_(interval) {}
+  explicit LogThrottle(std::chrono::seconds interval) : interval_(interval) {}
 
   // True once in an interval at most.
   bool allows(std::chrono::steady_clock::time_point now) {

@@ -28,7 +28,7 @@ CpuTime cpu_time(int who) {
 
 }  // namespace
 
-std::uint32_t make_room_for_clients(std::uint32_t maxclients) {
+std::uint32_t raise_descriptor_limit(std::uint32_t maxclients) {
   const rlim_t wanted = rlim_t{maxclients} + reserved_descriptors;
   rlimit current{};
   eventloop::checked(getrlimit(RLIMIT_NOFILE, &current), "getrlimit");

@@ -12,7 +12,7 @@ inline constexpr std::uint32_t reserved_descriptors = 32;
 
 // Raises the limit on open files towards what `maxclients` needs, and never lowers it. Returns how many of
 // those clients fit, which is 0 if the limit does not even cover the reserve.
-std::uint32_t make_room_for_clients(std::uint32_t maxclients);
+std::uint32_t raise_descriptor_limit(std::uint32_t maxclients);
 
 // The event loop capacity for that many clients, with slack for inherited descriptors and refused
 // connections.

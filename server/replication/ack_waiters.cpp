@@ -8,19 +8,19 @@
 
 namespace aerie {
 
-void Acknowledgements::await(Call& call, Demand demand, std::chrono::milliseconds timeout) {
-  const Waiter waiter{demand, history_.end_of_changes(), parts_.persistence.aof.writer.appended(),
+void AckWaiters::await(Call& call, Required required, std::chrono::milliseconds timeout) {
+  const Waiter waiter{required, stream_.end_of_changes(), parts_.persistence.aof.writer.appended(),
                       call.session.commands_processed};
   if (is_met(waiter) || !call.can_block()) return answer(call.reply, waiter);
   waiters_.insert_or_assign(call.session.id, waiter);
   call.block(
       {.timeout = timeout, .on_timeout = [this, waiter](ReplyWriter& reply) { answer(reply, waiter); }});
-  if (count_replicas(waiter) < demand.replicas && !parts_.dataset.is_paused)
+  if (count_replicas(waiter) < required.replicas && !parts_.dataset.is_paused)
     replicas_.ask_for_acknowledgements();
-  wants_sync_ |= demand.local.value_or(false);
+  wants_sync_ |= required.local.value_or(false);
 }
 
-void Acknowledgements::serve() {
+void AckWaiters::serve() {
   AofWriter& writer = parts_.persistence.aof.writer;
   if (std::exchange(wants_sync_, false)) writer.sync_soon();
   is_due_ |= std::exchange(seen_synced_, writer.synced()) != writer.synced();
@@ -35,8 +35,8 @@ void Acknowledgements::serve() {
 }
 
 // Whether the wait is over.
-bool Acknowledgements::settle(Session& session, const Waiter& waiter) {
-  const bool needs_aof = waiter.demand.local.value_or(false);
+bool AckWaiters::settle(Session& session, const Waiter& waiter) {
+  const bool needs_aof = waiter.required.local.value_or(false);
   if (needs_aof && !parts_.settings.appendonly) {
     parts_.blocking.release(session, [](ReplyWriter& reply) { reply.error(no_local_aof); });
     return true;
@@ -48,24 +48,24 @@ bool Acknowledgements::settle(Session& session, const Waiter& waiter) {
   return true;
 }
 
-std::int64_t Acknowledgements::count_replicas(const Waiter& waiter) const {
+std::int64_t AckWaiters::count_replicas(const Waiter& waiter) const {
   return replicas_.count_online([&](const Replica& replica) {
-    return (waiter.demand.local ? replica.synced() : replica.applied()) >= waiter.offset;
+    return (waiter.required.local ? replica.synced() : replica.applied()) >= waiter.offset;
   });
 }
 
-bool Acknowledgements::is_on_disk(const Waiter& waiter) const {
+bool AckWaiters::is_on_disk(const Waiter& waiter) const {
   const AofWriter& writer = parts_.persistence.aof.writer;
   return writer.has_file() && writer.synced() >= waiter.aof_position;
 }
 
-bool Acknowledgements::is_met(const Waiter& waiter) const {
-  return count_replicas(waiter) >= waiter.demand.replicas &&
-         (!waiter.demand.local.value_or(false) || is_on_disk(waiter));
+bool AckWaiters::is_met(const Waiter& waiter) const {
+  return count_replicas(waiter) >= waiter.required.replicas &&
+         (!waiter.required.local.value_or(false) || is_on_disk(waiter));
 }
 
-void Acknowledgements::answer(ReplyWriter& reply, const Waiter& waiter) const {
-  if (waiter.demand.local) {
+void AckWaiters::answer(ReplyWriter& reply, const Waiter& waiter) const {
+  if (waiter.required.local) {
     reply.array(2);
     reply.integer(is_on_disk(waiter) ? 1 : 0);
   }

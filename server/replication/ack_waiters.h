@@ -6,31 +6,44 @@
 #include <optional>
 #include <string_view>
 
+#include "server/config/settings.h"
+#include "server/data/dataset.h"
+#include "server/engine/blocking.h"
 #include "server/engine/call.h"
 #include "server/persistence/aof_writer.h"
-#include "server/replication/parts.h"
 #include "server/replication/replicas.h"
 #include "server/replication/replication_stream.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 
+class Persistence;
+
 // The clients in WAIT and WAITAOF. Each waits for all writes that came before its command, whoever made them.
-class Acknowledgements {
+class AckWaiters {
  public:
+  struct Parts {
+    const Settings& settings;
+    Sessions& sessions;
+    Dataset& dataset;
+    Blocking& blocking;
+    Persistence& persistence;
+  };
+
   static constexpr std::string_view no_local_aof =
       "ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.";
 
-  struct Demand {
+  struct Required {
     std::int64_t replicas = 0;
     // For WAITAOF, where a write counts once it is on the disk: whether this server's disk must have it too.
     std::optional<bool> local;
   };
 
-  Acknowledgements(const ReplicationParts& parts, const History& history, Replicas& replicas)
-      : parts_(parts), history_(history), replicas_(replicas) {}
+  AckWaiters(const Parts& parts, const ReplicationStream& stream, Replicas& replicas)
+      : parts_(parts), stream_(stream), replicas_(replicas) {}
 
   // Replies, or blocks the call until it can.
-  void await(Call& call, Demand demand, std::chrono::milliseconds timeout);
+  void await(Call& call, Required required, std::chrono::milliseconds timeout);
   // At the end of each turn.
   void advance() {
     if (!waiters_.empty()) serve();
@@ -40,7 +53,7 @@ class Acknowledgements {
 
  private:
   struct Waiter {
-    Demand demand;
+    Required required;
     Offset offset;
     AofWriter::Position aof_position;
     // The session's count of commands, which goes up when its wait ends in whatever way.
@@ -54,8 +67,8 @@ class Acknowledgements {
   bool is_met(const Waiter& waiter) const;
   void answer(ReplyWriter& reply, const Waiter& waiter) const;
 
-  const ReplicationParts& parts_;
-  const History& history_;
+  Parts parts_;
+  const ReplicationStream& stream_;
   Replicas& replicas_;
   std::map<std::uint64_t, Waiter> waiters_;
   bool is_due_ = false;

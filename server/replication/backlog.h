@@ -21,7 +21,7 @@ using Offset = std::int64_t;
 
 // The latest part of the replication stream. All replicas are sent from this one copy.
 //
-//   [ full block ][ full block ][ filled | room ]
+//   [ full block ][ full block ][ filled | free ]
 //   ^start()                             ^end()
 class Backlog {
  public:
@@ -36,7 +36,7 @@ class Backlog {
   // Throws std::bad_alloc, perhaps after adding a part.
   void append(std::string_view bytes) {
     // An empty view wraps round and takes the slow path, so memcpy never sees a null pointer.
-    if (bytes.size() - 1 < room_) [[likely]] {
+    if (bytes.size() - 1 < space_) [[likely]] {
       put(bytes);
     } else {
       append_across_blocks(bytes);
@@ -59,14 +59,14 @@ class Backlog {
   void put(std::string_view bytes) {
     std::memcpy(cursor_, bytes.data(), bytes.size());
     cursor_ += bytes.size();
-    room_ -= bytes.size();
+    space_ -= bytes.size();
     end_ += std::ssize(bytes);
   }
   void append_across_blocks(std::string_view bytes);
   void add_block();
 
   char* cursor_ = nullptr;
-  std::size_t room_ = 0;
+  std::size_t space_ = 0;
   Offset end_ = 0;
   Offset start_ = 0;
   int blocks_added_ = 0;

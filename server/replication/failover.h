@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "server/config/settings.h"
-#include "server/replication/parts.h"
+#include "server/engine/pause.h"
 #include "server/replication/replica_role.h"
 #include "server/replication/replicas.h"
 #include "server/replication/replication_stream.h"
@@ -17,6 +17,11 @@ namespace aerie {
 // FAILOVER: pauses writes until a replica has all of them, and then swaps roles with it.
 class Failover {
  public:
+  struct Parts {
+    Clock& clock;
+    Pause& pause;
+  };
+
   struct Plan {
     // Without one, the first replica that catches up.
     std::optional<HostAndPort> target;
@@ -25,8 +30,8 @@ class Failover {
     bool is_forced = false;
   };
 
-  Failover(const ReplicationParts& parts, const History& history, Replicas& replicas, Follower& follower)
-      : parts_(parts), history_(history), replicas_(replicas), follower_(follower) {}
+  Failover(const Parts& parts, const ReplicationStream& stream, Replicas& replicas, ReplicaRole& role)
+      : parts_(parts), stream_(stream), replicas_(replicas), role_(role) {}
 
   bool is_going_on() const { return state_ != State::none; }
   // As INFO names it.
@@ -47,10 +52,10 @@ class Failover {
   void swap_with(const HostAndPort& successor);
   void end();
 
-  const ReplicationParts& parts_;
-  const History& history_;
+  Parts parts_;
+  const ReplicationStream& stream_;
   Replicas& replicas_;
-  Follower& follower_;
+  ReplicaRole& role_;
   State state_ = State::none;
   Plan plan_;
   Clock::Steady start_;

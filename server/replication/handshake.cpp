@@ -40,8 +40,9 @@ std::optional<std::string> take_line(InputBuffer& input) {
   return std::nullopt;
 }
 
-Handshake::Handshake(const Settings& settings, const History& history, Uplink& uplink, bool takes_over)
-    : uplink_(uplink) {
+Handshake::Handshake(const Settings& settings, const ReplicationStream& stream, PrimaryLink& link,
+                     bool takes_over)
+    : link_(link) {
   const auto tell = [&](const std::string& name, const std::string& value) {
     questions_.push_back({Kind::detail, {"REPLCONF", name, value}});
   };
@@ -57,9 +58,9 @@ Handshake::Handshake(const Settings& settings, const History& history, Uplink& u
   // Redis refuses this one. Without it, Valkey sends no snapshot of data in which hash fields expire.
   tell("version", "9.0.0");
 
-  if (history.is_kept()) own_id_ = history.id();
+  if (stream.is_kept()) own_id_ = stream.id();
   questions_.push_back(
-      {Kind::psync, {"PSYNC", own_id_.value_or("?"), std::to_string(own_id_ ? history.offset() + 1 : -1)}});
+      {Kind::psync, {"PSYNC", own_id_.value_or("?"), std::to_string(own_id_ ? stream.offset() + 1 : -1)}});
   if (takes_over) questions_.back().words.emplace_back("FAILOVER");
   ask();
 }
@@ -67,13 +68,13 @@ Handshake::Handshake(const Settings& settings, const History& history, Uplink& u
 void Handshake::ask() {
   std::string request;
   protocol::append_command(request, std::span<const std::string>(questions_.front().words));
-  uplink_.send(request);
+  link_.send(request);
 }
 
 void Handshake::advance() {
-  uplink_.send("");
+  link_.send("");
   while (!questions_.empty()) {
-    const std::optional<std::string> answer = take_line(uplink_.input);
+    const std::optional<std::string> answer = take_line(link_.input);
     if (!answer) return;
     if (!is_acceptable(questions_.front().kind, *answer)) {
       constexpr std::size_t longest_shown = 200;
@@ -101,12 +102,12 @@ bool Handshake::is_acceptable(Kind kind, std::string_view answer) {
 bool Handshake::take_psync(std::string_view answer) {
   const std::vector<std::string> words = syntax::split_at_spaces(std::string(answer));
   if (words.size() == 3 && words[0] == "+FULLRESYNC") {
-    copy_position = StreamPosition::parse(words[1], words[2]);
+    rdb_position = StreamPosition::parse(words[1], words[2]);
   } else if (own_id_ && !words.empty() && words[0] == "+CONTINUE") {
     const std::string& id = words.size() > 1 ? words[1] : *own_id_;
     if (StreamPosition::parse(id, "0")) continuation = {id};
   }
-  return copy_position || continuation;
+  return rdb_position || continuation;
 }
 
 }  // namespace aerie

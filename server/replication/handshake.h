@@ -22,14 +22,14 @@ class Handshake {
   };
 
   // `takes_over` asks the other server to become the primary first.
-  Handshake(const Settings& settings, const History& history, Uplink& uplink, bool takes_over);
+  Handshake(const Settings& settings, const ReplicationStream& stream, PrimaryLink& link, bool takes_over);
 
   // Takes the answers that have come. Throws a std::runtime_error with the cause of a refusal.
   void advance();
 
-  // In the end there is one of these. The second is where the full copy that follows was made.
+  // In the end there is one of these. The second is where the RDB that follows was made.
   std::optional<Continuation> continuation;
-  std::optional<StreamPosition> copy_position;
+  std::optional<StreamPosition> rdb_position;
 
  private:
   enum class Kind : std::uint8_t { ping, auth, detail, psync };
@@ -42,7 +42,7 @@ class Handshake {
   bool is_acceptable(Kind kind, std::string_view answer);
   bool take_psync(std::string_view answer);
 
-  Uplink& uplink_;
+  PrimaryLink& link_;
   std::optional<std::string> own_id_;
   std::deque<Question> questions_;
 };

@@ -13,7 +13,7 @@
 namespace aerie {
 
 // It lasts as long as the worker has jobs for it.
-struct IncomingCopy::Output {
+struct IncomingRdb::Output {
   // The worker's.
   std::shared_ptr<File> file;
   // The loop's.
@@ -21,10 +21,10 @@ struct IncomingCopy::Output {
   std::string error;
 };
 
-IncomingCopy::IncomingCopy(Disk disk, std::string path)
+IncomingRdb::IncomingRdb(Disk disk, std::string path)
     : disk_(disk), path_(std::move(path)), output_(std::make_shared<Output>()) {}
 
-IncomingCopy::~IncomingCopy() {
+IncomingRdb::~IncomingRdb() {
   disk_.worker.submit(
       [&files = disk_.files, path = path_, output = output_] {
         output->file.reset();
@@ -33,16 +33,16 @@ IncomingCopy::~IncomingCopy() {
       {});
 }
 
-bool IncomingCopy::wants_input() const {
-  constexpr std::size_t most_unfinished_jobs = 64;
-  return !has_arrived_ && output_->unfinished_jobs < most_unfinished_jobs;
+bool IncomingRdb::wants_input() const {
+  constexpr std::size_t max_unfinished_jobs = 64;
+  return !has_arrived_ && output_->unfinished_jobs < max_unfinished_jobs;
 }
 
-bool IncomingCopy::is_written() const {
+bool IncomingRdb::is_written() const {
   return has_arrived_ && output_->unfinished_jobs == 0 && output_->error.empty();
 }
 
-bool IncomingCopy::take_header(InputBuffer& input) {
+bool IncomingRdb::take_header(InputBuffer& input) {
   constexpr std::string_view marked = "$EOF:";
   constexpr std::size_t mark_length = 40;
   const std::optional<std::string> line = take_line(input);
@@ -51,14 +51,14 @@ bool IncomingCopy::take_header(InputBuffer& input) {
     end_mark_ = line->substr(marked.size());
     return true;
   }
-  const std::int64_t size = store::parse_integer(std::string_view(*line).substr(1)).value_or(0);
+  const std::int64_t size = parse_integer(std::string_view(*line).substr(1)).value_or(0);
   if (!line->starts_with('$') || size <= 0)
     throw std::runtime_error("in place of a snapshot it sends " + line->substr(0, 200));
   size_ = size;
   return true;
 }
 
-void IncomingCopy::take_from(InputBuffer& input) {
+void IncomingRdb::take_from(InputBuffer& input) {
   if (!output_->error.empty()) throw std::runtime_error(output_->error);
   if (has_arrived_ || (!size_ && end_mark_.empty() && !take_header(input)) || input.empty()) return;
   const std::string_view bytes = input.view();
@@ -78,7 +78,7 @@ void IncomingCopy::take_from(InputBuffer& input) {
   input.consume(count + (has_arrived_ ? end_mark_.size() : 0));
 }
 
-void IncomingCopy::write(std::string_view bytes) {
+void IncomingRdb::write(std::string_view bytes) {
   const auto job = [&files = disk_.files, path = path_, output = output_, offset = received_,
                     piece = std::make_shared<std::string>(bytes)] {
     if (!output->file) output->file = files.open(path, FileSystem::Mode::create);

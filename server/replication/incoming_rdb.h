@@ -13,12 +13,12 @@ namespace aerie {
 
 // A primary's snapshot on its way into a temporary file, which goes with this object. It comes as `$<size>`
 // and that many bytes, or as `$EOF:<mark>` and all up to the mark.
-class IncomingCopy {
+class IncomingRdb {
  public:
-  IncomingCopy(Disk disk, std::string path);
-  IncomingCopy(const IncomingCopy&) = delete;
-  IncomingCopy& operator=(const IncomingCopy&) = delete;
-  ~IncomingCopy();
+  IncomingRdb(Disk disk, std::string path);
+  IncomingRdb(const IncomingRdb&) = delete;
+  IncomingRdb& operator=(const IncomingRdb&) = delete;
+  ~IncomingRdb();
 
   // Takes what belongs to it from the input. Throws a std::runtime_error if that or the disk is at fault.
   void take_from(InputBuffer& input);

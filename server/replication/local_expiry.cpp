@@ -13,17 +13,11 @@
 namespace aerie {
 namespace {
 
-constexpr store::Time at_once;
-
-bool may_set_a_time(Event event) {
-  using enum Event;
-  return event == expire || event == hexpire || event == restore || event == rename_to || event == move_to ||
-         event == copy_to;
-}
+constexpr Time at_once;
 
 }  // namespace
 
-void LocalExpiry::Schedule::put(std::string_view key, store::Time time) {
+void LocalExpiry::Schedule::put(std::string_view key, Time time) {
   remove(key);
   by_time.emplace(time, time_of.emplace(key, time).first->first);
 }
@@ -39,7 +33,7 @@ bool LocalExpiry::Schedule::remove(std::string_view key) {
 LocalExpiry::~LocalExpiry() { parts_.dataset.observers.remove(*this); }
 
 void LocalExpiry::follow_settings() {
-  const bool is_replica = parts_.settings.replicaof.has_value();
+  const bool is_replica = parts_.dataset.follows_primary;
   if (!is_replica) before_flush(std::nullopt);
   parts_.dataset.observers.set(*this, is_replica && (!parts_.settings.replica_read_only || !by_db_.empty()));
 }
@@ -49,7 +43,7 @@ void LocalExpiry::on_change(const Change& change) {
   if (!change.by) return;
   const auto found = by_db_.find(change.db);
   const bool was_scheduled = found != by_db_.end() && found->second.remove(change.key);
-  if (!change.by->is_obeyed() && (was_scheduled || may_set_a_time(change.event)))
+  if (!change.by->is_from_primary_or_aof() && (was_scheduled || change.event.is(EventTrait::may_set_expiry)))
     by_db_[change.db].put(change.key, at_once);
 }
 
@@ -76,7 +70,7 @@ bool LocalExpiry::expire_some(std::chrono::nanoseconds share) {
     while (has_time && !schedule.by_time.empty() && schedule.by_time.begin()->first < dataset.now()) {
       const std::string key(schedule.by_time.begin()->second);
       schedule.remove(key);
-      if (const store::Expiry next = expire(db, key)) schedule.put(key, *next);
+      if (const Expiry next = dataset.expire(db, key)) schedule.put(key, *next);
       has_time = parts_.clock.tick() < end;
     }
   }
@@ -89,19 +83,6 @@ std::size_t LocalExpiry::tracked_keys() const {
   std::size_t count = 0;
   for (const auto& [db, schedule] : by_db_) count += schedule.time_of.size();
   return count;
-}
-
-// Removes what is due, and gives the time to look again, if there is one.
-store::Expiry LocalExpiry::expire(int db, std::string_view key) {
-  Dataset& dataset = parts_.dataset;
-  store::Slot slot(dataset.keyspace[db], key);
-  if (slot.exists() && dataset.expire(slot, db)) return at_once;
-  if (!slot.exists()) return std::nullopt;
-  const store::Entry& entry = slot.entry();
-  const store::Expiry of_fields =
-      entry.has_expiring_fields() ? entry.object()->next_field_expiry() : std::nullopt;
-  if (!of_fields) return entry.expiry();
-  return std::min(*of_fields, entry.expiry().value_or(store::Time::max()));
 }
 
 }  // namespace aerie

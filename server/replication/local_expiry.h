@@ -9,8 +9,10 @@
 #include <string_view>
 #include <utility>
 
+#include "base/clock.h"
+#include "server/config/settings.h"
 #include "server/data/dataset.h"
-#include "server/replication/parts.h"
+#include "server/engine/engine.h"
 
 namespace aerie {
 
@@ -18,7 +20,14 @@ namespace aerie {
 // primary knows nothing of those, so no DEL would ever come. Once it changes such a key, it decides again.
 class LocalExpiry final : private ChangeObserver {
  public:
-  explicit LocalExpiry(const ReplicationParts& parts) : parts_(parts) {}
+  struct Parts {
+    const Settings& settings;
+    Clock& clock;
+    Dataset& dataset;
+    Engine& engine;
+  };
+
+  explicit LocalExpiry(const Parts& parts) : parts_(parts) {}
   LocalExpiry(const LocalExpiry&) = delete;
   LocalExpiry& operator=(const LocalExpiry&) = delete;
   ~LocalExpiry();
@@ -33,22 +42,21 @@ class LocalExpiry final : private ChangeObserver {
  private:
   // When to look at each key of one database next.
   struct Schedule {
-    void put(std::string_view key, store::Time time);
+    void put(std::string_view key, Time time);
     // Whether the key was there.
     bool remove(std::string_view key);
 
-    std::map<std::string, store::Time, std::less<>> time_of;
+    std::map<std::string, Time, std::less<>> time_of;
     // Its views are of the keys above.
-    std::set<std::pair<store::Time, std::string_view>> by_time;
+    std::set<std::pair<Time, std::string_view>> by_time;
   };
 
   void on_change(const Change& change) override;
   void before_flush(std::optional<int> db) override;
   void before_swap(int a, int b) override;
   bool expire_some(std::chrono::nanoseconds share);
-  store::Expiry expire(int db, std::string_view key);
 
-  const ReplicationParts& parts_;
+  Parts parts_;
   std::map<int, Schedule> by_db_;
   bool has_backlog_ = false;
 };

@@ -16,37 +16,41 @@ namespace {
 
 namespace rdb = store::rdb;
 
-rdb::Format format_for(Readership readership, rdb::Needs needs) {
-  if (readership == Readership::redis_7_0) needs.consumer_activity = false;
-  return readership == Readership::valkey_9 ? rdb::format_for_valkey(needs) : rdb::oldest_format(needs);
+rdb::Format format_for(RdbSupport rdb_support, rdb::Needs needs) {
+  if (rdb_support == RdbSupport::redis_7_0) return needs.minimum;
+  return rdb_support == RdbSupport::valkey_9 ? rdb::format_for_valkey(needs) : rdb::oldest_format(needs);
 }
 
 }  // namespace
 
-OutgoingCopy::OutgoingCopy(const ReplicationParts& parts, History& history, Readership readership,
-                           std::uint64_t number)
+OutgoingRdb::OutgoingRdb(const Parts& parts, ReplicationStream& stream, RdbSupport rdb_support,
+                         std::uint64_t number)
     : persistence_(parts.persistence),
-      readership_(readership),
+      rdb_support_(rdb_support),
       path_(fmt::format("{}/temp-{}-outgoing-{}.rdb", parts.settings.dir, getpid(), number)) {
-  const auto at_instant = [this, &history](AuxFields& /*fields*/) {
-    position_ = history.position();
-    history.select_anew();
+  const auto at_instant = [this, &stream](AuxFields& /*fields*/) {
+    position_ = stream.position();
+    stream.force_select();
   };
   ticket_ = persistence_.snapshots.request(
       {.path = path_,
        .keeps_cache = true,
-       .format = [readership](rdb::Needs needs) { return format_for(readership, needs); },
+       .format = [rdb_support](rdb::Needs needs) { return format_for(rdb_support, needs); },
        .at_instant = at_instant,
        .at_end = [this](const SnapshotResult& result) { open(result); }});
 }
 
-OutgoingCopy::~OutgoingCopy() {
+OutgoingRdb::~OutgoingRdb() {
   persistence_.snapshots.cancel(ticket_);
   // Closing a big file that has been removed takes long.
-  file_ ? persistence_.disk().worker.submit([file = std::move(file_)] {}, {}) : remove_name();
+  if (file_) {
+    persistence_.disk().worker.submit([file = std::move(file_)] {}, {});
+  } else {
+    remove_name();
+  }
 }
 
-void OutgoingCopy::open(const SnapshotResult& result) try {
+void OutgoingRdb::open(const SnapshotResult& result) try {
   error_ = result.error;
   if (!error_.empty()) return;
   size_ = result.size;
@@ -56,12 +60,12 @@ void OutgoingCopy::open(const SnapshotResult& result) try {
   error_ = error.what();
 }
 
-void OutgoingCopy::remove_name() {
+void OutgoingRdb::remove_name() {
   const Disk& disk = persistence_.disk();
   disk.worker.submit([&files = disk.files, path = path_] { files.remove(path); }, {});
 }
 
-std::string keyless_copy(Scripting& scripting, bool with_functions) {
+std::string keyless_rdb(Scripting& scripting, bool with_functions) {
   rdb::Buffer bytes;
   rdb::write_header(bytes, rdb::Format::redis_7_0);
   if (with_functions) {

@@ -5,27 +5,34 @@
 #include <optional>
 #include <string>
 
+#include "server/config/settings.h"
 #include "server/persistence/disk.h"
 #include "server/persistence/snapshots.h"
-#include "server/replication/parts.h"
 #include "server/replication/replication_stream.h"
 
 namespace aerie {
 
+class Persistence;
+
 // What a replica is known to read, from what it has said of itself.
-enum class Readership : std::uint8_t { redis_7_0, redis_7_2, valkey_9 };
+enum class RdbSupport : std::uint8_t { redis_7_0, redis_7_2, valkey_9 };
 
 // A snapshot for the replicas that need all of the data. It is called off, or its file goes, when the last of
 // them lets go of it.
-class OutgoingCopy {
+class OutgoingRdb {
  public:
-  // `number` keeps the file's name apart from those of other copies.
-  OutgoingCopy(const ReplicationParts& parts, History& history, Readership readership, std::uint64_t number);
-  OutgoingCopy(const OutgoingCopy&) = delete;
-  OutgoingCopy& operator=(const OutgoingCopy&) = delete;
-  ~OutgoingCopy();
+  struct Parts {
+    const Settings& settings;
+    Persistence& persistence;
+  };
 
-  Readership readership() const { return readership_; }
+  // `number` keeps the file's name apart from those of others.
+  OutgoingRdb(const Parts& parts, ReplicationStream& stream, RdbSupport rdb_support, std::uint64_t number);
+  OutgoingRdb(const OutgoingRdb&) = delete;
+  OutgoingRdb& operator=(const OutgoingRdb&) = delete;
+  ~OutgoingRdb();
+
+  RdbSupport rdb_support() const { return rdb_support_; }
   // Known from its instant on.
   const std::optional<StreamPosition>& position() const { return position_; }
   // Null until it is complete.
@@ -38,7 +45,7 @@ class OutgoingCopy {
   void remove_name();
 
   Persistence& persistence_;
-  Readership readership_;
+  RdbSupport rdb_support_;
   std::string path_;
   Snapshots::Ticket ticket_{};
   std::optional<StreamPosition> position_;
@@ -48,6 +55,6 @@ class OutgoingCopy {
 };
 
 // An RDB file with no keys, and with or without the functions.
-std::string keyless_copy(Scripting& scripting, bool with_functions);
+std::string keyless_rdb(Scripting& scripting, bool with_functions);
 
 }  // namespace aerie

@@ -6,24 +6,40 @@
 #include <string>
 #include <string_view>
 
+#include "base/clock.h"
+#include "eventloop/event_loop.h"
 #include "eventloop/events.h"
+#include "server/config/settings.h"
+#include "server/engine/engine.h"
+#include "server/info/counters.h"
+#include "server/net/dialer.h"
 #include "server/net/input_buffer.h"
 #include "server/net/resolver.h"
+#include "server/net/tls_contexts.h"
 #include "server/net/transport.h"
-#include "server/replication/parts.h"
+#include "server/replication/counters.h"
 #include "server/session/session.h"
 
 namespace aerie {
 
 // A replica's socket to its primary. It connects and collects input, and calls nothing back: its owner looks
 // at it at the end of each turn. After a failure it only has an error().
-class Uplink final : private eventloop::FileHandler {
+class PrimaryLink final : private eventloop::FileHandler {
  public:
-  Uplink(const ReplicationParts& parts, ReplicationCounters& counters,
-         std::shared_ptr<const Resolver::Answer> answer);
-  Uplink(const Uplink&) = delete;
-  Uplink& operator=(const Uplink&) = delete;
-  ~Uplink() override;
+  struct Parts {
+    const Settings& settings;
+    eventloop::EventLoop& loop;
+    Clock& clock;
+    Counters& counters;
+    Engine& engine;
+    const TlsContexts& tls;
+  };
+
+  PrimaryLink(const Parts& parts, ReplicationCounters& counters,
+              std::shared_ptr<const Resolver::Answer> answer);
+  PrimaryLink(const PrimaryLink&) = delete;
+  PrimaryLink& operator=(const PrimaryLink&) = delete;
+  ~PrimaryLink() override;
 
   // Starts connecting, once the addresses are known.
   void advance();
@@ -35,7 +51,7 @@ class Uplink final : private eventloop::FileHandler {
 
   // While it does not read, the primary's silence is not held against it.
   void set_reading(bool reads);
-  Clock::Steady last_heard() const { return last_heard_; }
+  Clock::Steady last_read_time() const { return last_read_time_; }
   bool has_timed_out() const;
   // For a few bytes at a time. What the socket does not take goes with the next call.
   void send(std::string_view bytes);
@@ -45,29 +61,25 @@ class Uplink final : private eventloop::FileHandler {
   InputBuffer input;
 
  private:
-  enum class Stage : std::uint8_t { resolving, connecting, securing, open, failed };
+  enum class Stage : std::uint8_t { resolving, connecting, open, failed };
 
   void on_ready(int fd, eventloop::Events ready) override;
-  void connect_next(int last_error);
-  bool bind_source(int socket) const;
-  void finish_connecting();
-  void secure();
+  void dial();
   void receive();
   void watch(int fd, eventloop::Events events);
 
-  const ReplicationParts& parts_;
+  Parts parts_;
   ReplicationCounters& counters_;
   std::shared_ptr<const Resolver::Answer> answer_;
-  const addrinfo* next_address_ = nullptr;
   Stage stage_ = Stage::resolving;
-  eventloop::FileDescriptor connecting_;
+  std::optional<Dialer> dialer_;
   std::optional<Transport> transport_;
   int watched_fd_ = -1;
   eventloop::Events watched_ = eventloop::Events::none;
   std::string received_;
   std::string unsent_;
   std::string error_;
-  Clock::Steady last_heard_;
+  Clock::Steady last_read_time_;
   bool may_have_more_ = false;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_written_ = 0;

@@ -34,14 +34,14 @@ std::optional<std::size_t> find_last_multi(std::string_view requests) {
 
 }  // namespace
 
-PrimaryStream::PrimaryStream(const ReplicationParts& parts, History& history, Uplink& uplink,
+PrimaryStream::PrimaryStream(const Parts& parts, ReplicationStream& stream, PrimaryLink& link,
                              OnError on_error)
     : parts_(parts),
-      history_(history),
-      uplink_(uplink),
+      stream_(stream),
+      link_(link),
       on_error_(std::move(on_error)),
       batch_(parts.engine, parts.dataset, parts.settings, parts.clock) {
-  session_.db = history.position().db;
+  session_.db = stream.position().db;
   session_.reply.set_error_listener(this);
   parts.sessions.add(session_);
 }
@@ -49,29 +49,29 @@ PrimaryStream::PrimaryStream(const ReplicationParts& parts, History& history, Up
 PrimaryStream::~PrimaryStream() { parts_.sessions.remove(session_); }
 
 void PrimaryStream::advance(Clock::Steady deadline) {
-  if (has_backlog_ || uplink_.input.size() > queued_) {
+  if (has_backlog_ || link_.input.size() > queued_) {
     parts_.clock.refresh();
-    session_.last_active = uplink_.last_heard();
+    session_.last_active = link_.last_read_time();
     has_backlog_ = true;
     for (bool has_time = true; has_time && has_backlog();) {
       run_batch(deadline);
       has_time = parts_.clock.steady() < deadline;
-      if (has_time && !has_backlog_) has_backlog_ = uplink_.receive_more();
+      if (has_time && !has_backlog_) has_backlog_ = link_.receive_more();
     }
-    parts_.sessions.note_memory(session_, memory_of(session_));
+    parts_.sessions.note_memory(session_, session_.memory());
   }
-  uplink_.set_reading(!has_backlog_);
+  link_.set_reading(!has_backlog_);
   if (pass_synced_marks() || owes_acknowledgement_) acknowledge();
 }
 
 void PrimaryStream::run_batch(Clock::Steady deadline) {
   Batch::Result result;
   try {
-    result = batch_.run(session_, parser_, uplink_.input.view().substr(queued_), deadline);
+    result = batch_.run(session_, parser_, link_.input.view().substr(queued_), deadline);
     if (lacks_database_) throw std::runtime_error("it writes to a database that is beyond 'databases'");
   } catch (...) {
     // There is no telling how much of it has been applied.
-    history_.forget();
+    stream_.forget();
     throw;
   }
   session_.output.clear();
@@ -80,12 +80,12 @@ void PrimaryStream::run_batch(Clock::Steady deadline) {
   has_backlog_ = result.stop != Batch::Stop::needs_input;
   if (result.stop == Batch::Stop::malformed || result.stop == Batch::Stop::http)
     throw std::runtime_error("its stream is damaged");
-  if (!history_.is_kept()) throw std::runtime_error("there is no memory for its stream");
+  if (!stream_.is_kept()) throw std::runtime_error("there is no memory for its stream");
 }
 
 // `count` more bytes have been taken by the session.
 void PrimaryStream::record(std::size_t count) {
-  const std::string_view taken = uplink_.input.view().substr(0, queued_ + count);
+  const std::string_view taken = link_.input.view().substr(0, queued_ + count);
   std::size_t applied = taken.size();
   if (session_.in_transaction()) {
     const std::optional<std::size_t> start = find_last_multi(taken.substr(queued_));
@@ -93,8 +93,8 @@ void PrimaryStream::record(std::size_t count) {
   }
   queued_ = taken.size() - applied;
   if (applied == 0) return;
-  history_.relay(taken.substr(0, applied), session_.db);
-  uplink_.input.consume(applied);
+  stream_.relay(taken.substr(0, applied), session_.db);
+  link_.input.consume(applied);
 }
 
 void PrimaryStream::on_error_reply(std::string_view text) {
@@ -121,20 +121,20 @@ bool PrimaryStream::pass_synced_marks() {
 }
 
 void PrimaryStream::acknowledge() {
-  constexpr std::size_t most_marks = 1024;
+  constexpr std::size_t max_marks = 1024;
   Aof& aof = parts_.persistence.aof;
   if (std::exchange(owes_acknowledgement_, false) && aof.is_on()) {
     aof.writer.flush();
-    if (marks_.size() == most_marks) marks_.pop_back();
-    marks_.push_back({aof.writer.appended(), history_.offset()});
+    if (marks_.size() == max_marks) marks_.pop_back();
+    marks_.push_back({aof.writer.appended(), stream_.offset()});
     pass_synced_marks();
   }
-  std::vector<std::string> words{"REPLCONF", "ACK", std::to_string(history_.offset())};
+  std::vector<std::string> words{"REPLCONF", "ACK", std::to_string(stream_.offset())};
   if (aof.is_on() && synced_ >= 0) words.insert(words.end(), {"FACK", std::to_string(synced_)});
   std::string request;
   // A primary that does not read is not sent more and more.
-  if (!uplink_.has_unsent()) protocol::append_command(request, std::span<const std::string>(words));
-  uplink_.send(request);
+  if (!link_.has_unsent()) protocol::append_command(request, std::span<const std::string>(words));
+  link_.send(request);
 }
 
 }  // namespace aerie

@@ -6,25 +6,42 @@
 #include <string>
 #include <string_view>
 
+#include "base/clock.h"
 #include "protocol/request_parser.h"
+#include "server/config/settings.h"
+#include "server/data/dataset.h"
 #include "server/engine/batch.h"
+#include "server/engine/engine.h"
+#include "server/info/counters.h"
 #include "server/persistence/aof_writer.h"
-#include "server/replication/parts.h"
 #include "server/replication/primary_link.h"
 #include "server/replication/replication_stream.h"
 #include "server/session/session.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 
-// Applies a primary's commands, adds them to the history and acknowledges them. A transaction joins the
-// history only with its EXEC, so a link that breaks inside one resumes from its MULTI.
+class Persistence;
+
+// Applies a primary's commands, adds them to the stream and acknowledges them. A transaction joins the
+// stream only with its EXEC, so a link that breaks inside one resumes from its MULTI.
 class PrimaryStream final : private Link, private protocol::ErrorListener {
  public:
+  struct Parts {
+    const Settings& settings;
+    Clock& clock;
+    Counters& counters;
+    Sessions& sessions;
+    Dataset& dataset;
+    Engine& engine;
+    Persistence& persistence;
+  };
+
   // Told of each command that fails.
   using OnError = std::function<void(const std::string& description)>;
 
   // Neither this nor the destructor may run during a command.
-  PrimaryStream(const ReplicationParts& parts, History& history, Uplink& uplink, OnError on_error);
+  PrimaryStream(const Parts& parts, ReplicationStream& stream, PrimaryLink& link, OnError on_error);
   PrimaryStream(const PrimaryStream&) = delete;
   PrimaryStream& operator=(const PrimaryStream&) = delete;
   ~PrimaryStream();
@@ -37,7 +54,7 @@ class PrimaryStream final : private Link, private protocol::ErrorListener {
   // At the end of this turn.
   void acknowledge_soon() { owes_acknowledgement_ = true; }
   // No further command runs.
-  void stop() { session_.ending = Session::Ending::now; }
+  void stop() { session_.stop_taking_requests(); }
 
  private:
   // Once the AOF is synced up to `position`, it has the stream up to `offset`.
@@ -48,9 +65,9 @@ class PrimaryStream final : private Link, private protocol::ErrorListener {
 
   void flush_soon() override {}
   void resume() override { is_held_ = false; }
-  void end() override { uplink_.fail("the connection has been killed"); }
-  bool is_connected() const override { return uplink_.is_open(); }
-  LinkDetails details() const override { return uplink_.details(); }
+  void end() override { link_.fail("the connection has been killed"); }
+  bool is_connected() const override { return link_.is_open(); }
+  LinkDetails details() const override { return link_.details(); }
   void on_error_reply(std::string_view text) override;
 
   void run_batch(Clock::Steady deadline);
@@ -58,9 +75,9 @@ class PrimaryStream final : private Link, private protocol::ErrorListener {
   void acknowledge();
   bool pass_synced_marks();
 
-  const ReplicationParts& parts_;
-  History& history_;
-  Uplink& uplink_;
+  Parts parts_;
+  ReplicationStream& stream_;
+  PrimaryLink& link_;
   OnError on_error_;
   Session session_{Session::Origin::primary, this};
   protocol::RequestParser parser_;

@@ -26,41 +26,39 @@ std::string full_resync_line(const StreamPosition& position) {
 
 }  // namespace
 
-Replica::Replica(const ReplicationParts& parts, const History& history, ReplicationCounters& counters,
-                 Session& session, Introduction introduction)
+Replica::Replica(const Parts& parts, const ReplicationStream& stream, ReplicationCounters& counters,
+                 Session& session, ReplicaDetails details)
     : parts_(parts),
-      history_(history),
+      stream_(stream),
       counters_(counters),
       session_(session),
-      introduction_(std::move(introduction)),
-      last_sign_of_life_(parts.clock.steady()) {}
+      details_(std::move(details)),
+      last_interaction_(parts.clock.steady()) {}
 
 void Replica::start_from(Offset offset) {
-  front_ = introduction_.knows_psync2 ? "+CONTINUE " + history_.id() + "\r\n" : "+CONTINUE\r\n";
+  front_ = details_.knows_psync2 ? "+CONTINUE " + stream_.id() + "\r\n" : "+CONTINUE\r\n";
   position_ = offset;
   state_ = State::online;
 }
 
-void Replica::start_with(std::shared_ptr<OutgoingCopy> copy) { copy_ = std::move(copy); }
+void Replica::start_with(std::shared_ptr<OutgoingRdb> rdb) { rdb_ = std::move(rdb); }
 
-void Replica::start_without_keys() {
-  const std::string file =
-      keyless_copy(parts_.scripting, introduction_.filter == Introduction::Filter::functions);
-  if (introduction_.uses_psync) front_ = full_resync_line(history_.position());
+void Replica::start_without_keys(std::string_view file) {
+  if (details_.uses_psync) front_ = full_resync_line(stream_.position());
   front_ += fmt::format("${}\r\n{}", file.size(), file);
-  state_ = State::taking_copy;
+  state_ = State::send_bulk;
 }
 
-std::string Replica::name() const { return fmt::format("{}:{}", introduction_.host, introduction_.port); }
+std::string Replica::name() const { return fmt::format("{}:{}", details_.host, details_.port); }
 
 std::chrono::seconds Replica::lag() const {
-  return std::chrono::floor<std::chrono::seconds>(parts_.clock.steady() - last_sign_of_life_);
+  return std::chrono::floor<std::chrono::seconds>(parts_.clock.steady() - last_interaction_);
 }
 
 void Replica::acknowledge(Offset applied, Offset synced) {
   applied_ = std::max(applied_, applied);
   synced_ = std::max(synced_, synced);
-  last_sign_of_life_ = parts_.clock.steady();
+  last_interaction_ = parts_.clock.steady();
 }
 
 void Replica::drop(std::string_view cause) {
@@ -71,30 +69,30 @@ void Replica::drop(std::string_view cause) {
 
 void Replica::advance(std::chrono::nanoseconds time_to_send) {
   time_to_send_ = time_to_send;
-  written_this_turn_ = history_.offset() - std::exchange(last_turn_end_, history_.offset());
-  if (state() == State::awaiting_copy) follow_copy();
+  written_this_turn_ = stream_.offset() - std::exchange(last_turn_end_, stream_.offset());
+  if (state() == State::wait_bgsave) follow_rdb();
   if (position_) enforce_output_limit(*position_);
   if (!empty() && !std::exchange(is_flushing_, true)) session_.link->flush_soon();
 }
 
-void Replica::follow_copy() {
-  if (!copy_->error().empty()) return drop("its snapshot has failed: " + copy_->error());
-  const std::optional<StreamPosition>& start = copy_->position();
+void Replica::follow_rdb() {
+  if (!rdb_->error().empty()) return drop("its snapshot has failed: " + rdb_->error());
+  const std::optional<StreamPosition>& start = rdb_->position();
   if (start && !std::exchange(has_told_position_, true)) {
-    if (introduction_.uses_psync) front_ += full_resync_line(*start);
-    if (!introduction_.is_copy_only) position_ = start->offset;
+    if (details_.uses_psync) front_ += full_resync_line(*start);
+    if (!details_.is_rdb_only) position_ = start->offset;
   }
-  if (!copy_->file()) return;
-  front_ += fmt::format("${}\r\n", copy_->size());
-  state_ = State::taking_copy;
-  last_sign_of_life_ = parts_.clock.steady();
+  if (!rdb_->file()) return;
+  front_ += fmt::format("${}\r\n", rdb_->size());
+  state_ = State::send_bulk;
+  last_interaction_ = parts_.clock.steady();
 }
 
 void Replica::enforce_output_limit(Offset position) {
   if (state() == State::dropped) return;
-  if (!history_.is_kept() || !history_.backlog().holds(position)) return drop("the backlog is gone");
+  if (!stream_.is_kept() || !stream_.backlog().holds(position)) return drop("the backlog is gone");
   const OutputLimit& limit = parts_.settings.client_output_buffer_limit.replica;
-  const auto unsent = static_cast<ByteCount>(history_.offset() - position);
+  const auto unsent = static_cast<ByteCount>(stream_.offset() - position);
   const bool too_long = soft_limit_.is_exceeded(limit, unsent, parts_.clock.steady());
   // What the backlog would keep in any case costs nothing.
   const bool too_much = limit.hard > 0 && unsent > std::max(limit.hard, parts_.settings.repl_backlog_size);
@@ -104,21 +102,21 @@ void Replica::enforce_output_limit(Offset position) {
 }
 
 void Replica::every_second() {
-  if (state() == State::awaiting_copy) {
+  if (state() == State::wait_bgsave) {
     // Either side sends empty lines while the other must wait for it.
     front_ += '\n';
     return;
   }
   const std::uint64_t heard = session_.link->details().bytes_read;
-  if (std::exchange(bytes_heard_, heard) != heard) last_sign_of_life_ = parts_.clock.steady();
-  const bool may_be_silent = state_ == State::online && !introduction_.uses_psync;
+  if (std::exchange(bytes_read_, heard) != heard) last_interaction_ = parts_.clock.steady();
+  const bool may_be_silent = state_ == State::online && !details_.uses_psync;
   if (!may_be_silent && lag() > parts_.settings.repl_timeout) drop("it has been silent for repl-timeout");
 }
 
 bool Replica::empty() const {
   if (state() == State::dropped) return true;
-  if (!front_.empty() || state_ == State::taking_copy) return false;
-  return state_ != State::online || position_ == history_.offset();
+  if (!front_.empty() || state_ == State::send_bulk) return false;
+  return state_ != State::online || position_ == stream_.offset();
 }
 
 ssize_t Replica::send(Transport& transport) {
@@ -132,7 +130,7 @@ ssize_t Replica::send(Transport& transport) {
 }
 
 ssize_t Replica::send_piece(Transport& transport) try {
-  if (front_.empty() && state_ == State::taking_copy) read_copy();
+  if (front_.empty() && state_ == State::send_bulk) read_rdb();
   const ssize_t count = front_.empty() ? send_backlog(transport) : send_front(transport);
   if (count > 0) counters_.total_net_repl_output_bytes += static_cast<std::uint64_t>(count);
   is_flushing_ = !empty();
@@ -143,42 +141,42 @@ ssize_t Replica::send_piece(Transport& transport) try {
   return -1;
 }
 
-void Replica::read_copy() {
-  front_.resize(std::min(piece_size, copy_->size() - copy_read_));
-  if (copy_->file()->read(copy_read_, front_) != front_.size())
+void Replica::read_rdb() {
+  front_.resize(std::min(piece_size, rdb_->size() - rdb_read_));
+  if (rdb_->file()->read(rdb_read_, front_) != front_.size())
     throw std::runtime_error("its snapshot has shrunk");
-  copy_read_ += front_.size();
+  rdb_read_ += front_.size();
 }
 
 ssize_t Replica::send_front(Transport& transport) {
   iovec part{front_.data() + front_sent_, front_.size() - front_sent_};
   const ssize_t count = transport.send_parts({&part, 1});
   if (count <= 0) return count;
-  if (state_ == State::taking_copy) last_sign_of_life_ = parts_.clock.steady();
+  if (state_ == State::send_bulk) last_interaction_ = parts_.clock.steady();
   front_sent_ += static_cast<std::size_t>(count);
   if (front_sent_ < front_.size()) return count;
   front_.clear();
   front_sent_ = 0;
-  if (state_ == State::taking_copy && (!copy_ || copy_read_ == copy_->size())) finish_copy();
+  if (state_ == State::send_bulk && (!rdb_ || rdb_read_ == rdb_->size())) finish_full_sync();
   return count;
 }
 
-void Replica::finish_copy() {
+void Replica::finish_full_sync() {
   log::notice("Synchronization with replica {} succeeded", name());
-  copy_.reset();
+  rdb_.reset();
   front_.shrink_to_fit();
   state_ = State::online;
-  if (introduction_.is_copy_only) session_.end(Session::Ending::after_reply);
+  if (details_.is_rdb_only) session_.end(Session::Ending::after_reply);
 }
 
 ssize_t Replica::send_backlog(Transport& transport) {
-  std::array<iovec, 4 * mebibyte / Backlog::block_size> room;
+  std::array<iovec, 4 * mebibyte / Backlog::block_size> buffer;
   // Enough to gain on the turn's writes, while catching up makes no pause.
-  const auto most = 2 * static_cast<std::size_t>(std::max<Offset>(written_this_turn_, 0)) + piece_size;
-  const std::span parts(room.data(), std::min(room.size(), most / Backlog::block_size));
+  const auto maximum = 2 * static_cast<std::size_t>(std::max<Offset>(written_this_turn_, 0)) + piece_size;
+  const std::span parts(buffer.data(), std::min(buffer.size(), maximum / Backlog::block_size));
   Offset& position = position_.value();
-  if (!history_.backlog().holds(position)) throw std::runtime_error("the backlog is gone");
-  const ssize_t count = transport.send_parts({parts.data(), history_.backlog().gather(position, parts)});
+  if (!stream_.backlog().holds(position)) throw std::runtime_error("the backlog is gone");
+  const ssize_t count = transport.send_parts({parts.data(), stream_.backlog().gather(position, parts)});
   if (count > 0) position += count;
   return count;
 }

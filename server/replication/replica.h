@@ -9,42 +9,50 @@
 #include <string_view>
 
 #include "base/clock.h"
+#include "server/config/settings.h"
+#include "server/info/counters.h"
 #include "server/net/output_source.h"
 #include "server/net/soft_limit.h"
+#include "server/replication/counters.h"
 #include "server/replication/outgoing_rdb.h"
-#include "server/replication/parts.h"
 #include "server/replication/replication_stream.h"
 #include "server/session/session.h"
 
 namespace aerie {
 
 // What a client has said of itself with REPLCONF, before it asks to be a replica.
-struct Introduction {
+struct ReplicaDetails {
   enum class Filter : std::uint8_t { everything, functions, nothing };
 
   std::string host;
   std::int64_t port = 0;
-  Readership readership = Readership::redis_7_0;
+  RdbSupport rdb_support = RdbSupport::redis_7_0;
   bool knows_psync2 = false;
   // It wants a snapshot, and no stream.
-  bool is_copy_only = false;
+  bool is_rdb_only = false;
   Filter filter = Filter::everything;
   // False for SYNC, after which nothing is acknowledged.
   bool uses_psync = true;
 };
 
 // One replica, as its primary sees it. It is sent a snapshot if it needs one, and then the backlog.
-class Replica final : public Outflow {
+class Replica final : public OutputSource {
  public:
-  enum class State : std::uint8_t { awaiting_copy, taking_copy, online, dropped };
+  struct Parts {
+    const Settings& settings;
+    Clock& clock;
+    Counters& counters;
+  };
 
-  Replica(const ReplicationParts& parts, const History& history, ReplicationCounters& counters,
-          Session& session, Introduction introduction);
+  enum class State : std::uint8_t { wait_bgsave, send_bulk, online, dropped };
+
+  Replica(const Parts& parts, const ReplicationStream& stream, ReplicationCounters& counters,
+          Session& session, ReplicaDetails details);
 
   // One of these three comes first.
   void start_from(Offset offset);
-  void start_with(std::shared_ptr<OutgoingCopy> copy);
-  void start_without_keys();
+  void start_with(std::shared_ptr<OutgoingRdb> rdb);
+  void start_without_keys(std::string_view file);
 
   // At the end of each turn: has what is new sent.
   // It is then sent one piece, and more for as long as `time_to_send` and its socket allow.
@@ -54,8 +62,8 @@ class Replica final : public Outflow {
   void drop(std::string_view cause);
 
   State state() const { return session_.ending == Session::Ending::no ? state_ : State::dropped; }
-  const Introduction& introduction() const { return introduction_; }
-  const std::shared_ptr<OutgoingCopy>& copy() const { return copy_; }
+  const ReplicaDetails& details() const { return details_; }
+  const std::shared_ptr<OutgoingRdb>& rdb() const { return rdb_; }
   std::string name() const;
   // From where on it needs the backlog.
   std::optional<Offset> position() const { return position_; }
@@ -69,36 +77,36 @@ class Replica final : public Outflow {
   ssize_t send(Transport& transport) override;
   ssize_t send_front(Transport& transport);
   ssize_t send_backlog(Transport& transport);
-  void follow_copy();
+  void follow_rdb();
   ssize_t send_piece(Transport& transport);
-  void read_copy();
-  void finish_copy();
+  void read_rdb();
+  void finish_full_sync();
   void enforce_output_limit(Offset position);
 
-  const ReplicationParts& parts_;
-  const History& history_;
+  Parts parts_;
+  const ReplicationStream& stream_;
   ReplicationCounters& counters_;
   Session& session_;
-  Introduction introduction_;
-  State state_ = State::awaiting_copy;
+  ReplicaDetails details_;
+  State state_ = State::wait_bgsave;
   // The connection knows that there is something to send, and will go on until there is not.
   std::chrono::nanoseconds time_to_send_{0};
   bool is_flushing_ = false;
 
-  // Goes ahead of the backlog: the answer, then the copy, piece by piece.
+  // Goes ahead of the backlog: the answer, then the RDB, piece by piece.
   std::string front_;
   std::size_t front_sent_ = 0;
-  std::shared_ptr<OutgoingCopy> copy_;
+  std::shared_ptr<OutgoingRdb> rdb_;
   bool has_told_position_ = false;
-  std::uint64_t copy_read_ = 0;
+  std::uint64_t rdb_read_ = 0;
   std::optional<Offset> position_;
   Offset last_turn_end_ = 0;
   Offset written_this_turn_ = 0;
 
   Offset applied_ = -1;
   Offset synced_ = -1;
-  Clock::Steady last_sign_of_life_;
-  std::uint64_t bytes_heard_ = 0;
+  Clock::Steady last_interaction_;
+  std::uint64_t bytes_read_ = 0;
   SoftLimit soft_limit_;
 };
 

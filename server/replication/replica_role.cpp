@@ -22,61 +22,62 @@ namespace {
 
 using namespace std::chrono_literals;
 
-void report_copy(InfoFields& fields, const IncomingCopy& copy) {
-  const std::uint64_t size = copy.size().value_or(0);
+void report_rdb(InfoFields& fields, const IncomingRdb& rdb) {
+  const std::uint64_t size = rdb.size().value_or(0);
   fields.set("master_sync_total_bytes", size);
-  fields.set("master_sync_read_bytes", copy.received());
-  fields.set("master_sync_left_bytes", size - std::min(size, copy.received()));
+  fields.set("master_sync_read_bytes", rdb.received());
+  fields.set("master_sync_left_bytes", size - std::min(size, rdb.received()));
   fields.set("master_sync_perc",
-             size == 0 ? 0.0 : 100.0 * static_cast<double>(copy.received()) / static_cast<double>(size));
+             size == 0 ? 0.0 : 100.0 * static_cast<double>(rdb.received()) / static_cast<double>(size));
 }
 
 }  // namespace
 
-struct Follower::Attempt {
-  Attempt(const ReplicationParts& parts, ReplicationCounters& counters,
+struct ReplicaRole::Attempt {
+  Attempt(const PrimaryLink::Parts& parts, ReplicationCounters& counters,
           std::shared_ptr<const Resolver::Answer> addresses)
-      : uplink(parts, counters, std::move(addresses)) {}
+      : link(parts, counters, std::move(addresses)) {}
 
-  Uplink uplink;
-  // Each of these follows the one before, and the copy may be left out.
+  PrimaryLink link;
+  // Each of these follows the one before, and the RDB may be left out.
   std::unique_ptr<Handshake> handshake;
-  std::unique_ptr<IncomingCopy> copy;
+  std::unique_ptr<IncomingRdb> rdb;
   std::unique_ptr<PrimaryStream> stream;
-  StreamPosition copy_position;
+  StreamPosition rdb_position;
   bool is_loading = false;
-  // The data is the primary's, as of the history's end.
+  // The data is the primary's, up to the replication offset.
   bool is_in_step = false;
 };
 
-Follower::Follower(const ReplicationParts& parts, History& history, Replicas& replicas,
-                   ReplicationCounters& counters, std::function<void()> on_change)
+ReplicaRole::ReplicaRole(const Parts& parts, ReplicationStream& stream, Replicas& replicas,
+                         ReplicationCounters& counters, std::function<void()> on_change)
     : parts_(parts),
-      history_(history),
+      stream_(stream),
       replicas_(replicas),
       counters_(counters),
       on_change_(std::move(on_change)),
+      primary_(parts.settings.replicaof),
       resolver_(parts.loop) {
-  history_.set_leading(!is_replica());
+  stream_.set_primary(!is_replica());
 }
 
-Follower::~Follower() {
+ReplicaRole::~ReplicaRole() {
   if (attempt_ && attempt_->is_loading) parts_.persistence.loader.cancel();
 }
 
-bool Follower::is_linked() const { return attempt_ && attempt_->stream; }
-bool Follower::has_backlog() const { return is_linked() && attempt_->stream->has_backlog(); }
+bool ReplicaRole::is_linked() const { return attempt_ && attempt_->stream; }
+bool ReplicaRole::has_backlog() const { return is_linked() && attempt_->stream->has_backlog(); }
 
-std::string_view Follower::state() const {
+std::string_view ReplicaRole::state() const {
   if (!attempt_) return "connect";
   if (attempt_->stream) return "connected";
-  if (attempt_->copy) return "sync";
+  if (attempt_->rdb) return "sync";
   return attempt_->handshake ? "handshake" : "connecting";
 }
 
-void Follower::follow(const HostAndPort& primary, Takeover takeover) {
+void ReplicaRole::follow(const HostAndPort& primary, Takeover takeover) {
   disconnect();
-  parts_.config.amend().replicaof = primary;
+  primary_ = primary;
   takeover_ = std::move(takeover);
   next_attempt_ = {};
   failures_ = 0;
@@ -87,7 +88,7 @@ void Follower::follow(const HostAndPort& primary, Takeover takeover) {
 }
 
 // What they wait for may now never come, or come from the primary's stream, which they must not change.
-void Follower::release_blocked_clients() {
+void ReplicaRole::release_blocked_clients() {
   for (const auto& [id, session] : parts_.sessions.by_id()) {
     const bool was_blocked = parts_.blocking.release(*session, [](ReplyWriter& reply) {
       reply.error(
@@ -97,46 +98,46 @@ void Follower::release_blocked_clients() {
   }
 }
 
-void Follower::promote() {
+void ReplicaRole::promote() {
   disconnect();
-  parts_.config.amend().replicaof.reset();
+  primary_.reset();
   takeover_ = {};
   last_change_.reset();
   time_disconnected_ = {};
-  history_.branch();
-  history_.set_leading(true);
+  stream_.shift_id();
+  stream_.set_primary(true);
   replicas_.drop_all("it must learn the new replication id");
   on_change_();
   log::notice("MASTER MODE enabled");
 }
 
-void Follower::disconnect() {
+void ReplicaRole::disconnect() {
   if (!attempt_) return;
   if (attempt_->is_loading) parts_.persistence.loader.cancel();
   if (attempt_->stream) {
     attempt_->stream->stop();
     last_change_ = parts_.clock.steady();
   }
-  attempt_->uplink.fail("disconnected");
-  attempt_->copy.reset();
+  attempt_->link.fail("disconnected");
+  attempt_->rdb.reset();
   ended_ = std::move(attempt_);
   on_change_();
 }
 
-void Follower::acknowledge_soon() {
+void ReplicaRole::acknowledge_soon() {
   if (is_linked()) attempt_->stream->acknowledge_soon();
 }
 
-bool Follower::is_kept_off_by_disk() const {
-  return parts_.engine.gates.for_everyone().has(Gate::disk_error) &&
+bool ReplicaRole::is_kept_off_by_disk() const {
+  return parts_.engine.gates.is_on_for_everyone(Gate::disk_error) &&
          !parts_.settings.replica_ignore_disk_write_errors;
 }
 
-void Follower::advance_as_replica(std::chrono::nanoseconds share) {
+void ReplicaRole::advance_as_replica(std::chrono::nanoseconds share) {
   ended_.reset();
   if (!is_replica() || !parts_.persistence.has_started() || parts_.shutdown.is_stopping()) return;
-  // Only now, so that a transaction that holds both REPLICAOF and writes is in the history.
-  if (history_.is_leading()) history_.set_leading(false);
+  // Only now, so that a transaction that holds both REPLICAOF and writes is in the stream.
+  if (stream_.is_primary()) stream_.set_primary(false);
   try {
     if (!attempt_ && parts_.clock.steady() >= next_attempt_) begin_attempt();
     if (attempt_) advance_attempt(*attempt_, parts_.clock.tick() + share);
@@ -147,49 +148,51 @@ void Follower::advance_as_replica(std::chrono::nanoseconds share) {
   if (must_stop_) throw std::runtime_error("a command from the primary has failed: " + apply_error_);
 }
 
-void Follower::begin_attempt() {
-  const HostAndPort& primary = parts_.settings.replicaof.value();
+void ReplicaRole::begin_attempt() {
+  const HostAndPort& primary = primary_.value();
   ++current_attempts_;
   ++total_attempts_;
   if (link_error_.empty()) log::notice("Connecting to MASTER {}:{}", primary.host, primary.port);
-  attempt_ = std::make_unique<Attempt>(parts_, counters_, resolver_.look_up(primary));
+  attempt_ = std::make_unique<Attempt>(PrimaryLink::Parts{parts_.settings, parts_.loop, parts_.clock,
+                                                          parts_.counters, parts_.engine, parts_.tls},
+                                       counters_, resolver_.look_up(primary));
 }
 
-void Follower::advance_attempt(Attempt& attempt, Clock::Steady deadline) {
+void ReplicaRole::advance_attempt(Attempt& attempt, Clock::Steady deadline) {
   // A failing disk is a good reason to hand over, which needs no write.
   if (is_kept_off_by_disk() && !takeover_)
     throw std::runtime_error("writes cannot be put on the disk, and replica-ignore-disk-write-errors is no");
-  Uplink& uplink = attempt.uplink;
-  uplink.advance();
-  if (!attempt.copy && !attempt.is_in_step && (uplink.is_open() || attempt.handshake)) shake_hands(attempt);
-  if (attempt.copy && !attempt.is_in_step) take_copy(attempt, deadline);
+  PrimaryLink& link = attempt.link;
+  link.advance();
+  if (!attempt.rdb && !attempt.is_in_step && (link.is_open() || attempt.handshake)) shake_hands(attempt);
+  if (attempt.rdb && !attempt.is_in_step) receive_rdb(attempt, deadline);
   if (attempt.is_in_step && !attempt.stream) start_stream(attempt);
   if (attempt.stream) attempt.stream->advance(deadline);
   // One of the primary's commands may have ended the attempt.
   if (attempt_.get() != &attempt) return;
-  if (!uplink.error().empty()) throw std::runtime_error(uplink.error());
-  if (uplink.has_timed_out()) throw std::runtime_error("it has been silent for repl-timeout");
+  if (!link.error().empty()) throw std::runtime_error(link.error());
+  if (link.has_timed_out()) throw std::runtime_error("it has been silent for repl-timeout");
 }
 
-void Follower::shake_hands(Attempt& attempt) {
+void ReplicaRole::shake_hands(Attempt& attempt) {
   if (!attempt.handshake)
     attempt.handshake =
-        std::make_unique<Handshake>(parts_.settings, history_, attempt.uplink, takeover_ != nullptr);
+        std::make_unique<Handshake>(parts_.settings, stream_, attempt.link, takeover_ != nullptr);
   // A busy script may have stopped the reading.
-  attempt.uplink.set_reading(true);
+  attempt.link.set_reading(true);
   Handshake& handshake = *attempt.handshake;
   handshake.advance();
   if (handshake.continuation) {
     log::notice("Successful partial resynchronization with master");
-    if (handshake.continuation->id != history_.id()) {
-      history_.branch(handshake.continuation->id);
+    if (handshake.continuation->id != stream_.id()) {
+      stream_.shift_id(handshake.continuation->id);
       replicas_.drop_all("it must learn the new replication id");
     }
     attempt.is_in_step = true;
-  } else if (handshake.copy_position) {
-    attempt.copy_position = *handshake.copy_position;
-    log::notice("Full resync from master: {}:{}", attempt.copy_position.id, attempt.copy_position.offset);
-    attempt.copy = std::make_unique<IncomingCopy>(
+  } else if (handshake.rdb_position) {
+    attempt.rdb_position = *handshake.rdb_position;
+    log::notice("Full resync from master: {}:{}", attempt.rdb_position.id, attempt.rdb_position.offset);
+    attempt.rdb = std::make_unique<IncomingRdb>(
         parts_.persistence.disk(), fmt::format("{}/temp-{}-incoming.rdb", parts_.settings.dir, getpid()));
   } else {
     return;
@@ -197,44 +200,46 @@ void Follower::shake_hands(Attempt& attempt) {
   if (takeover_) std::exchange(takeover_, {})(true);
 }
 
-void Follower::take_copy(Attempt& attempt, Clock::Steady deadline) {
-  IncomingCopy& copy = *attempt.copy;
+void ReplicaRole::receive_rdb(Attempt& attempt, Clock::Steady deadline) {
+  IncomingRdb& rdb = *attempt.rdb;
   do {
-    copy.take_from(attempt.uplink.input);
-  } while (copy.wants_input() && parts_.clock.tick() < deadline && attempt.uplink.receive_more());
-  attempt.uplink.set_reading(copy.wants_input());
-  if (!copy.is_written() || attempt.is_loading || !attempt.uplink.is_open()) return;
+    rdb.take_from(attempt.link.input);
+  } while (rdb.wants_input() && parts_.clock.tick() < deadline && attempt.link.receive_more());
+  attempt.link.set_reading(rdb.wants_input());
+  if (!rdb.is_written() || attempt.is_loading || !attempt.link.is_open()) return;
   log::notice("MASTER <-> REPLICA sync: Loading DB in memory");
-  // Data of another history is not merely stale.
+  // Data of another replication ID is not merely stale.
   const bool serves =
-      parts_.settings.repl_diskless_load == DisklessLoad::swapdb && attempt.copy_position.id == history_.id();
+      parts_.settings.repl_diskless_load == DisklessLoad::swapdb && attempt.rdb_position.id == stream_.id();
   parts_.persistence.load_received(
-      copy.path(), serves ? Loader::Serving::old_data : Loader::Serving::nothing,
+      rdb.path(), serves ? Loader::Serving::old_data : Loader::Serving::nothing,
       [this, &attempt](const LoadResult& result) { finish_load(attempt, result); });
   attempt.is_loading = true;
 }
 
-// The history must change together with the data, before a snapshot can record the two.
-void Follower::finish_load(Attempt& attempt, const LoadResult& result) {
+// The ID and the offset must change together with the data, before a snapshot can record the two.
+void ReplicaRole::finish_load(Attempt& attempt, const LoadResult& result) {
   attempt.is_loading = false;
-  if (!result.error.empty()) return attempt.uplink.fail("its snapshot does not load: " + result.error);
-  attempt.copy_position.db = StreamPosition::from(result.fields).value_or(StreamPosition()).db;
+  if (!result.error.empty()) return attempt.link.fail("its snapshot does not load: " + result.error);
+  attempt.rdb_position.db = StreamPosition::from(result.fields).value_or(StreamPosition()).db;
   replicas_.drop_all("the data has been replaced");
-  history_.adopt(attempt.copy_position);
+  stream_.adopt(attempt.rdb_position);
   apply_errors_ = 0;
   apply_error_.clear();
   attempt.is_in_step = true;
   log::notice("MASTER <-> REPLICA sync: Finished with success");
 }
 
-void Follower::start_stream(Attempt& attempt) {
-  attempt.copy.reset();
-  if (const int db = history_.position().db; db >= parts_.settings.databases) {
-    history_.forget();
+void ReplicaRole::start_stream(Attempt& attempt) {
+  attempt.rdb.reset();
+  if (const int db = stream_.position().db; db >= parts_.settings.databases) {
+    stream_.forget();
     throw std::runtime_error(fmt::format("it writes to database {}, which is beyond 'databases'", db));
   }
-  attempt.stream = std::make_unique<PrimaryStream>(parts_, history_, attempt.uplink,
-                                                   [this](const std::string& text) { note_error(text); });
+  attempt.stream = std::make_unique<PrimaryStream>(
+      PrimaryStream::Parts{parts_.settings, parts_.clock, parts_.counters, parts_.sessions, parts_.dataset,
+                           parts_.engine, parts_.persistence},
+      stream_, attempt.link, [this](const std::string& text) { note_error(text); });
   failures_ = 0;
   link_error_.clear();
   if (last_change_) time_disconnected_ += parts_.clock.steady() - *last_change_;
@@ -242,18 +247,18 @@ void Follower::start_stream(Attempt& attempt) {
   on_change_();
 }
 
-void Follower::lose(const std::string& cause) {
-  constexpr int most_doublings = 4;
+void ReplicaRole::lose(const std::string& cause) {
+  constexpr int max_doublings = 4;
   // A primary that stays away must not fill the log.
   if (std::exchange(link_error_, cause) != cause) log::warning("No link with the primary: {}", cause);
   if (is_linked()) current_attempts_ = 0;
   disconnect();
   next_attempt_ = parts_.clock.steady() + 60ms * (1 << failures_);
-  failures_ = std::min(failures_ + 1, most_doublings);
+  failures_ = std::min(failures_ + 1, max_doublings);
   if (takeover_) std::exchange(takeover_, {})(false);
 }
 
-void Follower::note_error(const std::string& description) {
+void ReplicaRole::note_error(const std::string& description) {
   constexpr std::uint64_t always_logged = 10;
   ++counters_.unexpected_error_replies;
   apply_error_ = description;
@@ -269,31 +274,31 @@ void Follower::note_error(const std::string& description) {
   if (must_stop_ && is_linked()) attempt_->stream->stop();
 }
 
-void Follower::every_second() {
+void ReplicaRole::every_second() {
   acknowledge_soon();
-  if (attempt_ && attempt_->copy && attempt_->copy->has_arrived() && !attempt_->uplink.has_unsent())
-    attempt_->uplink.send("\n");
+  if (attempt_ && attempt_->rdb && attempt_->rdb->has_arrived() && !attempt_->link.has_unsent())
+    attempt_->link.send("\n");
 }
 
-void Follower::report(InfoFields& fields) const {
+void ReplicaRole::report(InfoFields& fields) const {
   const Settings& settings = parts_.settings;
   const auto seconds_since = [&](Clock::Steady time) { return (parts_.clock.steady() - time) / 1s; };
-  fields.set("role", settings.replicaof ? "slave" : "master");
-  if (!settings.replicaof) return;
-  const bool is_copying = attempt_ && attempt_->copy;
-  const Offset unapplied = is_linked() ? static_cast<Offset>(attempt_->uplink.input.size()) : 0;
-  fields.set("master_host", settings.replicaof->host);
-  fields.set("master_port", settings.replicaof->port);
+  fields.set("role", primary_ ? "slave" : "master");
+  if (!primary_) return;
+  const bool is_syncing = attempt_ && attempt_->rdb;
+  const Offset unapplied = is_linked() ? static_cast<Offset>(attempt_->link.input.size()) : 0;
+  fields.set("master_host", primary_->host);
+  fields.set("master_port", primary_->port);
   fields.set("master_link_status", is_linked() ? "up" : "down");
-  fields.set("master_last_io_seconds_ago", is_linked() ? seconds_since(attempt_->uplink.last_heard()) : -1);
-  fields.set("master_sync_in_progress", is_copying);
-  fields.set("slave_read_repl_offset", history_.offset() + unapplied);
-  fields.set("slave_repl_offset", history_.offset());
+  fields.set("master_last_io_seconds_ago", is_linked() ? seconds_since(attempt_->link.last_read_time()) : -1);
+  fields.set("master_sync_in_progress", is_syncing);
+  fields.set("slave_read_repl_offset", stream_.offset() + unapplied);
+  fields.set("slave_repl_offset", stream_.offset());
   fields.set("master_current_sync_attempts", current_attempts_);
   fields.set("master_total_sync_attempts", total_attempts_);
-  if (is_copying) {
-    report_copy(fields, *attempt_->copy);
-    fields.set("master_sync_last_io_seconds_ago", seconds_since(attempt_->uplink.last_heard()));
+  if (is_syncing) {
+    report_rdb(fields, *attempt_->rdb);
+    fields.set("master_sync_last_io_seconds_ago", seconds_since(attempt_->link.last_read_time()));
   }
   fields.set(is_linked() ? "master_link_up_since_seconds" : "master_link_down_since_seconds",
              last_change_ ? seconds_since(*last_change_) : -1);

@@ -8,30 +8,56 @@
 #include <string_view>
 
 #include "base/clock.h"
+#include "eventloop/event_loop.h"
 #include "server/config/settings.h"
+#include "server/data/dataset.h"
+#include "server/engine/blocking.h"
+#include "server/engine/engine.h"
+#include "server/engine/shutdown.h"
+#include "server/info/counters.h"
 #include "server/net/resolver.h"
+#include "server/net/tls_contexts.h"
 #include "server/persistence/load.h"
-#include "server/replication/parts.h"
+#include "server/replication/counters.h"
 #include "server/replication/replicas.h"
 #include "server/replication/replication_stream.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 
+class Persistence;
+
 // This server's role, and as a replica its link to the primary: one attempt after another, each of which
-// connects, shakes hands, takes a full copy if it must, and applies the stream.
-class Follower {
+// connects, shakes hands, makes a full sync if it must, and applies the stream.
+class ReplicaRole {
  public:
+  struct Parts {
+    const Settings& settings;
+    eventloop::EventLoop& loop;
+    Clock& clock;
+    Counters& counters;
+    Sessions& sessions;
+    Dataset& dataset;
+    Blocking& blocking;
+    Engine& engine;
+    Shutdown& shutdown;
+    const TlsContexts& tls;
+    Persistence& persistence;
+  };
+
   // Told whether the other server has taken over as the primary.
   using Takeover = std::function<void(bool has_agreed)>;
 
   // `on_change` is called when is_replica() or is_linked() may have changed.
-  Follower(const ReplicationParts& parts, History& history, Replicas& replicas, ReplicationCounters& counters,
-           std::function<void()> on_change);
-  Follower(const Follower&) = delete;
-  Follower& operator=(const Follower&) = delete;
-  ~Follower();
+  ReplicaRole(const Parts& parts, ReplicationStream& stream, Replicas& replicas,
+              ReplicationCounters& counters, std::function<void()> on_change);
+  ReplicaRole(const ReplicaRole&) = delete;
+  ReplicaRole& operator=(const ReplicaRole&) = delete;
+  ~ReplicaRole();
 
-  bool is_replica() const { return parts_.settings.replicaof.has_value(); }
+  // None while this server is a primary.
+  const std::optional<HostAndPort>& primary() const { return primary_; }
+  bool is_replica() const { return primary_.has_value(); }
   bool is_linked() const;
   // As ROLE names it.
   std::string_view state() const;
@@ -59,18 +85,19 @@ class Follower {
   void begin_attempt();
   void advance_attempt(Attempt& attempt, Clock::Steady deadline);
   void shake_hands(Attempt& attempt);
-  void take_copy(Attempt& attempt, Clock::Steady deadline);
+  void receive_rdb(Attempt& attempt, Clock::Steady deadline);
   void finish_load(Attempt& attempt, const LoadResult& result);
   void start_stream(Attempt& attempt);
   void lose(const std::string& cause);
   void note_error(const std::string& description);
   void release_blocked_clients();
 
-  const ReplicationParts& parts_;
-  History& history_;
+  Parts parts_;
+  ReplicationStream& stream_;
   Replicas& replicas_;
   ReplicationCounters& counters_;
   std::function<void()> on_change_;
+  std::optional<HostAndPort> primary_;
   Takeover takeover_;
   Resolver resolver_;
   std::unique_ptr<Attempt> attempt_;
@@ -86,7 +113,7 @@ class Follower {
   // In the breaks of the link that have ended.
   std::chrono::nanoseconds time_disconnected_{0};
   std::string link_error_;
-  // Of commands that could not be applied since the last full copy.
+  // Of commands that could not be applied since the last full sync.
   std::uint64_t apply_errors_ = 0;
   std::string apply_error_;
   Clock::Steady last_logged_error_;

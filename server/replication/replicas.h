@@ -8,30 +8,45 @@
 #include <optional>
 #include <string_view>
 
-#include "server/replication/parts.h"
+#include "base/clock.h"
+#include "server/config/settings.h"
+#include "server/info/counters.h"
+#include "server/replication/counters.h"
 #include "server/replication/replica.h"
 #include "server/replication/replication_stream.h"
 #include "server/session/sessions.h"
 
 namespace aerie {
 
+class Scripting;
+class Persistence;
+
 // The replicas of this server, which may itself be one.
 class Replicas final : private SessionObserver {
  public:
-  // Where a replica is, as it says with PSYNC. An id of "?" asks for a full copy.
-  struct Claim {
+  struct Parts {
+    const Settings& settings;
+    Clock& clock;
+    Counters& counters;
+    Sessions& sessions;
+    Scripting& scripting;
+    Persistence& persistence;
+  };
+
+  // Where a replica is, as it says with PSYNC. An id of "?" asks for a full sync.
+  struct PsyncRequest {
     std::string_view id;
     Offset offset;
   };
 
-  Replicas(const ReplicationParts& parts, History& history, ReplicationCounters& counters);
+  Replicas(const Parts& parts, ReplicationStream& stream, ReplicationCounters& counters);
   Replicas(const Replicas&) = delete;
   Replicas& operator=(const Replicas&) = delete;
   ~Replicas();
 
-  Introduction& introduction_of(const Session& session) { return introductions_[session.id]; }
-  // Makes a replica of a client that has no unsent replies. SYNC makes no claim.
-  void admit(Session& session, std::optional<Claim> claim);
+  ReplicaDetails& details_of(const Session& session) { return details_by_id_[session.id]; }
+  // Makes a replica of a client that has no unsent replies. SYNC brings no request.
+  void admit(Session& session, std::optional<PsyncRequest> psync);
   void acknowledge(const Session& session, Offset applied, Offset synced);
   // At the end of this turn, and once for all who ask.
   void ask_for_acknowledgements() { wants_acknowledgements_ = true; }
@@ -58,24 +73,21 @@ class Replicas final : private SessionObserver {
   std::uint64_t acknowledgements() const { return acknowledgements_; }
   void report(InfoFields& fields) const;
 
-  // Has a session's connection send this from now on.
-  std::function<void(Session&, Outflow&)> divert;
-
  private:
   void on_finish(Session& session) override;
-  void start_anew(Replica& replica);
-  std::shared_ptr<OutgoingCopy> copy_for(const Introduction& newcomer);
+  void start_full_sync(Replica& replica);
+  std::shared_ptr<OutgoingRdb> rdb_for(const ReplicaDetails& newcomer);
 
-  const ReplicationParts& parts_;
-  History& history_;
+  Parts parts_;
+  ReplicationStream& stream_;
   ReplicationCounters& counters_;
-  std::map<std::uint64_t, Introduction> introductions_;
+  std::map<std::uint64_t, ReplicaDetails> details_by_id_;
   std::map<std::uint64_t, Replica> by_id_;
-  std::uint64_t copies_ = 0;
+  std::uint64_t rdbs_made_ = 0;
   std::uint64_t acknowledgements_ = 0;
   bool wants_acknowledgements_ = false;
   Clock::Steady last_ping_;
-  // When the history was last of use to a replica, or to this server as one.
+  // When the stream was last of use to a replica, or to this server as one.
   Clock::Steady last_needed_;
 };
 

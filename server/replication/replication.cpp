@@ -16,22 +16,30 @@ namespace aerie {
 
 using namespace std::chrono_literals;
 
-Replication::Replication(const ReplicationParts& parts, Info& info)
+Replication::Replication(const Parts& parts, Info& info)
     : parts_(parts),
-      history(parts.propagator),
-      replicas(parts_, history, counters_),
-      follower(parts_, history, replicas, counters_, [this] { update_gates(); }),
-      acknowledgements(parts_, history, replicas),
-      failover(parts_, history, replicas, follower),
-      shutdown_delay(parts_, history, replicas) {
+      local_expiry_({parts.settings, parts.clock, parts.dataset, parts.engine}),
+      stream(parts.propagator),
+      replicas(
+          {parts.settings, parts.clock, parts.counters, parts.sessions, parts.scripting, parts.persistence},
+          stream, counters_),
+      role({parts.settings, parts.loop, parts.clock, parts.counters, parts.sessions, parts.dataset,
+            parts.blocking, parts.engine, parts.shutdown, parts.tls, parts.persistence},
+           stream, replicas, counters_, [this] { update_gates(); }),
+      acknowledgements({parts.settings, parts.sessions, parts.dataset, parts.blocking, parts.persistence},
+                       stream, replicas),
+      failover({parts.clock, parts.pause}, stream, replicas, role),
+      shutdown_delay({parts.settings, parts.clock, parts.sessions, parts.blocking, parts.engine, parts.pause,
+                      parts.shutdown},
+                     stream, replicas) {
   install_gates();
   update_gates();
   parts.config.on_change(
       {"replica-read-only", "replica-serve-stale-data", "min-replicas-to-write", "min-replicas-max-lag"},
       [this] { update_gates(); });
-  parts.persistence.snapshots.add_fields = [this](AuxFields& fields) { history.describe(fields); };
-  parts.persistence.on_started = [this](const LoadResult& loaded) { resume_from(loaded); };
-  parts.shutdown.add_step([this](FlagSet<ShutdownFlag> /*flags*/) {
+  parts.config.keep_elsewhere("replicaof", [this](Settings& current) { current.replicaof = role.primary(); });
+  parts.persistence.snapshots.add_fields([this](AuxFields& fields) { stream.describe(fields); });
+  parts.shutdown.add_step([this](ShutdownFlag /*flags*/) {
     prepare_to_stop();
     return true;
   });
@@ -42,17 +50,19 @@ void Replication::install_gates() {
   using enum CommandFlag;
   Engine& engine = parts_.engine;
   const auto refuse = [&](Gate gate, CommandFlag flags, std::string_view error) {
-    engine.gates.install(gate, [&engine, flags, error](const Request& request) {
-      return request.session.is_obeyed() || !engine.intents.is(request, flags) ? Verdict{}
-                                                                               : Verdict::refuse(error);
+    engine.gates.install(gate, [flags, error](const Request& request) {
+      return request.session.is_from_primary_or_aof() || !request.is(flags) ? Verdict{}
+                                                                            : Verdict::refuse(error);
     });
   };
   refuse(Gate::too_few_replicas, write, "NOREPLICAS Not enough good replicas to write.");
   refuse(Gate::read_only_replica, write, "READONLY You can't write against a read only replica.");
   refuse(Gate::from_replica, write | readonly | may_replicate,
          "ERR Replica can't interact with the keyspace");
-  engine.gates.install(Gate::primary_down, [&engine](const Request& request) {
-    if (request.session.is_obeyed() || engine.intents.is(request, stale)) return Verdict{};
+  engine.gates.install(Gate::primary_down, [](const Request& request) {
+    if (request.session.is_from_primary_or_aof() || request.is(stale)) return Verdict{};
+    if (request.session.origin == Session::Origin::script)
+      return Verdict::refuse("ERR Can not execute the command on a stale replica");
     return Verdict::refuse(
         "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.");
   });
@@ -60,39 +70,38 @@ void Replication::install_gates() {
 
 void Replication::update_gates() {
   const Settings& settings = parts_.settings;
-  const bool is_replica = follower.is_replica();
+  const bool is_replica = role.is_replica();
   Gates& gates = parts_.engine.gates;
   gates.set_for_everyone(Gate::read_only_replica, is_replica && settings.replica_read_only);
   gates.set_for_everyone(Gate::primary_down,
-                         is_replica && !follower.is_linked() && !settings.replica_serve_stale_data);
+                         is_replica && !role.is_linked() && !settings.replica_serve_stale_data);
   gates.set_for_everyone(Gate::too_few_replicas, !is_replica && settings.min_replicas_max_lag.count() > 0 &&
                                                      replicas.count_good() < settings.min_replicas_to_write);
-  local_expiry_.follow_settings();
-  if (std::exchange(parts_.dataset.follows_primary, is_replica) != is_replica)
+  if (std::exchange(parts_.dataset.follows_primary.edit(), is_replica) != is_replica)
     log::set_role(is_replica ? log::Role::replica : log::Role::primary);
+  local_expiry_.follow_settings();
 }
 
-// A snapshot knows its place in the stream, so a restart need not cost a full copy.
 void Replication::resume_from(const LoadResult& loaded) {
   const std::optional<StreamPosition> position = StreamPosition::from(loaded.fields);
   // Replicas would never hear of the keys that a primary has left out.
   if (!position || loaded.keys_expired > 0) return;
-  history.adopt(*position);
-  if (!follower.is_replica()) history.branch();
+  stream.adopt(*position);
+  if (!role.is_replica()) stream.shift_id();
 }
 
 void Replication::prepare_to_stop() {
-  follower.disconnect();
+  role.disconnect();
   replicas.advance({});
   parts_.persistence.disk().worker.drain();
 }
 
 void Replication::advance(std::chrono::nanoseconds busy) {
   failover.advance();
-  follower.advance(std::max<std::chrono::nanoseconds>(busy, 500us));
+  role.advance(std::max<std::chrono::nanoseconds>(busy, 500us));
   local_expiry_.advance(Jobs::share_of(busy));
   acknowledgements.advance();
-  if (history.is_kept() || !replicas.all().empty()) replicas.advance(busy);
+  if (stream.is_kept() || !replicas.all().empty()) replicas.advance(busy);
   shutdown_delay.advance();
   if (parts_.settings.min_replicas_to_write > 0) update_gates();
 }
@@ -105,16 +114,16 @@ void Replication::cron() {
   if (now - last_second_ < 1s) return;
   // Keeps the beat, unless it has fallen far behind.
   last_second_ = std::max(last_second_ + 1s, now - 500ms);
-  follower.every_second();
+  role.every_second();
   replicas.every_second(failover.is_going_on());
 }
 
 void Replication::add_reports(Info& info) {
   info.add(InfoSection::replication, [this](InfoFields& fields) {
-    follower.report(fields);
+    role.report(fields);
     replicas.report(fields);
     fields.set("master_failover_state", failover.state());
-    history.report(fields);
+    stream.report(fields);
     fields.set("repl_backlog_size", parts_.settings.repl_backlog_size);
   });
   info.add(InfoSection::stats, [this](InfoFields& fields) {
@@ -129,7 +138,7 @@ void Replication::add_reports(Info& info) {
     fields.set("unexpected_error_replies", counters_.unexpected_error_replies);
   });
   info.add(InfoSection::memory, [this](InfoFields& fields) {
-    const std::size_t memory = history.backlog().memory();
+    const std::size_t memory = stream.backlog().memory();
     fields.set("mem_replication_backlog", std::min<ByteCount>(memory, parts_.settings.repl_backlog_size));
     fields.set("mem_total_replication_buffers", memory);
   });

@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "base/numbers.h"
+#include "base/random.h"
 #include "protocol/request_writer.h"
 #include "server/info/info.h"
 #include "server/process/log.h"
-#include "server/process/random.h"
 
 namespace aerie {
 namespace {
@@ -28,7 +28,7 @@ std::string_view field_of(const AuxFields& fields, std::string_view name) {
 std::optional<StreamPosition> StreamPosition::parse(std::string_view id, std::string_view offset) {
   // Leaves room to count on.
   constexpr Offset highest = Offset{1} << 62;
-  const Offset number = store::parse_integer(offset).value_or(-1);
+  const Offset number = parse_integer(offset).value_or(-1);
   const bool is_id =
       id.size() == id_length && std::ranges::all_of(id, [](unsigned char c) { return std::isalnum(c) != 0; });
   if (!is_id || number < 0 || number > highest) return std::nullopt;
@@ -38,110 +38,107 @@ std::optional<StreamPosition> StreamPosition::parse(std::string_view id, std::st
 std::optional<StreamPosition> StreamPosition::from(const AuxFields& fields) {
   std::optional<StreamPosition> position =
       parse(field_of(fields, "repl-id"), field_of(fields, "repl-offset"));
-  const std::int64_t db = store::parse_integer(field_of(fields, "repl-stream-db")).value_or(-1);
+  const std::int64_t db = parse_integer(field_of(fields, "repl-stream-db")).value_or(-1);
   if (!position || db < 0 || db > std::numeric_limits<int>::max()) return std::nullopt;
   position->db = static_cast<int>(db);
   return position;
 }
 
-History::History(Propagator& propagator) : propagator_(propagator), id_(new_id()) {}
+ReplicationStream::ReplicationStream(Propagator& propagator) : propagator_(propagator), id_(new_id()) {}
 
-History::~History() { propagator_.sinks.remove(*this); }
+ReplicationStream::~ReplicationStream() { propagator_.sinks.remove(*this); }
 
-StreamPosition History::position() const { return {id_, offset(), std::max(db_, 0)}; }
+StreamPosition ReplicationStream::position() const { return {id_, offset(), std::max(db_, 0)}; }
 
-bool History::can_continue(std::string_view id, Offset offset) const {
+bool ReplicationStream::can_continue(std::string_view id, Offset offset) const {
   const bool is_ours = id == id_ || (parent_ && id == parent_->id && offset <= parent_->offset);
   return is_kept_ && is_ours && backlog_.holds(offset);
 }
 
-void History::set_leading(bool leads) {
-  leads_ = leads;
-  select_anew();
+void ReplicationStream::set_primary(bool leads) {
+  is_primary_ = leads;
+  force_select();
   set_kept(is_kept_);
 }
 
-void History::set_kept(bool kept) {
-  propagator_.sinks.set(*this, kept && leads_);
+void ReplicationStream::set_kept(bool kept) {
+  propagator_.sinks.set(*this, kept && is_primary_);
   is_kept_ = kept;
 }
 
-void History::keep() {
+void ReplicationStream::keep() {
   if (!is_kept_) adopt({new_id(), offset(), Propagator::any_db});
 }
 
-void History::forget() {
+void ReplicationStream::forget() {
   set_kept(false);
   // Past every replica's place, so that none takes itself to be up to date.
   backlog_.restart_at(offset() + 1);
-  disown();
+  change_id();
 }
 
-void History::adopt(const StreamPosition& position) {
+void ReplicationStream::adopt(const StreamPosition& position) {
   id_ = position.id;
   parent_.reset();
   backlog_.restart_at(position.offset);
   end_of_changes_ = position.offset;
   db_ = position.db;
-  select_anew();
+  force_select();
   set_kept(true);
 }
 
-void History::branch(std::string id) {
+void ReplicationStream::shift_id(std::string id) {
   parent_ = position();
   id_ = std::move(id);
 }
 
-void History::branch() { branch(new_id()); }
+void ReplicationStream::shift_id() { shift_id(new_id()); }
 
-void History::disown() {
+void ReplicationStream::change_id() {
   id_ = new_id();
   parent_.reset();
 }
 
-void History::select_anew() {
-  if (leads_) db_ = Propagator::any_db;
+void ReplicationStream::force_select() {
+  if (is_primary_) db_ = Propagator::any_db;
 }
 
-void History::feed(int db, std::string_view command) {
+void ReplicationStream::feed(int db, std::string_view command) {
   if (db != db_ && db != Propagator::any_db) [[unlikely]]
     select(db);
   append(command);
   end_of_changes_ = offset();
 }
 
-void History::select(int db) {
-  store::Digits room;
-  std::string command;
-  protocol::append_command(command, {"SELECT", room.print(db)});
-  append(command);
+void ReplicationStream::select(int db) {
+  append(protocol::encode_command({"SELECT", db}));
   db_ = db;
 }
 
-void History::add_ping() { append("*1\r\n$4\r\nping\r\n"); }
+void ReplicationStream::add_ping() { append(protocol::encode_command({"ping"})); }
 
-void History::add_request_for_acknowledgement() {
-  append("*3\r\n$8\r\nREPLCONF\r\n$6\r\nGETACK\r\n$1\r\n*\r\n");
+void ReplicationStream::add_request_for_acknowledgement() {
+  append(protocol::encode_command({"REPLCONF", "GETACK", "*"}));
 }
 
-void History::relay(std::string_view bytes, int db) {
+void ReplicationStream::relay(std::string_view bytes, int db) {
   append(bytes);
   end_of_changes_ = offset();
   db_ = db;
 }
 
-void History::append(std::string_view bytes) try {
+void ReplicationStream::append(std::string_view bytes) try {
   if (is_kept_) backlog_.append(bytes);
 } catch (const std::bad_alloc&) {
   note_gap();
 }
 
-void History::note_gap() {
+void ReplicationStream::note_gap() {
   forget();
   log::warning("A change could not be added to the replication backlog, so replication starts anew");
 }
 
-void History::describe(AuxFields& fields) const {
+void ReplicationStream::describe(AuxFields& fields) const {
   // Inside a transaction the data is ahead of the stream.
   if (!is_kept_ || propagator_.has_pending()) return;
   fields["repl-id"] = id_;
@@ -150,7 +147,7 @@ void History::describe(AuxFields& fields) const {
 }
 
 // Redis numbers bytes from 1.
-void History::report(InfoFields& fields) const {
+void ReplicationStream::report(InfoFields& fields) const {
   fields.set("master_replid", id_);
   fields.set("master_replid2", parent_ ? parent_->id : std::string(StreamPosition::id_length, '0'));
   fields.set("master_repl_offset", offset());

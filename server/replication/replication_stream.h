@@ -30,12 +30,12 @@ struct StreamPosition {
 
 // The stream of changes that has led to the data. A primary writes it, and a replica copies it byte for byte.
 // It is kept only from the first replica on, so that a lone server pays nothing.
-class History final : private PropagationSink {
+class ReplicationStream final : private PropagationSink {
  public:
-  explicit History(Propagator& propagator);
-  History(const History&) = delete;
-  History& operator=(const History&) = delete;
-  ~History();
+  explicit ReplicationStream(Propagator& propagator);
+  ReplicationStream(const ReplicationStream&) = delete;
+  ReplicationStream& operator=(const ReplicationStream&) = delete;
+  ~ReplicationStream();
 
   // While it is not, the position says nothing of the data.
   bool is_kept() const { return is_kept_; }
@@ -49,21 +49,21 @@ class History final : private PropagationSink {
   bool can_continue(std::string_view id, Offset offset) const;
 
   // Whether this server's own changes go into it.
-  void set_leading(bool leads);
-  bool is_leading() const { return leads_; }
+  void set_primary(bool leads);
+  bool is_primary() const { return is_primary_; }
   // Starts keeping it, unless it is kept already.
   void keep();
   void forget();
   // The data has been replaced by that of this position.
   void adopt(const StreamPosition& position);
   // It goes on under another id. Up to here, the old one stays good too.
-  void branch(std::string id);
-  void branch();
+  void shift_id(std::string id);
+  void shift_id();
   // It goes on under a new id, which no replica can continue from.
-  void disown();
+  void change_id();
 
   // For a primary: the next change starts with a SELECT.
-  void select_anew();
+  void force_select();
   void add_ping();
   void add_request_for_acknowledgement();
   // For a replica: bytes that have been applied, after which `db` is selected.
@@ -74,7 +74,7 @@ class History final : private PropagationSink {
   void report(InfoFields& fields) const;
 
  private:
-  Audience audience() const override { return Audience::replicas; }
+  PropagateTo targets() const override { return PropagateTo::replicas; }
   void feed(int db, std::string_view command) override;
   void note_gap() override;
   void select(int db);
@@ -86,7 +86,7 @@ class History final : private PropagationSink {
   Offset end_of_changes_ = 0;
   int db_ = Propagator::any_db;
   bool is_kept_ = false;
-  bool leads_ = true;
+  bool is_primary_ = true;
   std::string id_;
   // The stream that this one has branched off, and where.
   std::optional<StreamPosition> parent_;

@@ -11,12 +11,12 @@
 
 namespace aerie {
 
-ShutdownDelay::Outcome ShutdownDelay::request(FlagSet<ShutdownFlag> flags) {
+ShutdownDelay::Outcome ShutdownDelay::request(ShutdownFlag flags) {
   flags_ = flags;
-  if (!is_waiting_) goal_ = history_.offset();
+  if (!is_waiting_) goal_ = stream_.offset();
   // No turn ends while a script is busy.
-  const bool can_wait = !flags.has(ShutdownFlag::now) && parts_.settings.shutdown_timeout.count() > 0 &&
-                        !parts_.engine.gates.for_everyone().has(Gate::busy_script);
+  const bool can_wait = !has(flags, ShutdownFlag::now) && parts_.settings.shutdown_timeout.count() > 0 &&
+                        !parts_.engine.gates.is_on_for_everyone(Gate::busy_script);
   if (!can_wait || count_lagging() == 0) return stop();
   if (!std::exchange(is_waiting_, true)) {
     log::notice("Waiting for replicas before shutting down");
@@ -35,7 +35,7 @@ void ShutdownDelay::await(Call& call) {
 std::int64_t ShutdownDelay::count_lagging() const {
   return std::ranges::count_if(replicas_.all(), [this](const auto& entry) {
     const Replica& replica = entry.second;
-    const bool acknowledges = replica.introduction().uses_psync && !replica.introduction().is_copy_only;
+    const bool acknowledges = replica.details().uses_psync && !replica.details().is_rdb_only;
     return acknowledges && replica.state() != Replica::State::dropped && replica.applied() < goal_;
   });
 }

@@ -6,9 +6,13 @@
 
 #include "base/clock.h"
 #include "server/config/settings.h"
-#include "server/replication/parts.h"
+#include "server/engine/blocking.h"
+#include "server/engine/engine.h"
+#include "server/engine/pause.h"
+#include "server/engine/shutdown.h"
 #include "server/replication/replicas.h"
 #include "server/replication/replication_stream.h"
+#include "server/session/sessions.h"
 
 namespace aerie {
 
@@ -18,14 +22,24 @@ class Call;
 // passed.
 class ShutdownDelay {
  public:
+  struct Parts {
+    const Settings& settings;
+    Clock& clock;
+    Sessions& sessions;
+    Blocking& blocking;
+    Engine& engine;
+    Pause& pause;
+    Shutdown& shutdown;
+  };
+
   enum class Outcome : std::uint8_t { stopping, refused, waiting };
   static constexpr std::string_view refusal = "ERR Errors trying to SHUTDOWN. Check logs.";
 
-  ShutdownDelay(const ReplicationParts& parts, const History& history, Replicas& replicas)
-      : parts_(parts), history_(history), replicas_(replicas) {}
+  ShutdownDelay(const Parts& parts, const ReplicationStream& stream, Replicas& replicas)
+      : parts_(parts), stream_(stream), replicas_(replicas) {}
 
   // As Shutdown::request(), unless it must wait.
-  Outcome request(FlagSet<ShutdownFlag> flags);
+  Outcome request(ShutdownFlag flags);
   bool is_waiting() const { return is_waiting_; }
   // Blocks the call. It gets the refusal if the server goes on after all.
   void await(Call& call);
@@ -40,11 +54,11 @@ class ShutdownDelay {
   Outcome stop();
   void end_wait();
 
-  const ReplicationParts& parts_;
-  const History& history_;
+  Parts parts_;
+  const ReplicationStream& stream_;
   Replicas& replicas_;
   bool is_waiting_ = false;
-  FlagSet<ShutdownFlag> flags_;
+  ShutdownFlag flags_ = ShutdownFlag::none;
   Offset goal_ = 0;
   Clock::Steady deadline_;
   // The ids of the blocked sessions, each with its count of commands, which goes up when its wait ends.

@@ -43,7 +43,11 @@ void push_aggregate(lua_State* lua, protocol::ReplyReader& reader, const ReplyTo
   lua_newtable(lua);
   for (int i = 0; i < count; ++i) {
     push_next(lua, reader);
-    header.type == ReplyType::map ? push_next(lua, reader) : lua_pushboolean(lua, 1);
+    if (header.type == ReplyType::map) {
+      push_next(lua, reader);
+    } else {
+      lua_pushboolean(lua, 1);
+    }
     lua_rawset(lua, -3);
   }
   wrap_in_table(lua, header.type == ReplyType::map ? "map" : "set");
@@ -101,7 +105,11 @@ class ValueWriter {
  private:
   void boolean(bool truth) {
     if (resp3_booleans_) return reply_.boolean(truth);
-    truth ? reply_.integer(1) : reply_.null();
+    if (truth) {
+      reply_.integer(1);
+    } else {
+      reply_.null();
+    }
   }
 
   // Once a limit is met no more tables are opened, so one that holds itself twice also comes to an end.
@@ -163,11 +171,19 @@ class ValueWriter {
     if (!is_map && !has(self, "set", LUA_TTABLE)) return false;
     std::size_t count = 0;
     for (lua_pushnil(lua_); lua_next(lua_, self + 1) != 0; lua_pop(lua_, 1)) ++count;
-    is_map ? reply_.map(count) : reply_.set(count);
+    if (is_map) {
+      reply_.map(count);
+    } else {
+      reply_.set(count);
+    }
     for (lua_pushnil(lua_); lua_next(lua_, self + 1) != 0;) {
       lua_pushvalue(lua_, -2);
       value(depth);
-      is_map ? value(depth) : lua_pop(lua_, 1);
+      if (is_map) {
+        value(depth);
+      } else {
+        lua_pop(lua_, 1);
+      }
     }
     return true;
   }

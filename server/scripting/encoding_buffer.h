@@ -52,9 +52,4 @@ inline std::uint64_t read_integer(std::string_view bytes, bool big_endian) {
   return value;
 }
 
-inline std::int64_t extend_sign(std::uint64_t value, std::size_t size) {
-  const std::size_t unused_bits = size == 0 || size >= sizeof value ? 0 : 64 - 8 * size;
-  return static_cast<std::int64_t>(value << unused_bits) >> unused_bits;
-}
-
 }  // namespace aerie

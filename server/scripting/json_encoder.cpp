@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "base/hex.h"
 #include "server/scripting/encoding_buffer.h"
 #include "server/scripting/json_library.h"
 #include "server/scripting/read_only.h"
@@ -53,12 +54,11 @@ class JsonEncoder {
   void escape(char c) {
     constexpr std::string_view named = "\"\\/\b\f\n\r\t";
     constexpr std::string_view names = "\"\\/bfnrt";
-    constexpr std::string_view hex = "0123456789abcdef";
     out_.append('\\');
     if (const std::size_t at = named.find(c); at != std::string_view::npos) return out_.append(names[at]);
     out_.append("u00");
-    out_.append(hex[c >> 4]);
-    out_.append(hex[c & 15]);
+    // Short enough for no allocation.
+    out_.append(to_hex(c));
   }
 
   void number(double value) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "base/bytes.h"
 #include "server/scripting/encoding_buffer.h"
 
 namespace aerie {

@@ -1,10 +1,9 @@
 #include "server/scripting/redis_api.h"
 
-#include <openssl/sha.h>
-
 #include <array>
 #include <vector>
 
+#include "base/digest.h"
 #include "server/config/version.h"
 #include "server/process/log.h"
 #include "server/scripting/conversions.h"
@@ -216,15 +215,6 @@ void add_eval_only_api(lua_State* lua) {
 void raise_error_table(lua_State* lua, std::string_view message) {
   push_error_table(lua, message);
   raise_top(lua);
-}
-
-std::string sha1_hex(std::string_view text) {
-  std::array<unsigned char, SHA_DIGEST_LENGTH> digest;
-  SHA1(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string hex;
-  for (const unsigned char byte : digest) hex.append({digits[byte >> 4], digits[byte & 15]});
-  return hex;
 }
 
 }  // namespace aerie

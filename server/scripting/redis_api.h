@@ -36,6 +36,5 @@ void add_eval_only_api(lua_State* lua);
 [[noreturn]] void raise_error_table(lua_State* lua, std::string_view message);
 
 constexpr std::size_t sha1_hex_length = 40;
-std::string sha1_hex(std::string_view text);
 
 }  // namespace aerie

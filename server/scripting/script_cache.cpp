@@ -1,5 +1,6 @@
 #include "server/scripting/script_cache.h"
 
+#include "base/digest.h"
 #include "base/text.h"
 #include "server/command/errors.h"
 #include "server/scripting/interpreter.h"

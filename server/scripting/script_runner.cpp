@@ -4,6 +4,7 @@
 #include <exception>
 #include <new>
 
+#include "base/scope_guard.h"
 #include "server/acl/access.h"
 #include "server/command/command_table.h"
 #include "server/process/log.h"
@@ -53,6 +54,18 @@ std::string_view kill_command(ScriptKind kind) {
   return kind == ScriptKind::eval ? "SCRIPT KILL" : "FUNCTION KILL";
 }
 
+// Empty if a script may call it.
+std::string_view why_not_callable(const Command* command, Arguments words) {
+  if (!command) return "ERR Unknown Redis command called from script";
+  if (!command->accepts(words.size())) return "ERR Wrong number of args calling Redis command from script";
+  return command->is(CommandFlag::noscript) ? "ERR This Redis command is not allowed from script" : "";
+}
+
+Verdict keep_read_only(const Request& request) {
+  if (!request.command.is(CommandFlag::write | CommandFlag::may_replicate)) return {};
+  return Verdict::refuse("ERR Write commands are not allowed from read-only scripts.");
+}
+
 // A save would hold half of the script's changes.
 bool may_run_while_busy(const Request& request) {
   if (request.command.full_name != "shutdown") return request.command.is(CommandFlag::allow_busy);
@@ -65,6 +78,7 @@ bool may_run_while_busy(const Request& request) {
 ScriptRunner::ScriptRunner(const Parts& parts) : parts_(parts) {
   session_.output.set_limit(longest_command_reply);
   parts.engine.attach(session_);
+  parts.engine.gates.install(Gate::read_only_script, keep_read_only);
   parts.engine.gates.install(Gate::busy_script,
                              [this](const Request& request) { return keep_out_while_busy(request); });
 }
@@ -77,11 +91,7 @@ void ScriptRunner::run(Call& call, const Invocation& invocation) {
 
   Run run{call, invocation, parts_.clock.steady(), is_read_only_call || flags.no_writes};
   begin(run);
-  struct Finish {
-    ~Finish() { runner.finish(); }
-    ScriptRunner& runner;
-  } const at_the_end{*this};
-
+  const ScopeGuard at_the_end([this] { finish(); });
   Interpreter& interpreter = invocation.script.interpreter();
   if (!invoke(invocation)) {
     report_failure(run);
@@ -96,9 +106,9 @@ void ScriptRunner::begin(Run& run) {
   run_ = &run;
   session_.caller = &caller;
   session_.db = caller.db;
-  session_.user = caller.user;
   session_.no_touch = caller.no_touch;
-  session_.gates.set(Gate::acl, caller.gates.has(Gate::acl));
+  set_flag(session_.gates, Gate::acl, has(caller.gates, Gate::acl));
+  set_flag(session_.gates, Gate::read_only_script, run.is_read_only);
   session_.reply.set_resp3(false);
 }
 
@@ -110,11 +120,10 @@ void ScriptRunner::finish() noexcept {
     }
     held_back_.clear();
   }
-  parts_.propagator.set_audience(Audience::all);
+  parts_.propagator.set_targets(PropagateTo::all);
   session_.output.clear();
   if (!long_reply_.empty()) std::string().swap(long_reply_);
   session_.caller = nullptr;
-  session_.user = nullptr;
   run_ = nullptr;
 }
 
@@ -135,15 +144,13 @@ void ScriptRunner::report_failure(const Run& run) {
 std::string_view ScriptRunner::execute(Words words) try {
   session_.output.clear();
   const Command* command = parts_.engine.table().find(words);
-  const Verdict verdict = command ? judge({session_, *command, words})
-                                  : Verdict::refuse("ERR Unknown Redis command called from script");
-  if (verdict.passes()) {
-    run_->has_written |= command->is(CommandFlag::write);
+  if (const std::string_view error = why_not_callable(command, words); !error.empty()) {
+    parts_.engine.refuse(session_, command, error);
+  } else {
     // Or the Lua that led up to the command would count as its time.
     parts_.clock.tick();
-    parts_.engine.run({session_, *command, words});
-  } else {
-    parts_.engine.refuse(session_, command, verdict.error);
+    if (parts_.engine.run_inner({session_, *command, words}, path_of(*command)))
+      run_->has_written |= command->is(CommandFlag::write);
   }
   if (session_.output.overflowed()) return reply_too_long;
   const std::string_view front = session_.output.front();
@@ -154,33 +161,10 @@ std::string_view ScriptRunner::execute(Words words) try {
   return no_memory_left;
 }
 
-Verdict ScriptRunner::judge(const Request& request) const {
-  const Command& command = request.command;
-  if (!command.accepts(request.arguments.size()))
-    return Verdict::refuse("ERR Wrong number of args calling Redis command from script");
-  if (command.is(CommandFlag::noscript))
-    return Verdict::refuse("ERR This Redis command is not allowed from script");
-  const bool is_forbidden_write =
-      run_->is_read_only && command.is(CommandFlag::write | CommandFlag::may_replicate);
-  const Gates& gates = parts_.engine.gates;
-  if ((gates.for_everyone() | session_.gates).empty() && !is_forbidden_write) [[likely]]
-    return {};
-
-  if (!gates.ask(Gate::primary_down, request).passes())
-    return Verdict::refuse("ERR Can not execute the command on a stale replica");
-  if (Verdict verdict = gates.ask(Gate::acl, request); !verdict.passes()) return verdict;
-  if (is_forbidden_write)
-    return Verdict::refuse("ERR Write commands are not allowed from read-only scripts.");
-  // Once it has written, stopping it would leave half of its changes.
-  return command.is(CommandFlag::write) && !run_->has_written ? judge_first_write(request) : Verdict{};
-}
-
-Verdict ScriptRunner::judge_first_write(const Request& request) const {
-  const Gates& gates = parts_.engine.gates;
-  for (const Gate gate : {Gate::read_only_replica, Gate::disk_error, Gate::too_few_replicas}) {
-    if (Verdict verdict = gates.ask(gate, request); !verdict.passes()) return verdict;
-  }
-  return run_->invocation.script.flags().allow_oom ? Verdict{} : gates.ask(Gate::memory, request);
+Path ScriptRunner::path_of(const Command& command) const {
+  if (!command.is(CommandFlag::write) || run_->has_written) return Path::script;
+  return run_->invocation.script.flags().allow_oom ? Path::first_write_of_allow_oom_script
+                                                   : Path::first_write_of_script;
 }
 
 ScriptHost::Permission ScriptRunner::permission(Words words) {
@@ -191,8 +175,8 @@ ScriptHost::Permission ScriptRunner::permission(Words words) {
 }
 
 void ScriptRunner::set_propagation(bool to_aof, bool to_replicas) {
-  parts_.propagator.set_audience((to_aof ? Audience::aof : Audience::none) |
-                                 (to_replicas ? Audience::replicas : Audience::none));
+  parts_.propagator.set_targets((to_aof ? PropagateTo::aof : PropagateTo::none) |
+                                (to_replicas ? PropagateTo::replicas : PropagateTo::none));
 }
 
 std::chrono::milliseconds ScriptRunner::elapsed() const {
@@ -228,7 +212,7 @@ void ScriptRunner::serve_others() try {
 }
 
 Verdict ScriptRunner::keep_out_while_busy(const Request& request) {
-  if (!request.session.is_obeyed())
+  if (!request.session.is_from_primary_or_aof())
     return may_run_while_busy(request) ? Verdict{} : Verdict::refuse(busy_error());
   held_back_.push_back(request.session.id);
   return {Verdict::Kind::wait};
@@ -242,7 +226,7 @@ std::string_view ScriptRunner::busy_error() const {
 
 void ScriptRunner::kill(ScriptKind kind) {
   if (!run_) fail("NOTBUSY No scripts in execution right now.");
-  if (session_.is_obeyed()) {
+  if (session_.is_from_primary_or_aof()) {
     fail(
         "UNKILLABLE The busy script was sent by a master instance in the context of replication and cannot "
         "be killed.");

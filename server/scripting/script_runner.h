@@ -74,8 +74,7 @@ class ScriptRunner final : public ScriptHost {
   void begin(Run& run);
   void finish() noexcept;
   void report_failure(const Run& run);
-  Verdict judge(const Request& request) const;
-  Verdict judge_first_write(const Request& request) const;
+  Path path_of(const Command& command) const;
   Verdict keep_out_while_busy(const Request& request);
   void serve_others();
 

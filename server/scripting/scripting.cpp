@@ -8,7 +8,6 @@ Scripting::Scripting(const ScriptRunner::Parts& parts, Info& info)
     : runner(parts),
       scripts_(std::make_unique<ScriptCache>(runner, evicted_scripts_)),
       functions_(std::make_unique<FunctionRegistry>(runner)) {
-  parts.engine.intents.flags_of_script = [this](const Request& request) { return flags_of(request); };
   info.add(InfoSection::memory, [this](InfoFields& fields) { report_memory(fields); });
   info.add(InfoSection::stats,
            [this](InfoFields& fields) { fields.set("evicted_scripts", evicted_scripts_); });
@@ -42,7 +41,6 @@ CommandFlag Scripting::flags_of(const Request& request) const {
 
 // Nothing if the request runs no script, as when it is about to fail.
 std::optional<ScriptFlags> Scripting::flags_of_called_script(const Request& request) const {
-  if (request.command.parent) return std::nullopt;
   const std::string_view command = request.command.name;
   const std::string_view subject = request.arguments[1];
   if (command == "eval" || command == "eval_ro") {

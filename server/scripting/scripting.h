@@ -10,6 +10,9 @@
 #include "server/scripting/script_cache.h"
 #include "server/scripting/script_runner.h"
 
+// Scripting has a ScriptCache for EVAL and a FunctionRegistry for FCALL, each with an Interpreter: a
+// sandboxed Lua with the libraries of this folder. ScriptRunner runs one Callable at a time, and takes its
+// redis.call()s to the engine. conversions.h turns replies into Lua's values and back.
 namespace aerie {
 
 // The scripts, the functions, and what runs them. A flush replaces the whole interpreter, so a reference from
@@ -24,12 +27,15 @@ class Scripting {
   void flush_scripts();
   void flush_functions();
 
+  // For a request that runs a script. A function, or a script with a #!lua line, has `write`, `denyoom` and
+  // `stale` as its own flags say.
+  CommandFlag flags_of(const Request& request) const;
+
   ScriptRunner runner;
   Flushed<ScriptCache> flushed_scripts;
   Flushed<FunctionRegistry> flushed_functions;
 
  private:
-  CommandFlag flags_of(const Request& request) const;
   std::optional<ScriptFlags> flags_of_called_script(const Request& request) const;
   void report_memory(InfoFields& fields) const;
 

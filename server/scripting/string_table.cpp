@@ -33,7 +33,7 @@ namespace {
 constexpr std::size_t max_short_length = 31;
 constexpr int max_bucket_count = 1 << 30;
 
-const std::uint64_t fast_hash_seed = store::random_seed();
+const std::uint64_t fast_hash_seed = random_seed();
 
 // Lua 5.1's shift-add-xor hash, over every byte, from the last to the first.
 std::uint32_t redis_hash(std::string_view text) {

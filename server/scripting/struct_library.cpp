@@ -6,6 +6,7 @@
 #include <cmath>
 #include <optional>
 
+#include "base/bytes.h"
 #include "server/scripting/encoding_buffer.h"
 
 namespace aerie {
@@ -106,7 +107,8 @@ std::uint64_t bits_of(const Field& field, double number) {
 
 double number_of(const Field& field, std::uint64_t bits) {
   if (field.kind == Kind::unsigned_integer) return static_cast<double>(bits);
-  if (field.kind == Kind::signed_integer) return static_cast<double>(extend_sign(bits, field.size));
+  if (field.kind == Kind::signed_integer)
+    return static_cast<double>(extend_sign(bits, std::clamp<std::size_t>(field.size, 1, sizeof bits)));
   return field.size == sizeof(double) ? std::bit_cast<double>(bits)
                                       : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
 }

@@ -5,13 +5,10 @@
 #include <string_view>
 #include <type_traits>
 
-#include "server/acl/access.h"
-#include "server/engine/pause.h"
-#include "server/monitoring/memory_meter.h"
-
 namespace aerie {
+namespace {
 
-std::string ClientDescriber::flags(const Session& session, const LinkDetails& link) const {
+std::string flags(const Session& session, const LinkDetails& link) {
   std::string letters;
   const auto add = [&](char letter, bool is_set) { letters.append(is_set, letter); };
   add('O', session.is_monitor);
@@ -19,11 +16,11 @@ std::string ClientDescriber::flags(const Session& session, const LinkDetails& li
   add('M', session.origin == Session::Origin::primary);
   add('P', session.is_subscribed());
   add('x', session.in_transaction());
-  add('b', session.is_blocked || pause_.holds(session));
-  add('t', session.is_tracking);
-  add('R', session.tracking_redirect_is_broken);
-  add('B', session.tracks_by_broadcast);
-  add('d', session.watched_key_changed);
+  add('b', session.is_blocked || session.is_paused);
+  add('t', session.tracking->is_on);
+  add('R', session.tracking->redirect_is_broken);
+  add('B', session.tracking->by_broadcast);
+  add('d', session.watch->has_changed);
   add('c', session.ending == Session::Ending::after_reply);
   add('A', session.ending == Session::Ending::now);
   add('U', link.is_unix_socket);
@@ -33,7 +30,9 @@ std::string ClientDescriber::flags(const Session& session, const LinkDetails& li
   return letters;
 }
 
-std::string ClientDescriber::describe(const Session& session) const {
+}  // namespace
+
+std::string describe_client(const Session& session, const Clock& clock) {
   std::string line;
   const auto add = [&]<class Value>(std::string_view name, const Value& value) {
     line.append(line.empty() ? "" : " ").append(name).append("=");
@@ -44,11 +43,11 @@ std::string ClientDescriber::describe(const Session& session) const {
     }
   };
   const auto seconds_since = [&](Clock::Steady time) {
-    return (clock_.steady() - time) / std::chrono::seconds(1);
+    return (clock.steady() - time) / std::chrono::seconds(1);
   };
-  const LinkDetails link = link_of(session);
+  const LinkDetails link = session.link_details();
   const std::size_t output = session.output.memory();
-  add("id", session.id);
+  add("id", session.id.get());
   add("addr", link.address);
   add("laddr", link.local_address);
   add("fd", link.descriptor);
@@ -57,33 +56,33 @@ std::string ClientDescriber::describe(const Session& session) const {
   add("idle", seconds_since(session.last_active));
   add("flags", flags(session, link));
   add("db", session.db);
-  add("sub", session.channels);
-  add("psub", session.patterns);
-  add("ssub", session.shard_channels);
-  add("multi", session.in_transaction() ? std::int64_t{session.queued_commands} : -1);
-  add("watch", session.watched_keys);
+  add("sub", session.subscriptions->channels);
+  add("psub", session.subscriptions->patterns);
+  add("ssub", session.subscriptions->shard_channels);
+  add("multi", session.in_transaction() ? std::int64_t{session.transaction->length} : -1);
+  add("watch", session.watch->keys);
   add("qbuf", link.input_size);
   add("qbuf-free", link.input_capacity - link.input_size);
   // Arguments are views of the input, and all replies are in one list of blocks.
   add("argv-mem", 0);
-  add("multi-mem", session.queued_bytes);
+  add("multi-mem", session.transaction->memory);
   for (const std::string_view name : {"rbs", "rbp", "obl"}) add(name, 0);
   add("oll", (output + protocol::OutputBuffer::block_size - 1) / protocol::OutputBuffer::block_size);
   add("omem", output);
   add("omem-shared", 0);
   add("omem-unshared", output);
-  add("tot-mem", memory_of(session));
+  add("tot-mem", session.memory());
   add("events", link.waits_to_write ? "rw" : "r");
   add("cmd", session.last_command ? session.last_command->full_name : "NULL");
-  add("user", access_.user_of(session));
-  add("redir", session.is_tracking ? static_cast<std::int64_t>(session.tracking_redirect) : -1);
+  add("user", session.login->user_name);
+  add("redir", session.tracking->is_on ? static_cast<std::int64_t>(session.tracking->redirect) : -1);
   add("resp", session.reply.resp3() ? 3 : 2);
   add("lib-name", session.library_name);
   add("lib-ver", session.library_version);
   add("io-thread", 0);
   add("tot-net-in", link.bytes_read);
   add("tot-net-out", link.bytes_written);
-  add("tot-cmds", session.commands_processed);
+  add("tot-cmds", session.commands_processed.get());
   return line;
 }
 

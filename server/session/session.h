@@ -4,16 +4,31 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/clock.h"
+#include "base/owned_by.h"
 #include "protocol/output_buffer.h"
 #include "protocol/reply_writer.h"
-#include "server/engine/gates.h"
+#include "server/command/command.h"
+#include "server/session/gate.h"
 
 namespace aerie {
 
 using protocol::ReplyWriter;
+class Access;
+class Blocking;
+class Engine;
+class Monitors;
+class OutputSource;
+class Pause;
+class PubSub;
+class ScriptRunner;
+class Sessions;
+class Tracking;
+class Transactions;
 class User;
+class WatchedKeys;
 
 // What CLIENT LIST shows of a connection.
 struct LinkDetails {
@@ -42,6 +57,9 @@ class Link {
   virtual bool is_connected() const = 0;
   // The limit on its output may have changed. A lower one waits for the end of the batch.
   virtual void raise_output_limit() {}
+  // From now on the client is sent this, which lasts until the session finishes, and no reply. Only a link
+  // with a socket of its own can be a replica's.
+  virtual void send_from(OutputSource& /*source*/) {}
   virtual LinkDetails details() const = 0;
   virtual std::size_t input_memory() const { return details().input_capacity; }
 
@@ -49,35 +67,82 @@ class Link {
   ~Link() = default;
 };
 
-// All that commands know of whoever sends them: a client, a script, a primary or a file being replayed.
-// Subsystems keep their own state for a session, and drop it when Sessions says so.
+struct LoginState {
+  // Null: it may do anything.
+  User* user = nullptr;
+  std::string user_name = "(superuser)";
+  // Or it has connected while no password was needed.
+  bool has_logged_in = false;
+};
+
+struct SubscriptionState {
+  std::uint32_t channels = 0;
+  std::uint32_t patterns = 0;
+  std::uint32_t shard_channels = 0;
+  std::size_t memory = 0;
+};
+
+struct TransactionState {
+  std::vector<QueuedCommand> queue;
+  // These two stay as they are while EXEC runs the queue.
+  std::uint32_t length = 0;
+  std::size_t memory = 0;
+  bool is_executing = false;
+};
+
+struct WatchState {
+  std::uint32_t keys = 0;
+  std::size_t memory = 0;
+  bool has_changed = false;
+};
+
+struct TrackingState {
+  bool is_on = false;
+  bool by_broadcast = false;
+  bool redirect_is_broken = false;
+  std::uint64_t redirect = 0;
+  std::size_t memory = 0;
+};
+
+// All that commands know of whoever sends them: a client, a script, a primary or a file being replayed. This
+// is Redis's `client` without the socket, which is behind its Link. Sessions lists those of the clients.
+//
+// A subsystem's share of it can be read by all, and changed only by that subsystem, which drops it when
+// Sessions says so.
 class Session {
  public:
   enum class Origin : std::uint8_t {
     client,
     script,
-    primary,  // This one and the next are obeyed: no key counts as expired for them.
+    primary,
     replay,
   };
   enum class Replies : std::uint8_t { on, off, skip_next, skipping };
   enum class Ending : std::uint8_t { no, after_reply, now };
 
-  explicit Session(Origin from = Origin::client, Link* way = nullptr) : origin(from), link(way) {}
+  explicit Session(Origin from, Link* connection = nullptr) : origin(from), link(connection) {}
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
   // The session on whose behalf this one acts.
   Session& principal() { return caller ? *caller : *this; }
   const Session& principal() const { return caller ? *caller : *this; }
-  bool is_obeyed() const { return principal().origin >= Origin::primary; }
-  bool is_authenticated() const { return !gates.has(Gate::authentication); }
-  bool in_transaction() const { return gates.has(Gate::transaction); }
-  bool is_subscribed() const { return channels + patterns + shard_channels > 0; }
+  // Such a command has already happened. No gate refuses it, and no key counts as expired for it.
+  bool is_from_primary_or_aof() const { return principal().origin >= Origin::primary; }
+  bool is_authenticated() const { return !has(gates, Gate::authentication); }
+  bool in_transaction() const { return has(gates, Gate::transaction); }
+  bool is_subscribed() const {
+    return subscriptions->channels + subscriptions->patterns + subscriptions->shard_channels > 0;
+  }
   bool takes_requests() const { return !is_blocked && ending == Ending::no; }
   std::size_t owned_memory() const {
-    return output.memory() + queued_bytes + subscription_bytes + name.size() + library_name.size() +
-           library_version.size();
+    return output.memory() + transaction->memory + subscriptions->memory + watch->memory + tracking->memory +
+           name.size() + library_name.size() + library_version.size();
   }
+  // With what its connection holds.
+  std::size_t memory() const { return sizeof *this + owned_memory() + (link ? link->input_memory() : 0); }
+  // Empty for a session that has no connection.
+  LinkDetails link_details() const { return link ? link->details() : LinkDetails{}; }
 
   // Sends what is no reply to a request, by write(ReplyWriter&). It never lands inside a reply, and
   // CLIENT REPLY OFF does not hold it back.
@@ -99,56 +164,52 @@ class Session {
     if (when > ending) ending = when;
     if (link) link->end();
   }
+  // For its link, which sees to the rest itself.
+  void stop_taking_requests() { ending = Ending::now; }
 
   protocol::OutputBuffer output;
   ReplyWriter reply{output};
-  // The gates that are on for this session alone.
-  GateSet gates;
+  const Origin origin;
+  Link* const link;
+  // Those that are on for this session alone. Each gate's keeper switches its own.
+  Gate gates = Gate::none;
+
+  // What the client chooses.
   int db = 0;
-  Origin origin;
   Replies replies = Replies::on;
-  Ending ending = Ending::no;
-  bool is_running = false;
-  bool is_blocked = false;
-  // While EXEC runs its queue.
-  bool is_executing_transaction = false;
-  // Or it has connected while no password was needed.
-  bool has_logged_in = false;
   bool no_touch = false;
   bool no_evict = false;
-  bool is_monitor = false;
-  bool is_replica = false;
-  const Command* last_command = nullptr;
-  std::uint64_t commands_processed = 0;
 
-  Link* link;
+  OwnedBy<Session, Ending> ending;
+  OwnedBy<Engine, bool> is_running;
+  OwnedBy<Blocking, bool> is_blocked;
+  OwnedBy<Pause, bool> is_paused;
+  OwnedBy<Monitors, bool> is_monitor;
+  OwnedBy<Sessions, bool> is_replica;
+  OwnedBy<Engine, const Command*> last_command;
+  OwnedBy<Engine, std::uint64_t> commands_processed;
   // For a script's session, the one that called the script.
-  Session* caller = nullptr;
-  // Null: it may do anything.
-  User* user = nullptr;
+  OwnedBy<ScriptRunner, Session*> caller;
   // From 1, for sessions in Sessions.
-  std::uint64_t id = 0;
-  std::size_t noted_memory = 0;
-  std::size_t noted_borrowed_memory = 0;
-  Clock::Steady created;
+  OwnedBy<Sessions, std::uint64_t> id;
+  OwnedBy<Sessions, Clock::Steady> created;
+  OwnedBy<Sessions, std::size_t> noted_memory;
+  OwnedBy<Sessions, std::size_t> noted_borrowed_memory;
+  // Kept by its link.
   Clock::Steady last_active;
+
+  OwnedBy<Transactions, TransactionState> transaction;
+  // A command has been refused since MULTI, so EXEC will be.
+  bool transaction_is_spoiled = false;
+  OwnedBy<WatchedKeys, WatchState> watch;
+  OwnedBy<PubSub, SubscriptionState> subscriptions;
+  OwnedBy<Tracking, TrackingState> tracking;
+  OwnedBy<Access, LoginState> login;
+
+  // What the client calls itself.
   std::string name;
   std::string library_name;
   std::string library_version;
-
-  // Kept by their subsystems, for CLIENT LIST and the limits.
-  std::uint32_t channels = 0;
-  std::uint32_t patterns = 0;
-  std::uint32_t shard_channels = 0;
-  std::size_t subscription_bytes = 0;
-  std::uint32_t watched_keys = 0;
-  std::uint32_t queued_commands = 0;
-  std::size_t queued_bytes = 0;
-  bool watched_key_changed = false;
-  bool is_tracking = false;
-  bool tracks_by_broadcast = false;
-  bool tracking_redirect_is_broken = false;
-  std::uint64_t tracking_redirect = 0;
 
  private:
   friend class Engine;

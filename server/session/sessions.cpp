@@ -4,8 +4,9 @@ namespace aerie {
 
 void Sessions::add(Session& session) {
   session.id = ++last_id_;
-  session.created = session.last_active = clock_.steady();
-  by_id_.emplace(session.id, &session);
+  session.last_active = clock_.steady();
+  session.created = clock_.steady();
+  by_id_.emplace(session.id.get(), &session);
   observers.tell([&](SessionObserver& observer) { observer.on_start(session); });
 }
 

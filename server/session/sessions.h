@@ -45,9 +45,9 @@ class Sessions {
   std::span<Session* const> replicas() const { return replicas_; }
   // Links report what they and their sessions hold, so that INFO need not visit thousands of them.
   void note_memory(Session& session, std::size_t bytes) {
-    memory_ += bytes - std::exchange(session.noted_memory, bytes);
+    memory_ += bytes - std::exchange(session.noted_memory.edit(), bytes);
     const std::size_t borrowed = std::min(bytes, session.output.borrowed());
-    borrowed_memory_ += borrowed - std::exchange(session.noted_borrowed_memory, borrowed);
+    borrowed_memory_ += borrowed - std::exchange(session.noted_borrowed_memory.edit(), borrowed);
   }
   std::size_t memory() const { return memory_; }
   // The part of that which replies only refer to.

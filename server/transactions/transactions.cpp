@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "base/scope_guard.h"
 #include "server/acl/access.h"
 #include "server/process/log.h"
 
@@ -23,8 +24,8 @@ Verdict keep_out_of_transaction(const Request& request, const Settings& settings
 }
 
 void set_gates(Session& session, bool on) {
-  session.gates.set(Gate::transaction, on);
-  session.gates.set(Gate::not_in_transaction, on);
+  set_flag(session.gates, Gate::transaction, on);
+  set_flag(session.gates, Gate::not_in_transaction, on);
 }
 
 }  // namespace
@@ -41,36 +42,24 @@ Transactions::Transactions(Engine& engine, Dataset& dataset, Sessions& sessions,
     return keep_out_of_transaction(request, settings_);
   });
   engine.gates.install(Gate::transaction, [this](const Request& request) { return take(request); });
-  engine.on_refusal = [this](Session& session, const Command* command, std::string_view error) {
-    return on_refusal(session, command, error);
-  };
-  engine.intents.queue_of = [this](const Session& session) {
-    return session.in_transaction() ? queues_.at(&session).commands : std::span<const QueuedCommand>();
-  };
 }
 
 Transactions::~Transactions() { sessions_.observers.remove(*this); }
 
-void Transactions::begin(Session& session) {
-  queues_[&session] = {};
-  set_gates(session, true);
-}
+void Transactions::begin(Session& session) { set_gates(session, true); }
 
 void Transactions::discard(Session& session) noexcept {
   watched_keys.unwatch(session);
-  queues_.erase(&session);
   set_gates(session, false);
-  session.is_executing_transaction = false;
-  session.queued_commands = 0;
-  session.queued_bytes = 0;
+  session.transaction.edit() = {};
+  session.transaction_is_spoiled = false;
 }
 
 Verdict Transactions::take(const Request& request) {
   if (runs_at_once(request.command)) return {};
-  Queue& queue = queues_.at(&request.session);
   try {
     // What will never run is not kept.
-    if (!queue.is_spoiled && !request.session.watched_key_changed) enqueue(request, queue);
+    if (!request.session.transaction_is_spoiled && !request.session.watch->has_changed) enqueue(request);
   } catch (const std::bad_alloc&) {
     return Verdict::refuse(errors::out_of_memory);
   }
@@ -78,54 +67,53 @@ Verdict Transactions::take(const Request& request) {
   return {Verdict::Kind::taken};
 }
 
-void Transactions::enqueue(const Request& request, Queue& queue) {
+void Transactions::enqueue(const Request& request) {
   Session& session = request.session;
-  queue.commands.push_back({&request.command, OwnedArguments(request.arguments)});
-  ++session.queued_commands;
-  session.queued_bytes += sizeof(QueuedCommand) + queue.commands.back().arguments.memory();
-  if (session.queued_bytes <= settings_.client_query_buffer_limit || session.is_obeyed()) return;
+  TransactionState& transaction = session.transaction.edit();
+  transaction.queue.push_back({&request.command, OwnedArguments(request.arguments)});
+  ++transaction.length;
+  transaction.memory += sizeof(QueuedCommand) + transaction.queue.back().arguments.memory();
+  if (session.transaction->memory <= settings_.client_query_buffer_limit || session.is_from_primary_or_aof())
+    return;
   log::warning("Closing client {}, whose transaction has passed client-query-buffer-limit", session.id);
   ++counters_.client_query_buffer_limit_disconnections;
-  queue = {.is_spoiled = true};
+  transaction.queue.clear();
+  session.transaction_is_spoiled = true;
   session.end(Session::Ending::now);
 }
 
-bool Transactions::on_refusal(Session& session, const Command* command, std::string_view error) {
-  if (session.origin == Session::Origin::script || session.is_executing_transaction) return false;
-  if (command && is_exec(*command)) {
-    constexpr std::string_view usual_code = "ERR ";
-    if (error.starts_with(usual_code)) error.remove_prefix(usual_code.size());
-    session.reply.error(std::string("EXECABORT Transaction discarded because of: ").append(error));
-    discard(session);
-    return true;
+CommandFlag Transactions::flags_of_exec(const Request& exec) {
+  using enum CommandFlag;
+  CommandFlag flags = exec.command.flags;
+  for (const QueuedCommand& queued : exec.session.transaction->queue) {
+    const CommandFlag own = Request{exec.session, *queued.command, queued.arguments.view()}.flags();
+    for (const CommandFlag flag : {write, denyoom, may_replicate, no_async_loading}) {
+      if (has(own, flag)) flags |= flag;
+    }
+    flags = without(flags, without(loading | stale, own));
   }
-  if (session.in_transaction()) queues_.at(&session).is_spoiled = true;
-  return false;
+  return flags;
+}
+
+void Transactions::abort(Session& session, std::string_view error) {
+  constexpr std::string_view usual_code = "ERR ";
+  if (error.starts_with(usual_code)) error.remove_prefix(usual_code.size());
+  session.reply.error(std::string("EXECABORT Transaction discarded because of: ").append(error));
+  discard(session);
 }
 
 void Transactions::execute(Session& session) {
-  struct Discard {
-    ~Discard() { transactions.discard(session); }
-    Transactions& transactions;
-    Session& session;
-  } const at_the_end{*this, session};
-
-  const Queue queue = std::move(queues_.at(&session));
-  if (queue.is_spoiled)
+  const ScopeGuard at_the_end([&] { discard(session); });
+  const std::vector<QueuedCommand> queue = std::move(session.transaction.edit().queue);
+  if (session.transaction_is_spoiled)
     return session.reply.error("EXECABORT Transaction discarded because of previous errors.");
   if (watched_keys.has_changed_for(session)) return session.reply.null_array();
 
   watched_keys.unwatch(session);
-  session.is_executing_transaction = true;
-  session.reply.array(queue.commands.size());
-  for (const QueuedCommand& queued : queue.commands)
-    run_queued({session, *queued.command, queued.arguments.view()});
-}
-
-// The user's rights may have changed since the command was queued.
-void Transactions::run_queued(const Request& request) {
-  const Verdict verdict = engine_.gates.ask(Gate::acl, request);
-  verdict.passes() ? engine_.run(request) : engine_.refuse(request.session, &request.command, verdict.error);
+  session.transaction.edit().is_executing = true;
+  session.reply.array(queue.size());
+  for (const QueuedCommand& queued : queue)
+    engine_.run_inner({session, *queued.command, queued.arguments.view()}, Path::exec);
 }
 
 }  // namespace aerie

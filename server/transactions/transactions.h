@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "server/engine/engine.h"
@@ -11,7 +10,8 @@
 
 namespace aerie {
 
-// The queues of sessions that are between MULTI and EXEC.
+// MULTI and EXEC. A gate takes the commands between them into the session's queue, and WatchedKeys says
+// whether EXEC may run it.
 class Transactions final : private SessionObserver {
  public:
   Transactions(Engine& engine, Dataset& dataset, Sessions& sessions, Counters& counters,
@@ -23,6 +23,11 @@ class Transactions final : private SessionObserver {
   void begin(Session& session);
   // Runs the queue of a session that is in a transaction, or says why not. It replies, and then discards.
   void execute(Session& session);
+  // For an EXEC that has been refused: replies with the cause, and discards.
+  void abort(Session& session, std::string_view error);
+  // EXEC has `write`, `denyoom`, `may_replicate` and `no_async_loading` if any queued command has, and
+  // `loading` and `stale` only if all have.
+  static CommandFlag flags_of_exec(const Request& exec);
   // Ends any transaction and any watching. Whoever feeds a session that is not in Sessions calls it at the
   // end.
   void discard(Session& session) noexcept;
@@ -30,23 +35,14 @@ class Transactions final : private SessionObserver {
   WatchedKeys watched_keys;
 
  private:
-  struct Queue {
-    std::vector<QueuedCommand> commands;
-    // A command was refused, so EXEC will be.
-    bool is_spoiled = false;
-  };
-
   void on_finish(Session& session) override { discard(session); }
   Verdict take(const Request& request);
-  void enqueue(const Request& request, Queue& queue);
-  bool on_refusal(Session& session, const Command* command, std::string_view error);
-  void run_queued(const Request& request);
+  void enqueue(const Request& request);
 
   Engine& engine_;
   Sessions& sessions_;
   Counters& counters_;
   const Settings& settings_;
-  std::unordered_map<const Session*, Queue> queues_;
 };
 
 }  // namespace aerie

@@ -12,26 +12,26 @@ std::size_t memory_for(std::string_view key) { return key.size() + 192; }
 
 void WatchedKeys::watch(Session& session, std::string_view key) {
   // If memory runs out below, EXEC must not go ahead with the key unwatched.
-  if (std::exchange(session.watched_key_changed, true)) return;
+  if (std::exchange(session.watch.edit().has_changed, true)) return;
   dataset_.observers.add(*this);
   auto& own = by_session_[&session];
-  const auto place = by_key_.try_emplace(Place(session.db, key)).first;
+  const auto place = by_key_.try_emplace(DbKey(session.db, key)).first;
   if (!place->second.contains(&session)) {
     own.push_back(place);
-    ++session.watched_keys;
-    session.subscription_bytes += memory_for(key);
+    ++session.watch.edit().keys;
+    session.watch.edit().memory += memory_for(key);
     place->second.emplace(&session, presence(session.db, key) == Presence::expired);
   }
-  session.watched_key_changed = false;
+  session.watch.edit().has_changed = false;
 }
 
 void WatchedKeys::unwatch(Session& session) noexcept {
-  session.watched_key_changed = false;
-  session.watched_keys = 0;
+  session.watch.edit().has_changed = false;
+  session.watch.edit().keys = 0;
   const auto own = by_session_.find(&session);
   if (own == by_session_.end()) return;
   for (const auto place : own->second) {
-    session.subscription_bytes -= memory_for(place->first.second);
+    session.watch.edit().memory -= memory_for(place->first.second);
     place->second.erase(&session);
     if (place->second.empty()) by_key_.erase(place);
   }
@@ -40,7 +40,7 @@ void WatchedKeys::unwatch(Session& session) noexcept {
 }
 
 bool WatchedKeys::has_changed_for(Session& session) const {
-  if (session.watched_key_changed || session.watched_keys == 0) return session.watched_key_changed;
+  if (session.watch->has_changed || session.watch->keys == 0) return session.watch->has_changed;
   return std::ranges::any_of(by_session_.at(&session), [&](Keys::iterator place) {
     const auto& [db, key] = place->first;
     return !place->second.at(&session) && presence(db, key) == Presence::expired;
@@ -48,8 +48,8 @@ bool WatchedKeys::has_changed_for(Session& session) const {
 }
 
 void WatchedKeys::on_change(const Change& change) {
-  if (!changes_content(change.event)) return;
-  const auto place = by_key_.find(PlaceOrder::View(change.db, change.key));
+  if (change.event.is(EventTrait::keeps_content)) return;
+  const auto place = by_key_.find(DbKeyOrder::View(change.db, change.key));
   if (place == by_key_.end()) return;
   const bool is_gone = presence(change.db, change.key) == Presence::missing;
   std::vector<Session*> hit;
@@ -61,7 +61,7 @@ void WatchedKeys::on_change(const Change& change) {
 
 void WatchedKeys::before_flush(std::optional<int> db) {
   std::vector<Session*> hit;
-  for (auto& [place, watchers] : places_in(by_key_, db))
+  for (auto& [place, watchers] : keys_in_db(by_key_, db))
     note_replacement(watchers, presence(place.first, place.second), Presence::missing, hit);
   tell_of_change(hit);
 }
@@ -70,16 +70,16 @@ void WatchedKeys::before_swap(int a, int b) {
   if (a == b) return;
   std::vector<Session*> hit;
   for (const auto& [db, other] : {std::pair(a, b), std::pair(b, a)}) {
-    for (auto& [place, watchers] : places_in(by_key_, db))
+    for (auto& [place, watchers] : keys_in_db(by_key_, db))
       note_replacement(watchers, presence(db, place.second), presence(other, place.second), hit);
   }
   tell_of_change(hit);
 }
 
 WatchedKeys::Presence WatchedKeys::presence(int db, std::string_view key) const {
-  const store::Slot slot(dataset_.keyspace[db], key);
-  if (!slot.exists()) return Presence::missing;
-  return slot.entry().expired_by(dataset_.now()) ? Presence::expired : Presence::live;
+  const store::Entry* entry = dataset_.database(db).find(key);
+  if (!entry) return Presence::missing;
+  return entry->expired_by(dataset_.now()) ? Presence::expired : Presence::live;
 }
 
 // Nothing has changed for a watcher that saw no key, and still would see none.
@@ -95,7 +95,7 @@ void WatchedKeys::note_replacement(Watchers& watchers, Presence before, Presence
 void WatchedKeys::tell_of_change(const std::vector<Session*>& sessions) {
   for (Session* session : sessions) {
     unwatch(*session);
-    session->watched_key_changed = true;
+    session->watch.edit().has_changed = true;
   }
 }
 

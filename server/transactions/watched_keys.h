@@ -38,7 +38,7 @@ class WatchedKeys final : private ChangeObserver {
   enum class Presence { missing, expired, live };
   // For each, whether the key had already expired when it began to watch. Its removal is then no change.
   using Watchers = std::map<Session*, bool>;
-  using Keys = std::map<Place, Watchers, PlaceOrder>;
+  using Keys = std::map<DbKey, Watchers, DbKeyOrder>;
 
   void on_change(const Change& change) override;
   void before_flush(std::optional<int> db) override;

@@ -10,7 +10,7 @@
 namespace aerie {
 namespace {
 
-constexpr std::size_t least_worth_gathering = 2 * mebibyte;
+constexpr std::size_t min_worth_gathering = 2 * mebibyte;
 
 }  // namespace
 
@@ -19,12 +19,12 @@ bool Compaction::may_run() const { return !dataset_.is_loading; }
 
 bool Compaction::has_work() {
   // Freeing garbage may empty the chunks anyway, but a busy server has some at every tick.
-  constexpr int most_postponements = 10;
+  constexpr int max_postponements = 10;
   if (!may_run()) return false;
-  if (store::reclaim_counts().pending > 0 && postponements_++ < most_postponements) return false;
+  if (store::reclaim_counts().pending > 0 && postponements_++ < max_postponements) return false;
   postponements_ = 0;
   const store::heap::Usage usage = store::heap::usage();
-  if (has_met_snapshot_ && !dataset_.snapshot) {
+  if (has_met_snapshot_ && !dataset_.has_snapshot()) {
     has_met_snapshot_ = false;
     unavoidable_ = 0;
   }
@@ -34,7 +34,7 @@ bool Compaction::has_work() {
   const bool is_growing =
       usage.scattered > std::exchange(last_scattered_, usage.scattered) + usage.used / 500;
   const std::size_t tolerated = usage.used / (is_growing ? 6 : 10);
-  if (usage.scattered < unavoidable_ + std::max(least_worth_gathering, tolerated)) return false;
+  if (usage.scattered < unavoidable_ + std::max(min_worth_gathering, tolerated)) return false;
   drain_.emplace();
   stage_ = Stage::choosing;
   scattered_at_start_ = usage.scattered;
@@ -42,7 +42,7 @@ bool Compaction::has_work() {
 }
 
 bool Compaction::step() {
-  has_met_snapshot_ |= dataset_.snapshot != nullptr;
+  has_met_snapshot_ |= dataset_.has_snapshot();
   if (stage_ <= Stage::walking && !may_run()) stage_ = Stage::interrupted;
   if (stage_ == Stage::choosing) {
     if (!drain_->choose_some()) stage_ = drain_->has_chosen_any() ? Stage::walking : Stage::walked;
@@ -68,15 +68,13 @@ void Compaction::walk_some() try {
 
 void Compaction::move_some() {
   if (!collections_.empty()) {
-    const store::Entry* entry = dataset_.keyspace[collections_db_].table().find(collections_.back());
-    const bool is_there = entry && entry->form() == store::Form::object;
-    collection_cursor_ = is_there ? entry->object()->compact_some(collection_cursor_) : 0;
+    collection_cursor_ = dataset_.compact_value(collections_db_, collections_.back(), collection_cursor_);
     if (collection_cursor_ == 0) collections_.pop_back();
-  } else if (db_ == dataset_.keyspace.count()) {
+  } else if (db_ == dataset_.database_count()) {
     stage_ = Stage::walked;
   } else {
     collections_db_ = db_;
-    cursor_ = dataset_.keyspace[db_].relocate_some(cursor_, collections_);
+    cursor_ = dataset_.relocate_some(db_, cursor_, collections_);
     if (cursor_ == 0) ++db_;
   }
 }
@@ -84,7 +82,7 @@ void Compaction::move_some() {
 void Compaction::finish() {
   drain_.reset();
   const std::size_t scattered = store::heap::usage().scattered;
-  const bool was_in_vain = stage_ == Stage::walked && scattered + least_worth_gathering > scattered_at_start_;
+  const bool was_in_vain = stage_ == Stage::walked && scattered + min_worth_gathering > scattered_at_start_;
   // Deletes during the round may have scattered more, which the next round can gather.
   unavoidable_ = was_in_vain ? std::min(scattered, scattered_at_start_) : 0;
   db_ = 0;

@@ -27,7 +27,7 @@ Eviction::Eviction(Config& config, Dataset& dataset, Engine& engine, Sessions& s
       sessions_(sessions),
       jobs_(jobs),
       clock_(clock),
-      pool_(dataset.keyspace, settings_) {
+      pool_(dataset, settings_) {
   engine.gates.install(Gate::memory, [this](const Request& request) { return admit(request); });
   apply_settings();
   config.on_change({"maxmemory", "maxmemory-policy", "lfu-log-factor", "lfu-decay-time"},
@@ -35,7 +35,7 @@ Eviction::Eviction(Config& config, Dataset& dataset, Engine& engine, Sessions& s
 }
 
 void Eviction::apply_settings() {
-  dataset_.keyspace.commons().access.tune(
+  dataset_.tune_access_clock(
       {measure_of(settings_.maxmemory_policy), settings_.lfu_log_factor, settings_.lfu_decay_time});
   engine_.gates.set_for_everyone(Gate::memory, settings_.maxmemory > 0);
   pool_.clear();
@@ -67,7 +67,7 @@ std::chrono::microseconds Eviction::patience() const {
 }
 
 Verdict Eviction::admit(const Request& request) {
-  if (request.session.is_obeyed()) return {};
+  if (request.session.is_from_primary_or_aof()) return {};
   Progress progress = Progress::enough;
   if (!engine_.is_running()) {
     const std::size_t used = dataset_.memory();
@@ -80,8 +80,7 @@ Verdict Eviction::admit(const Request& request) {
     is_full_ = progress == Progress::stuck;
   }
   if (progress == Progress::out_of_time) jobs_.start(*this);
-  if ((!is_full_ && progress != Progress::out_of_time) || !engine_.intents.is(request, CommandFlag::denyoom))
-    return {};
+  if ((!is_full_ && progress != Progress::out_of_time) || !request.is(CommandFlag::denyoom)) return {};
   if (is_full_) return Verdict::refuse(errors::over_maxmemory);
   waiting_.push_back(request.session.id);
   return {Verdict::Kind::wait};
@@ -103,15 +102,10 @@ bool Eviction::free_some() {
     store::reclaim_some();
     return true;
   }
-  if (dataset_.snapshot && dataset_.snapshot->measure_flushed()) return true;
-  const VictimPool::Victim* victim = pool_.choose();
-  if (!victim) return pool_.has_any();
-  {
-    // Serving blocked clients may come back here, and choose again.
-    const std::string key = victim->key;
-    store::Slot slot(dataset_.keyspace[victim->db], key);
-    dataset_.evict(slot, victim->db);
-  }
+  if (dataset_.measure_flushed()) return true;
+  const EvictionPool::Candidate* candidate = pool_.choose();
+  if (!candidate) return pool_.has_any();
+  dataset_.evict(candidate->db, candidate->key);
   engine_.settle();
   return true;
 }

@@ -10,6 +10,8 @@
 #include "server/session/sessions.h"
 #include "server/upkeep/eviction_pool.h"
 
+// The jobs that look after the data: ActiveExpiry, Eviction with its EvictionPool, LazyFree, Compaction and
+// MemoryPurge. Each works in short steps, between commands.
 namespace aerie {
 
 // Holds the data to `maxmemory`. A command first evicts as much as those before it have added. If that would
@@ -38,7 +40,7 @@ class Eviction final : public Job {
   Sessions& sessions_;
   Jobs& jobs_;
   Clock& clock_;
-  VictimPool pool_;
+  EvictionPool pool_;
   // What commands keep the data below: the limit, or more while the job works its way down to a new one.
   std::size_t ceiling_ = 0;
   // The data was over the limit, with nothing to evict, when the running request began.

@@ -8,27 +8,29 @@
 
 #include "base/random.h"
 #include "server/config/settings.h"
-#include "store/keyspace/keyspace.h"
+#include "server/data/dataset.h"
 
 namespace aerie {
 
 // Chooses keys to evict. It walks the keyspace round and round in hash order, which is as good as random but
 // misses no key and can be prefetched, and remembers the best candidates that it has met.
-class VictimPool {
+class EvictionPool {
  public:
-  struct Victim {
+  struct Candidate {
     std::uint64_t score = 0;  // The highest goes first.
     int db = 0;
     std::uint32_t access = 0;
     std::string key;
   };
 
-  VictimPool(store::Keyspace& keyspace, const Settings& settings)
-      : keyspace_(keyspace), settings_(settings), cursors_(static_cast<std::size_t>(keyspace.count())) {}
+  EvictionPool(Dataset& dataset, const Settings& settings)
+      : dataset_(dataset),
+        settings_(settings),
+        cursors_(static_cast<std::size_t>(dataset.database_count())) {}
 
   // A key that exists and that the policy lets go; null if a short search finds none. It lasts until the next
   // call.
-  const Victim* choose();
+  const Candidate* choose();
   // Whether searching on would find one, or free some memory by itself.
   bool has_any() const;
   // For a change of policy.
@@ -42,14 +44,14 @@ class VictimPool {
   std::uint64_t score_of(const store::Entry& entry);
   void consider(int db, const store::Entry& entry);
 
-  store::Keyspace& keyspace_;
+  Dataset& dataset_;
   const Settings& settings_;
   std::vector<store::Cursor> cursors_;
   std::vector<const store::Entry*> sample_;
   // By rising score.
-  std::array<Victim, 16> victims_;
+  std::array<Candidate, 16> candidates_;
   std::size_t size_ = 0;
-  store::Random random_{store::random_seed()};
+  Random random_{random_seed()};
 };
 
 }  // namespace aerie

@@ -7,14 +7,14 @@
 namespace aerie {
 
 // Frees big values and flushed databases.
-class Reclaiming final : public Job {
+class LazyFree final : public Job {
  public:
   bool has_work() override { return store::reclaim_counts().pending > 0; }
   bool step() override { return store::reclaim_some(); }
 };
 
 // Returns idle memory to the system.
-class GivingBack final : public Job {
+class MemoryPurge final : public Job {
  public:
   bool has_work() override { return store::heap::usage().idle > 0; }
   bool step() override { return store::heap::give_back_some(); }

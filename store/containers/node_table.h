@@ -10,6 +10,8 @@
 #include "store/memory/heap.h"
 #include "store/table/table.h"
 
+// What several types are built from: records.h packs small values, NodeTable holds the items of big ones,
+// FrozenTable shows those to a snapshot, and Sample picks among them at random.
 namespace aerie::store {
 
 // A Table that owns its nodes, each of which is one block of plain bytes that knows its `size()`.

@@ -18,7 +18,7 @@
 namespace aerie::store::records {
 
 using Count = std::uint16_t;
-inline constexpr std::size_t most = std::numeric_limits<Count>::max();
+inline constexpr std::size_t max_count = std::numeric_limits<Count>::max();
 
 inline std::size_t count(std::string_view bytes) { return bytes.empty() ? 0 : load<Count>(bytes.data()); }
 inline const char* begin(std::string_view bytes) {
@@ -31,9 +31,9 @@ template <class Bytes>
 char* append(Bytes& storage, std::size_t size, std::size_t added = 1) {
   const std::size_t old_count = count(storage.bytes());
   const std::size_t header = old_count == 0 ? sizeof(Count) : 0;
-  char* room = storage.splice(storage.bytes().size(), 0, header + size) + header;
+  char* gap = storage.splice(storage.bytes().size(), 0, header + size) + header;
   put(storage.data(), static_cast<Count>(old_count + added));
-  return room;
+  return gap;
 }
 
 // Turns the `size` bytes at `at` into room for `new_size`.

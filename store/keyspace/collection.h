@@ -10,13 +10,14 @@
 
 #include "base/time.h"
 #include "store/keyspace/frozen.h"
+#include "store/keyspace/type.h"
 #include "store/memory/heap.h"
 #include "store/memory/reclaimer.h"
 
 namespace aerie::store {
 
-// A value that has outgrown packed bytes. It and its parts live in the heap, so that they are counted and
-// compaction can move them. Derive from CollectionOf.
+// A value that is an object, and not packed bytes. It and its parts live in the heap, so that they are
+// counted and compaction can move them. Derive from CollectionOf.
 class Collection : public Disposable {
  public:
   // Frees a collection that its value has let go of, or leaves it to its frozen view.
@@ -29,6 +30,7 @@ class Collection : public Disposable {
   static void* operator new(std::size_t size) { return heap::allocate(size); }
   static void operator delete(void* block, std::size_t size) noexcept { heap::release(block, size); }
 
+  virtual Type type() const = 0;
   // Whether nothing is left, so that the key should go. A stream never says so.
   virtual bool empty() const = 0;
   // As OBJECT ENCODING answers.
@@ -42,7 +44,7 @@ class Collection : public Disposable {
   // steps. A frozen one is left alone.
   std::uint64_t compact_some(std::uint64_t cursor) { return is_frozen() ? 0 : relocate_some(cursor); }
 
-  // These two are asked only of a hash whose entry has_expiring_fields().
+  // These two are asked only of one whose entry has_expiring_fields().
   // A time before which no field expires.
   virtual Expiry next_field_expiry() const { return std::nullopt; }
   // Removes about `limit` of the fields that expired before `now`, and gives their names. Once none is left,
@@ -66,9 +68,10 @@ class Collection : public Disposable {
 };
 
 // `Derived` has a copy constructor that copies deeply, and a move constructor that takes constant time.
-template <class Derived>
+template <class Derived, Type own_type>
 class CollectionOf : public Collection {
  public:
+  Type type() const final { return own_type; }
   std::unique_ptr<Collection> clone() const final {
     return std::make_unique<Derived>(static_cast<const Derived&>(*this));
   }

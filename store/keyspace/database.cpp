@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/invariant.h"
 #include "store/keyspace/key_handle.h"
 #include "store/memory/heap.h"
 
@@ -11,12 +12,6 @@ namespace {
 // Finer than serverCron's period, and 32 bits of it last for eight years. Later times count as the last tick.
 constexpr std::chrono::milliseconds tick_length{64};
 
-Expiry next_due_time(const Entry& entry) {
-  const Expiry own = entry.expiry();
-  const Expiry field = entry.has_expiring_fields() ? entry.object()->next_field_expiry() : std::nullopt;
-  return own && field ? std::min(own, field) : (own ? own : field);
-}
-
 }  // namespace
 
 Database::~Database() {
@@ -25,14 +20,14 @@ Database::~Database() {
 
 std::size_t Database::memory() const {
   // A huge value is counted when it becomes garbage of its own.
-  constexpr std::size_t most_per_key = std::size_t{64} * 1024;
+  constexpr std::size_t max_per_key = std::size_t{64} * 1024;
   constexpr std::size_t wanted = 32;
   std::size_t keys = 0;
   std::size_t bytes = 0;
   for (Cursor cursor = 0; keys < std::min(wanted, size());) {
     cursor = table_.scan(cursor, [&](const Entry& entry) {
       ++keys;
-      bytes += std::min(entry.memory(), most_per_key);
+      bytes += std::min(entry.memory(), max_per_key);
     });
   }
   return std::min(table_.memory() + (keys == 0 ? 0 : bytes / keys * size()), heap::used());
@@ -47,16 +42,17 @@ std::chrono::milliseconds Database::mean_time_to_live(Time now) const {
 }
 
 Tick Database::tick_of(Time time) const {
-  if (time <= commons_->epoch) return 0;
-  return static_cast<Tick>(std::min<std::int64_t>((time - commons_->epoch) / tick_length, Due::last_tick));
+  if (time <= shared_->epoch) return 0;
+  return static_cast<Tick>(std::min<std::int64_t>((time - shared_->epoch) / tick_length, Due::last_tick));
 }
 
 Due Database::due_of(const Entry& entry) const {
-  const Expiry time = next_due_time(entry);
+  const Expiry time = entry.next_due_time();
   return time ? Due(tick_of(*time), entry.has_expiry()) : Due();
 }
 
 void Database::count_expiry(Expiry before, Expiry after) {
+  invariant(!before || with_expiry_ > 0, "every key with an expiry is counted");
   has_due_times_of_keys_ = true;
   with_expiry_ += std::size_t{after.has_value()} - before.has_value();
   sum_of_expiries_ += after.value_or(Time()).time_since_epoch().count();
@@ -68,7 +64,7 @@ Cursor Database::collect_due(Cursor cursor, Time now, std::vector<std::string>& 
   if (!bucket) return 0;
   Due earliest_left;
   const Cursor next = table_.scan(*bucket, [&](const Entry& entry) {
-    const Expiry due = next_due_time(entry);
+    const Expiry due = entry.next_due_time();
     if (!due) return;
     if (*due < now) {
       keys.emplace_back(entry.key());
@@ -97,7 +93,7 @@ Cursor Database::sample(Cursor cursor, bool only_expiring, std::vector<const Ent
 }
 
 Cursor Database::relocate_some(Cursor cursor, std::vector<std::string>& collections) {
-  commons_->leads.forget();
+  shared_->prefetched.forget();
   return table_.relocate(cursor, [&](Entry* entry) {
     if (entry->form() == Form::object) collections.emplace_back(entry->key());
     return Entry::relocate(entry);
@@ -109,8 +105,8 @@ void Database::note_due(const Entry& entry) {
 }
 
 void Database::insert(Entry* entry, std::uint64_t hash) {
-  entry->set_mark(commons_->mark);
-  entry->set_access(commons_->access.for_new_entry());
+  entry->set_mark(shared_->mark);
+  entry->set_access(shared_->access.for_new_entry());
   bool inserted = false;
   try {
     table_.insert(entry, hash);
@@ -121,27 +117,27 @@ void Database::insert(Entry* entry, std::uint64_t hash) {
     heap::release(entry, entry->size());
     throw;
   }
-  redirect_slots(entry->key(), entry);
+  redirect_handles(entry->key(), entry);
 }
 
 void Database::replace(const Entry* old, Entry* entry, std::uint64_t hash) noexcept {
-  commons_->leads.forget();
+  shared_->prefetched.forget();
   table_.replace(old, entry, hash);
-  redirect_slots(entry->key(), entry);
+  redirect_handles(entry->key(), entry);
 }
 
 void Database::erase(Entry* entry, std::uint64_t hash) noexcept {
-  commons_->leads.forget();
+  shared_->prefetched.forget();
   table_.erase(entry, hash);
-  redirect_slots(entry->key(), nullptr);
+  redirect_handles(entry->key(), nullptr);
   if (entry->has_expiry()) count_expiry(entry->expiry(), std::nullopt);
   with_expiring_fields_ -= entry->has_expiring_fields();
   Entry::destroy(entry);
 }
 
-void Database::redirect_slots(std::string_view key, Entry* entry) noexcept {
-  for (Slot* slot = open_slots_; slot; slot = slot->next_) {
-    if (same_bytes(slot->key_, key)) slot->entry_ = entry;
+void Database::redirect_handles(std::string_view key, Entry* entry) noexcept {
+  for (KeyHandle* handle = open_handles_; handle; handle = handle->next_) {
+    if (same_bytes(handle->key_, key)) handle->entry_ = entry;
   }
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "store/keyspace/access_clock.h"
@@ -18,11 +19,11 @@
 
 namespace aerie::store {
 
-class Slot;
+class KeyHandle;
 
 // What all databases of a keyspace have in common.
-struct Commons {
-  explicit Commons(Time now) : epoch(now) { access.set_time(now); }
+struct KeyspaceState {
+  explicit KeyspaceState(Time now) : epoch(now) { access.set_time(now); }
 
   // One seed for all, so that a hash worked out ahead of a command survives SELECT and SWAPDB.
   std::uint64_t seed = random_seed();
@@ -32,26 +33,52 @@ struct Commons {
   // New entries get this mark. A snapshot starts by flipping it, and gives it to each entry that it has
   // saved.
   bool mark = false;
-  Leads leads;
+  PrefetchedEntries prefetched;
 };
 
-// One numbered set of keys. They are read and changed through Slot.
+// One numbered set of keys. They are read and changed through KeyHandle.
 class Database final : public Disposable {
  public:
-  explicit Database(Commons& commons) : commons_(&commons), table_(commons.seed) {}
+  explicit Database(KeyspaceState& shared) : shared_(&shared), table_(shared.seed) {}
   ~Database() override;
 
-  // For walks, random picks and prefetching. It holds keys that have expired and are not yet removed.
-  const Table<Entry>& table() const { return table_; }
+  // These four see keys that have expired and are not yet removed.
+  const Entry* find(std::string_view key) const { return table_.find(key); }
+  // Null if there is no key.
+  const Entry* random(Random& random) const { return table_.random(random); }
+  // As Table's, with visit(const Entry&).
+  template <class Visit>
+  Cursor scan(Cursor cursor, Visit visit) const {
+    return table_.scan(cursor, [&](const Entry& entry) { visit(entry); });
+  }
+  template <class Visit>
+  void for_each(Visit visit) const {
+    table_.for_each([&](const Entry& entry) { visit(entry); });
+  }
+
+  std::size_t table_memory() const { return table_.memory(); }
   std::size_t size() const { return table_.size(); }
   std::size_t with_expiry() const { return with_expiry_; }
   std::size_t with_expiring_fields() const { return with_expiring_fields_; }
-  // For a database that has keys. It leaves out those that a Slot is changing.
+  // For a database that has keys. It leaves out those that a KeyHandle is changing.
   const KeySizes& sizes() const { return *sizes_; }
   // Over the keys that have one; zero if none has.
   std::chrono::milliseconds mean_time_to_live(Time now) const;
 
-  // For loading: see Directory::make_room().
+  // A step of a snapshot's walk: calls save(const Entry&) for those entries of a bucket that lack the
+  // keyspace's mark, and gives it to them.
+  template <class Save>
+  Cursor save_unmarked(Cursor cursor, Save save) {
+    return table_.scan(cursor, [&](Entry& entry) {
+      if (entry.mark() == shared_->mark) return;
+      save(std::as_const(entry));
+      entry.set_mark(shared_->mark);
+    });
+  }
+
+  // For loading.
+  void prefetch_bucket(std::string_view key) const { table_.prefetch_bucket(table_.hash(key)); }
+  // See Directory::make_room().
   std::optional<Cursor> make_room(Cursor cursor, std::size_t keys) { return table_.make_room(cursor, keys); }
 
   // A step of the walk that finds what has expired. Adds to `keys` those of the next due bucket from `cursor`
@@ -66,8 +93,8 @@ class Database final : public Disposable {
   // Keys that once had an expiry leave due times behind, which that walk frees. True until it has.
   bool has_due_times_of_keys() const { return has_due_times_of_keys_; }
 
-  // A step of compaction's walk, with no Slot open. Adds to `collections` the keys whose values then need
-  // Collection::relocate_some().
+  // A step of compaction's walk, with no KeyHandle open. Adds to `collections` the keys whose values then
+  // need Collection::relocate_some().
   Cursor relocate_some(Cursor cursor, std::vector<std::string>& collections);
 
   // From a few keys, since nothing counts a database's bytes.
@@ -77,7 +104,8 @@ class Database final : public Disposable {
 
  private:
   friend class Value;
-  friend class Slot;
+  friend class KeyHandle;
+  friend class KeyPrefetcher;
 
   Tick tick_of(Time time) const;
   Due due_of(const Entry& entry) const;
@@ -89,11 +117,11 @@ class Database final : public Disposable {
   void insert(Entry* entry, std::uint64_t hash);
   void replace(const Entry* old, Entry* entry, std::uint64_t hash) noexcept;
   void erase(Entry* entry, std::uint64_t hash) noexcept;
-  void redirect_slots(std::string_view key, Entry* entry) noexcept;
+  void redirect_handles(std::string_view key, Entry* entry) noexcept;
 
-  Commons* commons_;
+  KeyspaceState* shared_;
   Table<Entry> table_;
-  Slot* open_slots_ = nullptr;
+  KeyHandle* open_handles_ = nullptr;
   // Made by the first change, since most databases never have one.
   std::unique_ptr<KeySizes> sizes_;
   std::size_t with_expiry_ = 0;

@@ -1,9 +1,11 @@
 #include "store/keyspace/entry.h"
 
+#include <algorithm>
 #include <limits>
 #include <new>
 #include <stdexcept>
 
+#include "base/invariant.h"
 #include "store/keyspace/collection.h"
 #include "store/keyspace/frozen_string.h"
 #include "store/memory/heap.h"
@@ -25,6 +27,11 @@ Entry* Entry::allocate(std::string_view key, std::size_t size) {
   return entry;
 }
 
+[[gnu::noinline]] Type Entry::type_of_object() const {
+  invariant(form() == Form::object, "a value whose type has no header code is an object");
+  return object()->type();
+}
+
 void Entry::write_expiry(Expiry expiry) {
   has_expiry_ = expiry.has_value();
   if (!expiry) return;
@@ -32,6 +39,12 @@ void Entry::write_expiry(Expiry expiry) {
   const std::int64_t time = expiry->time_since_epoch().count();
   std::memcpy(at, is_near(*expiry) ? &time : &far_mark, near_size);
   if (!is_near(*expiry)) put(at + near_size, time);
+}
+
+Expiry Entry::next_due_time() const {
+  const Expiry own = expiry();
+  const Expiry field = has_expiring_fields() ? object()->next_field_expiry() : std::nullopt;
+  return own && field ? std::min(own, field) : (own ? own : field);
 }
 
 std::size_t Entry::memory() const {

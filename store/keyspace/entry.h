@@ -7,18 +7,11 @@
 
 #include "base/bytes.h"
 #include "base/time.h"
+#include "store/keyspace/type.h"
 
 namespace aerie::store {
 
 class Collection;
-
-enum class Type : std::uint8_t { string, list, set, zset, hash, stream };
-
-// As TYPE answers.
-constexpr std::string_view name_of(Type type) {
-  constexpr std::array names{"string", "list", "set", "zset", "hash", "stream"};
-  return names[static_cast<std::size_t>(type)];
-}
 
 // What an entry's payload is.
 enum class Form : std::uint8_t {
@@ -44,12 +37,18 @@ class Entry {
     std::size_t size;
   };
 
-  Type type() const { return static_cast<Type>(type_); }
+  Type type() const {
+    return type_code_ == ask_the_object ? type_of_object() : static_cast<Type>(type_code_);
+  }
+  // One comparison, where `wanted` is a constant.
+  bool is(Type wanted) const {
+    return type_code_ == code_of(wanted) && (has_header_code(wanted) || type_of_object() == wanted);
+  }
   Form form() const { return static_cast<Form>(form_); }
-  // A bit whose meaning is the type's: a string that was changed in place, a set of integers, a hash with
-  // fields that expire.
+  // For bytes, a bit whose meaning is the type's: a string that was changed in place, a set of integers. For
+  // an object it says that fields expire.
   bool variant() const { return variant_; }
-  bool has_expiring_fields() const { return variant_ && type() == Type::hash; }
+  bool has_expiring_fields() const { return variant_ && form() == Form::object; }
 
   [[gnu::always_inline]] std::string_view key() const {
     if (key_size_ != long_key) [[likely]]
@@ -64,6 +63,8 @@ class Entry {
     const auto near = static_cast<std::int64_t>(load<std::uint64_t>(at - 2) >> 16);
     return Time(Time::duration(near == far_mark ? load<std::int64_t>(at + near_size) : near));
   }
+  // The earliest of its own expiry and its fields'.
+  Expiry next_due_time() const;
   bool expired_by(Time now) const { return has_expiry_ && *expiry() < now; }
 
   // For the forms `inlined` and `outside`.
@@ -103,10 +104,15 @@ class Entry {
 
  private:
   friend class Value;
+  static constexpr std::uint8_t ask_the_object = 7;
   static constexpr std::uint8_t long_key = 255;
   static constexpr std::size_t near_size = 6;
   static constexpr std::int64_t far_mark = (std::int64_t{1} << 48) - 1;
 
+  static constexpr std::uint8_t code_of(Type type) {
+    return has_header_code(type) ? static_cast<std::uint8_t>(type) : ask_the_object;
+  }
+  Type type_of_object() const;
   static bool is_near(Time time) {
     return static_cast<std::uint64_t>(time.time_since_epoch().count()) < std::uint64_t{far_mark};
   }
@@ -137,7 +143,7 @@ class Entry {
   static Entry* allocate(std::string_view key, std::size_t size);
   void write_expiry(Expiry expiry);
 
-  std::uint8_t type_ : 3 = 0;
+  std::uint8_t type_code_ : 3 = 0;
   std::uint8_t form_ : 2 = 0;
   std::uint8_t has_expiry_ : 1 = 0;
   std::uint8_t variant_ : 1 = 0;

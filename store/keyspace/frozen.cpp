@@ -27,13 +27,13 @@ void Frozen::finish() {
 
 void Frozen::note_held(std::size_t bytes, Cause cause) {
   held_[cause] += bytes;
-  held_by_all_[cause] += bytes;
+  held_by_frozen_views[cause] += bytes;
 }
 
 void Frozen::note_freed(std::size_t bytes, Cause cause) {
   bytes = std::min(bytes, held_[cause]);
   held_[cause] -= bytes;
-  held_by_all_[cause] -= bytes;
+  held_by_frozen_views[cause] -= bytes;
 }
 
 void Frozen::adopt(std::unique_ptr<Collection> collection, Cause cause) noexcept {

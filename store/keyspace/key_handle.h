@@ -13,16 +13,16 @@ namespace aerie::store {
 // the key or the table. The key's bytes and the database must outlast it.
 //
 // This is below the engine: it knows nothing of the time, of snapshots or of who watches the key.
-class Slot : public Value {
+class KeyHandle : public Value {
  public:
-  [[gnu::always_inline]] Slot(Database& database, std::string_view key) {
+  [[gnu::always_inline]] KeyHandle(Database& database, std::string_view key) {
     home_ = &database;
     key_ = key;
-    entry_ = database.commons_->leads.take(database, key);
+    entry_ = database.shared_->prefetched.take(database, key);
     if (!entry_) look_up();
     link();
   }
-  Slot(Slot&& other) noexcept {
+  KeyHandle(KeyHandle&& other) noexcept {
     home_ = other.home_;
     key_ = other.key_;
     hash_ = other.hash_;
@@ -30,9 +30,9 @@ class Slot : public Value {
     is_changing_ = std::exchange(other.is_changing_, false);
     link();
   }
-  ~Slot() {
+  ~KeyHandle() {
     if (is_changing_ && entry_ && is_only_changer()) home_->sizes_->add(*entry_);
-    (previous_ ? previous_->next_ : home_->open_slots_) = next_;
+    (previous_ ? previous_->next_ : home_->open_handles_) = next_;
     if (next_) next_->previous_ = previous_;
   }
 
@@ -57,7 +57,7 @@ class Slot : public Value {
 
   // These three make the key, or replace all of it.
   void put_string(std::string_view text, Expiry expiry = std::nullopt);
-  void put_empty(Type type);
+  void put_empty(Type type) { store_empty(type); }
   void put(OwnedValue&& value, Expiry expiry = std::nullopt) { store_from(value, expiry); }
 
   // The rest is for a key that exists.
@@ -65,14 +65,14 @@ class Slot : public Value {
   void set_expiry(Expiry expiry) { store_expiry(expiry); }
   void erase() noexcept { home_->erase(entry_, hash()); }
   // Gives the value and the expiry to another key, of any database, and erases this one.
-  void move_to(Slot& target);
+  void move_to(KeyHandle& target);
 
  private:
   friend class Database;
 
   void look_up();
   void link() {
-    next_ = std::exchange(home_->open_slots_, this);
+    next_ = std::exchange(home_->open_handles_, this);
     if (next_) next_->previous_ = this;
   }
 
@@ -80,8 +80,8 @@ class Slot : public Value {
   bool has_other_changer() const;
   void make_sizes();
 
-  Slot* previous_ = nullptr;
-  Slot* next_ = nullptr;
+  KeyHandle* previous_ = nullptr;
+  KeyHandle* next_ = nullptr;
   bool is_changing_ = false;
 };
 

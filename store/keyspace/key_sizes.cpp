@@ -1,13 +1,10 @@
 #include "store/keyspace/key_sizes.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 
-#include "store/keyspace/views.h"
-#include "store/types/hash/hash.h"
-#include "store/types/list/list.h"
-#include "store/types/set/set.h"
-#include "store/types/zset/sorted_set.h"
+#include "store/keyspace/type_descriptor.h"
 
 namespace aerie::store {
 namespace {
@@ -24,15 +21,9 @@ std::size_t order_of(std::int64_t number) {
   return exceeds(bits, 9, 999, 9'999'999, 999'999'999'999'999);
 }
 
-[[gnu::noinline]] std::size_t items_in(const Entry& entry) {
-  const Peek value(entry);
-  switch (entry.type()) {
-    case Type::list: return view_of<List>(value).size();
-    case Type::set: return view_of<Set>(value).size();
-    case Type::zset: return view_of<SortedSet>(value).size();
-    case Type::hash: return view_of<Hash>(value).size();
-    default: return 0;
-  }
+[[gnu::noinline]] std::size_t length_of(const Entry& entry) {
+  constexpr std::size_t longest = (std::size_t{1} << (KeySizes::orders - 1)) - 1;
+  return std::min(descriptor_of(entry.type()).length(ReadOnlyValue(entry)), longest);
 }
 
 }  // namespace
@@ -40,7 +31,7 @@ std::size_t order_of(std::int64_t number) {
 [[gnu::flatten]] std::size_t& KeySizes::count_for(const Entry& entry) {
   auto& counts = counts_[static_cast<std::size_t>(entry.type())];
   if (entry.form() == Form::integer) return counts[order_of(entry.integer())];
-  return counts[std::bit_width(entry.type() == Type::string ? entry.bytes().size() : items_in(entry))];
+  return counts[std::bit_width(entry.is(Type::string) ? entry.bytes().size() : length_of(entry))];
 }
 
 }  // namespace aerie::store

@@ -8,15 +8,16 @@
 namespace aerie::store {
 
 // How many keys of each type have each order of length: the bytes of a string, or the items of a collection.
-// Streams are left out.
 class KeySizes {
  public:
   // Order 0 is for the length 0, and order n for lengths from 2 ^ (n - 1) to just below 2 ^ n.
   static constexpr std::size_t orders = 48;
-  static constexpr std::array types{Type::string, Type::list, Type::set, Type::zset, Type::hash};
 
   std::size_t count(Type type, std::size_t order) const {
     return counts_[static_cast<std::size_t>(type)][order];
+  }
+  bool has_any(Type type) const {
+    return counts_[static_cast<std::size_t>(type)] != std::array<std::size_t, orders>{};
   }
   void add(const Entry& entry) { ++count_for(entry); }
   // The entry is as it was when it was added.
@@ -25,7 +26,7 @@ class KeySizes {
  private:
   std::size_t& count_for(const Entry& entry);
 
-  std::array<std::array<std::size_t, orders>, static_cast<std::size_t>(Type::stream) + 1> counts_{};
+  std::array<std::array<std::size_t, orders>, all_types.size()> counts_{};
 };
 
 }  // namespace aerie::store

@@ -7,35 +7,40 @@
 
 #include "store/keyspace/database.h"
 
+// A Keyspace has numbered Databases, each a table of Entries. A KeyHandle finds one key, and as a Value reads
+// and changes it: bytes in or beside the entry, or a Collection. What those mean is up to the type, which
+// this folder knows only by its TypeDescriptor. A Frozen view shows a big value to a snapshot as it was at
+// one instant.
 namespace aerie::store {
 
 // The numbered databases.
 class Keyspace {
  public:
-  Keyspace(int count, Time now) : commons_(now) {
-    for (int index = 0; index < count; ++index) databases_.push_back(std::make_unique<Database>(commons_));
+  Keyspace(int count, Time now) : shared_(now) {
+    for (int index = 0; index < count; ++index) databases_.push_back(std::make_unique<Database>(shared_));
   }
   Keyspace(const Keyspace&) = delete;
   Keyspace& operator=(const Keyspace&) = delete;
 
   int count() const { return static_cast<int>(databases_.size()); }
-  Database& operator[](int index) const { return *databases_[static_cast<std::size_t>(index)]; }
-  Commons& commons() { return commons_; }
-  const Commons& commons() const { return commons_; }
+  Database& operator[](int index) { return *place(index); }
+  const Database& operator[](int index) const { return *databases_[static_cast<std::size_t>(index)]; }
+  KeyspaceState& shared() { return shared_; }
+  const KeyspaceState& shared() const { return shared_; }
 
-  // No Slot may be open during these two.
+  // No KeyHandle may be open during these two.
   void swap(int a, int b) { std::swap(place(a), place(b)); }
   // Puts another database, or an empty one, in this one's place, and gives the old one, usually for
   // reclaim().
   std::unique_ptr<Database> exchange(int index, std::unique_ptr<Database> other = nullptr) {
-    commons_.leads.forget();
-    return std::exchange(place(index), other ? std::move(other) : std::make_unique<Database>(commons_));
+    shared_.prefetched.forget();
+    return std::exchange(place(index), other ? std::move(other) : std::make_unique<Database>(shared_));
   }
 
  private:
   std::unique_ptr<Database>& place(int index) { return databases_[static_cast<std::size_t>(index)]; }
 
-  Commons commons_;
+  KeyspaceState shared_;
   std::vector<std::unique_ptr<Database>> databases_;
 };
 

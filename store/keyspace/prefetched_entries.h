@@ -14,11 +14,11 @@ class Database;
 
 // The entries that prefetching has come upon, in the order that their keys will probably be opened. A right
 // one saves a look-up, and a wrong one costs a comparison.
-class Leads {
+class PrefetchedEntries {
  public:
   static constexpr std::size_t capacity = 128;
 
-  // Room for new leads. Each must be set to an entry of `owner`, or to null, before any key is opened.
+  // Places for new entries. Each must be set to an entry of `owner`, or to null, before any key is opened.
   std::span<Entry*> renew(const Database& owner, std::size_t count) {
     owner_ = &owner;
     count_ = count;
@@ -29,7 +29,7 @@ class Leads {
   // Called whenever an entry moves or leaves the keyspace.
   void forget() { owner_ = nullptr; }
 
-  // The next lead if it has this key, or else null.
+  // The next entry if it has this key, or else null.
   [[gnu::always_inline]] Entry* take(const Database& database, std::string_view key) {
     if (&database != owner_ || next_ >= count_) return nullptr;
     Entry* entry = entries_[next_++];

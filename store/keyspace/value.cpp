@@ -3,55 +3,41 @@
 #include <array>
 #include <cstring>
 
+#include "base/invariant.h"
+#include "base/scope_guard.h"
 #include "store/keyspace/database.h"
 #include "store/keyspace/frozen_string.h"
+#include "store/keyspace/type_descriptor.h"
 #include "store/memory/heap.h"
 #include "store/memory/long_copy.h"
 
 namespace aerie::store {
 namespace {
 
-// Redis keeps a string this short beside its header, and names its encoding for that.
-constexpr std::size_t longest_embedded_string = 44;
-
 template <class Item>
 std::string_view bytes_of(const Item& item) {
   return {reinterpret_cast<const char*>(&item), sizeof item};
 }
 
-// Bytes in the heap that are freed unless they are kept.
-class Unkept {
- public:
-  explicit Unkept(std::size_t size) : outside{static_cast<char*>(heap::allocate(size)), size} {}
-  Unkept(const Unkept&) = delete;
-  ~Unkept() {
-    if (outside.data) heap::release(outside.data, outside.size);
-  }
-  char* keep() { return std::exchange(outside.data, nullptr); }
-
-  Entry::Outside outside;
-};
+Entry::Outside allocate_outside(std::size_t size) { return {static_cast<char*>(heap::allocate(size)), size}; }
 
 }  // namespace
 
 std::string_view Value::encoding() const {
-  if (is_object()) return entry_->object()->encoding();
-  if (is_integer()) return "int";
-  if (type() == Type::string) return variant() || bytes().size() > longest_embedded_string ? "raw" : "embstr";
-  return type() == Type::set && variant() ? "intset" : "listpack";
+  return is_object() ? entry_->object()->encoding() : descriptor_of(type()).packed_encoding(*this);
 }
 
 std::uint64_t Value::hash() {
-  if (hash_ == 0) hash_ = home_->table().hash(key_);
+  if (hash_ == 0) hash_ = home_->table_.hash(key_);
   return hash_;
 }
 
 void Value::set_variant(bool variant) { set_type(type(), variant); }
 
 void Value::set_type(Type type, bool variant) {
-  if (entry_->type() == type && entry_->variant() == variant) return;
+  if (entry_->type_code_ == Entry::code_of(type) && entry_->variant() == variant) return;
   const bool had_expiring_fields = entry_->has_expiring_fields();
-  entry_->type_ = static_cast<std::uint8_t>(type);
+  entry_->type_code_ = Entry::code_of(type);
   entry_->variant_ = variant;
   if (home_) home_->with_expiring_fields_ += std::size_t{entry_->has_expiring_fields()} - had_expiring_fields;
 }
@@ -105,16 +91,37 @@ char* Value::splice_by_copy(std::size_t at, std::size_t removed, std::size_t add
     replace(Form::inlined, {payload.data(), size}, entry_->expiry());
     return data() + at;
   }
-  Unkept block(size);
-  copy_around_gap(block.outside.data);
-  replace(Form::outside, bytes_of(block.outside), entry_->expiry());
-  return block.keep() + at;
+  const Entry::Outside block = allocate_outside(size);
+  copy_around_gap(block.data);
+  adopt(block, entry_->expiry());
+  return block.data + at;
 }
 
-void Value::assign(std::unique_ptr<Collection> object) {
+// The block is freed if that fails.
+void Value::adopt(Entry::Outside block, Expiry expiry) {
+  ScopeGuard free_block([&] { heap::release(block.data, block.size); });
+  replace(Form::outside, bytes_of(block), expiry);
+  free_block.dismiss();
+}
+
+void Value::store_object(std::unique_ptr<Collection> object, Expiry expiry) {
   const Collection* address = object.get();
-  replace(Form::object, bytes_of(address), entry_->expiry());
+  replace(Form::object, bytes_of(address), expiry);
   static_cast<void>(object.release());
+}
+
+void Value::assign(std::unique_ptr<Collection> object) { store_object(std::move(object), entry_->expiry()); }
+
+[[gnu::noinline]] void Value::store_empty(Type type) {
+  if (has_header_code(type)) {
+    store_bytes({}, std::nullopt);
+  } else {
+    std::unique_ptr<Collection> object = descriptor_of(type).make_empty();
+    invariant(object && object->type() == type,
+              "a type with no header code is an ObjectType of its own object");
+    store_object(std::move(object), std::nullopt);
+  }
+  set_type(type, false);
 }
 
 // Most writes leave the entry's shape as it was.
@@ -134,10 +141,9 @@ void Value::store_bytes(std::string_view bytes, Expiry expiry) {
     copy_value(reused.data, bytes);
     return;
   }
-  Unkept block(bytes.size());
-  copy_value(block.outside.data, bytes);
-  replace(Form::outside, bytes_of(block.outside), expiry);
-  block.keep();
+  const Entry::Outside block = allocate_outside(bytes.size());
+  copy_value(block.data, bytes);
+  adopt(block, expiry);
 }
 
 void Value::store_integer(std::int64_t number, Expiry expiry) {
@@ -193,6 +199,11 @@ void Value::store_copy_of(const Value& source) {
   } else {
     write(form, payload, expiry);
   }
+  // The variant means one thing for bytes and another for an object.
+  if ((old_form == Form::object) != (form == Form::object) && entry_->variant()) [[unlikely]] {
+    entry_->variant_ = false;
+    if (home_ && old_form == Form::object) --home_->with_expiring_fields_;
+  }
 }
 
 void Value::write(Form form, std::string_view payload, Expiry expiry) {
@@ -233,13 +244,8 @@ void Value::move_to_new_entry(std::size_t size, Form form, std::string_view payl
   if (old) heap::release(old, old->size());
 }
 
-OwnedValue::OwnedValue(Type type) {
-  store_bytes({}, std::nullopt);
-  set_type(type, false);
-}
-
 OwnedValue OwnedValue::copy_of(const Value& source) {
-  OwnedValue copy(source.type());
+  OwnedValue copy(Type::string);
   copy.store_copy_of(source);
   return copy;
 }

@@ -26,13 +26,13 @@ class Value {
   bool is_integer() const { return entry_->form() == Form::integer; }
   bool is_object() const { return entry_->form() == Form::object; }
   // Whether this is a collection with nothing left in it. A packed one then has no bytes.
-  bool is_spent() const {
-    return is_object() ? entry_->object()->empty() : type() != Type::string && bytes().empty();
+  bool is_empty_collection() const {
+    return is_object() ? entry_->object()->empty() : !entry_->is(Type::string) && bytes().empty();
   }
   // As OBJECT ENCODING answers.
   std::string_view encoding() const;
 
-  // See Entry::variant(). The changes below leave it alone.
+  // See Entry::variant(). The changes below leave it alone, unless bytes become an object or the reverse.
   bool variant() const { return entry_->variant(); }
   void set_variant(bool variant);
 
@@ -71,7 +71,7 @@ class Value {
   void assign(std::int64_t number) { store_integer(number, entry_->expiry()); }
   void assign(std::unique_ptr<Collection> object);
 
-  // For a hash: says that one of its fields expires at `time`. The hash must be an object.
+  // For an object: says that one of its fields expires at `time`.
   void note_field_expiry(Time time);
 
  protected:
@@ -80,6 +80,8 @@ class Value {
 
   void store_bytes(std::string_view bytes, Expiry expiry);
   void store_integer(std::int64_t number, Expiry expiry);
+  void store_object(std::unique_ptr<Collection> object, Expiry expiry);
+  void store_empty(Type type);
   void store_expiry(Expiry expiry);
   void set_type(Type type, bool variant);
   // Takes over the content of `source`, which is left empty.
@@ -99,6 +101,7 @@ class Value {
   bool is_lent() const { return can_be_lent() && heap::is_pinned(bytes().data()); }
   void prepare_to_change(std::size_t at, std::size_t count);
   void store_inside(std::string_view bytes, Expiry expiry);
+  void adopt(Entry::Outside block, Expiry expiry);
   void replace(Form form, std::string_view payload, Expiry expiry);
   void write(Form form, std::string_view payload, Expiry expiry);
   void move_to_new_entry(std::size_t size, Form form, std::string_view payload, Expiry expiry);
@@ -106,16 +109,16 @@ class Value {
 };
 
 // A handle for reading an entry that a walk has met. Declare it const.
-class Peek : public Value {
+class ReadOnlyValue : public Value {
  public:
-  explicit Peek(const Entry& entry) { entry_ = const_cast<Entry*>(&entry); }
+  explicit ReadOnlyValue(const Entry& entry) { entry_ = const_cast<Entry*>(&entry); }
 };
 
 // A value that belongs to no key: one being built, or on its way from one key to another.
 class OwnedValue : public Value {
  public:
   // An empty one.
-  explicit OwnedValue(Type type);
+  explicit OwnedValue(Type type) { store_empty(type); }
   OwnedValue(OwnedValue&& other) noexcept { entry_ = std::exchange(other.entry_, nullptr); }
   OwnedValue& operator=(OwnedValue&& other) noexcept {
     std::swap(entry_, other.entry_);

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <cassert>
 #include <cstring>
 #include <new>
 #include <utility>
@@ -58,10 +57,7 @@ void* allocate(std::size_t size) {
 
 void release(void* block, std::size_t size) noexcept {
   if (size > largest_slab_block) return large_blocks.release(block, LargeBlocks::rounded(size));
-  assert(
-      Chunk::of(block).slabs[reinterpret_cast<std::uintptr_t>(block) % Chunk::size / slab_size].block_size ==
-      rounded(size));
-  small_blocks.release(block);
+  small_blocks.release(block, size_classes.index_of(size));
 }
 
 void* resize(void* block, std::size_t size, std::size_t new_size) {
@@ -94,7 +90,7 @@ void* relocate(void* block, std::size_t size) {
   void* moved = try_allocate(size);
   if (!moved) return block;
   std::memcpy(moved, block, rounded(size));
-  small_blocks.release(block);
+  small_blocks.release(block, size_classes.index_of(size));
   return moved;
 }
 

@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <memory>
 
+// Small blocks come from Slabs, and big ones from LargeBlocks. reclaimer.h frees big values in steps, and
+// drain.h and upkeep.h return memory to the system.
+//
 // The allocator of everything that the keyspace holds. Like malloc it is one for the process, but it
 // rounds to 4 bytes while sizes are small, counts exactly, and can have its blocks moved so that freed
 // memory goes back to the system. Only the thread that runs commands may use it.

@@ -15,8 +15,8 @@ namespace aerie::store {
 void copy_value(char* to, std::string_view from) {
   std::size_t done = 0;
 #ifdef __x86_64__
-  constexpr std::size_t least_streamed = std::size_t{32} * 1024;
-  if (from.size() >= least_streamed) {
+  constexpr std::size_t min_streamed = std::size_t{32} * 1024;
+  if (from.size() >= min_streamed) {
     done = -reinterpret_cast<std::uintptr_t>(to) % cache_line;
     std::memmove(to, from.data(), done);
     const std::size_t end = from.size() - (from.size() - done) % cache_line;

@@ -5,8 +5,8 @@
 #include <new>
 #include <optional>
 
-#include "store/keyspace/frozen.h"
 #include "store/memory/heap.h"
+#include "store/memory/held_bytes.h"
 
 namespace aerie::store {
 namespace {
@@ -35,7 +35,7 @@ std::optional<std::size_t> ceiling;
 std::size_t minus(std::size_t a, std::size_t b) { return a - std::min(a, b); }
 
 // What garbage hands over to a frozen view is that view's to free.
-std::size_t used() { return minus(heap::used(), Frozen::held_by_all().total()); }
+std::size_t used() { return minus(heap::used(), held_by_frozen_views.total()); }
 
 bool step_is_spent() { return used_before_step && used() + bytes_per_step < *used_before_step; }
 

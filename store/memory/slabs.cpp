@@ -3,10 +3,11 @@
 #include <sys/mman.h>
 
 #include <bit>
-#include <cassert>
 #include <cstring>
 #include <new>
 #include <utility>
+
+#include "base/invariant.h"
 
 #ifdef AERIE_SANITIZE
 #include <sanitizer/asan_interface.h>
@@ -45,7 +46,7 @@ std::size_t Chunk::live_bytes() const {
 }
 
 void* Slabs::allocate(std::size_t size_class) {
-  Slab* slab = slabs_with_room_[size_class].front();
+  Slab* slab = partial_slabs_[size_class].front();
   if (!slab && !(slab = open_slab(size_class))) return nullptr;
   const std::uint32_t offset = slab->freed != 0 ? slab->freed : slab->untouched;
   std::byte* block = reinterpret_cast<std::byte*>(&Chunk::of(slab)) + offset;
@@ -55,33 +56,34 @@ void* Slabs::allocate(std::size_t size_class) {
   } else {
     slab->untouched += slab->block_size;
   }
-  if (++slab->live == slab->capacity) slabs_with_room_[size_class].remove(*slab);
+  if (++slab->live == slab->capacity) partial_slabs_[size_class].remove(*slab);
   used_ += slab->block_size;
   return block;
 }
 
-void Slabs::release(void* block) {
+void Slabs::release(void* block, std::size_t size_class) {
   Chunk& chunk = Chunk::of(block);
   const auto offset = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(block) % Chunk::size);
   Slab& slab = chunk.slabs[offset / slab_size];
-  assert(slab.live > 0);
+  invariant(slab.live > 0 && slab.freed != offset, "a block is freed once");
+  invariant(slab.size_class == size_class, "a block is freed with the size that it has");
   std::memcpy(block, &slab.freed, sizeof slab.freed);
   ASAN_POISON_MEMORY_REGION(block, slab.block_size);
   slab.freed = offset;
   used_ -= slab.block_size;
-  if (slab.live-- == slab.capacity && !slab.draining) slabs_with_room_[slab.size_class].push(slab);
+  if (slab.live-- == slab.capacity && !slab.draining) partial_slabs_[slab.size_class].push(slab);
   if (slab.live == 0) close_slab(chunk, slab);
 }
 
 Slab* Slabs::open_slab(std::size_t size_class) {
-  Chunk* chunk = chunks_with_room_.front();
+  Chunk* chunk = partial_chunks_.front();
   if (!chunk) {
     if (!(chunk = take_chunk())) return nullptr;
-    chunks_with_room_.push(*chunk);
+    partial_chunks_.push(*chunk);
   }
   const auto index = static_cast<std::size_t>(std::countr_zero(chunk->free_slabs));
   chunk->free_slabs &= chunk->free_slabs - 1;
-  if (chunk->free_slabs == 0) chunks_with_room_.remove(*chunk);
+  if (chunk->free_slabs == 0) partial_chunks_.remove(*chunk);
 
   const std::size_t start = index == 0 ? sizeof(Chunk) : index * slab_size;
   const std::size_t block_size = size_classes.size_of(size_class);
@@ -90,18 +92,18 @@ Slab* Slabs::open_slab(std::size_t size_class) {
           .capacity = static_cast<std::uint16_t>(((index + 1) * slab_size - start) / block_size),
           .block_size = static_cast<std::uint16_t>(block_size),
           .size_class = static_cast<std::uint8_t>(size_class)};
-  slabs_with_room_[size_class].push(slab);
+  partial_slabs_[size_class].push(slab);
   return &slab;
 }
 
 void Slabs::close_slab(Chunk& chunk, Slab& slab) {
   if (!chunk.draining) {
-    slabs_with_room_[slab.size_class].remove(slab);
-    if (chunk.free_slabs == 0) chunks_with_room_.push(chunk);
+    partial_slabs_[slab.size_class].remove(slab);
+    if (chunk.free_slabs == 0) partial_chunks_.push(chunk);
   }
   chunk.free_slabs |= 1U << (&slab - chunk.slabs.data());
   if (chunk.free_slabs != Chunk::all_slabs) return;
-  if (!std::exchange(chunk.draining, false)) chunks_with_room_.remove(chunk);
+  if (!std::exchange(chunk.draining, false)) partial_chunks_.remove(chunk);
   idle_.push(chunk);
   ++idle_count_;
 }
@@ -139,12 +141,22 @@ void Slabs::give_back_idle_chunk() {
 void Slabs::set_draining(Chunk& chunk, bool draining) {
   if (chunk.draining == draining || chunk.free_slabs == Chunk::all_slabs) return;
   chunk.draining = draining;
-  if (chunk.free_slabs != 0) draining ? chunks_with_room_.remove(chunk) : chunks_with_room_.push(chunk);
+  if (chunk.free_slabs != 0) {
+    if (draining) {
+      partial_chunks_.remove(chunk);
+    } else {
+      partial_chunks_.push(chunk);
+    }
+  }
   for (Slab& slab : chunk.slabs) {
     slab.draining = draining;
     if (!has_room(slab)) continue;
-    LinkedList<Slab>& list = slabs_with_room_[slab.size_class];
-    draining ? list.remove(slab) : list.push(slab);
+    LinkedList<Slab>& list = partial_slabs_[slab.size_class];
+    if (draining) {
+      list.remove(slab);
+    } else {
+      list.push(slab);
+    }
   }
 }
 

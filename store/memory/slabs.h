@@ -72,7 +72,7 @@ class Slabs {
  public:
   // Null if the system has no memory.
   void* allocate(std::size_t size_class);
-  void release(void* block);
+  void release(void* block, std::size_t size_class);
 
   std::span<Chunk* const> chunks() const { return chunks_; }
   std::size_t used() const { return used_; }
@@ -88,9 +88,9 @@ class Slabs {
   bool needs_huge_pages() const;
   Chunk* take_chunk();
 
-  std::array<LinkedList<Slab>, SizeClasses::limit> slabs_with_room_;
+  std::array<LinkedList<Slab>, SizeClasses::limit> partial_slabs_;
   std::size_t used_ = 0;
-  LinkedList<Chunk> chunks_with_room_;
+  LinkedList<Chunk> partial_chunks_;
   LinkedList<Chunk> idle_;
   std::size_t idle_count_ = 0;
   std::vector<Chunk*> chunks_;

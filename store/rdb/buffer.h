@@ -29,19 +29,19 @@ class Buffer {
   std::size_t capacity() const { return capacity_; }
 
   // Where at least `count` more bytes may be written. advance() then says how many were.
-  char* room(std::size_t count) {
+  char* reserve_tail(std::size_t count) {
     if (count > capacity_ - size_) [[unlikely]]
       grow(count);
     return data_ + size_;
   }
   void advance(std::size_t count) { size_ += count; }
   void append(std::string_view bytes) {
-    copy_bytes(room(bytes.size()), bytes);
+    copy_bytes(reserve_tail(bytes.size()), bytes);
     size_ += bytes.size();
   }
   template <class Item>
   void append_raw(Item item) {
-    put(room(sizeof item), item);
+    put(reserve_tail(sizeof item), item);
     size_ += sizeof item;
   }
   // These keep the memory.

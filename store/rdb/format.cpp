@@ -1,46 +1,36 @@
 #include "store/rdb/format.h"
 
 #include "store/keyspace/keyspace.h"
-#include "store/keyspace/views.h"
-#include "store/types/hash/hash.h"
-#include "store/types/stream/stream.h"
+#include "store/rdb/codec.h"
 
 namespace aerie::store::rdb {
+namespace {
+
+bool has_any(const Keyspace& keyspace, Type type) {
+  for (int db = 0; db < keyspace.count(); ++db) {
+    if (keyspace[db].size() > 0 && keyspace[db].sizes().has_any(type)) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 Needs needs_of(const Value& value) {
-  Needs needs;
-  if (value.type() == Type::hash) {
-    needs.field_expiry = view_of<Hash>(value).next_expiry().has_value();
-  } else if (value.type() == Type::stream) {
-    const Stream stream = view_of<Stream>(value);
-    needs.idempotency = stream.idempotency().is_used();
-    stream.groups().for_each([&](const StreamGroup& group) {
-      needs.consumer_activity |= group.consumer_count() > 0;
-      needs.released_entries |= group.released_count() > 0;
-    });
-  }
+  const Codec& codec = codec_of(value.type());
+  Needs needs = Needs::exactly(codec.first_format());
+  needs.include(codec.further_needs(value));
   return needs;
 }
 
 Needs needs_of(const Keyspace& keyspace) {
-  Needs needs{.consumer_activity = StreamGroup::any_has_consumers(),
-              .idempotency = StreamIdempotency::any_is_used(),
-              .released_entries = StreamGroup::any_has_released()};
-  for (int index = 0; index < keyspace.count(); ++index)
-    needs.field_expiry |= keyspace[index].with_expiring_fields() > 0;
+  Needs needs;
+  for (const Type type : all_types) {
+    const Codec& codec = codec_of(type);
+    if (codec.first_format() > needs.minimum && has_any(keyspace, type))
+      needs.include(Needs::exactly(codec.first_format()));
+    needs.include(codec.further_needs_of_all(keyspace));
+  }
   return needs;
-}
-
-Format oldest_format(Needs needs) {
-  if (needs.released_entries) return Format::redis_8_8;
-  if (needs.idempotency) return Format::redis_8_6;
-  if (needs.field_expiry) return Format::redis_7_4;
-  return needs.consumer_activity ? Format::redis_7_2 : Format::redis_7_0;
-}
-
-Format format_for_valkey(Needs needs) {
-  const Format oldest = oldest_format(needs);
-  return oldest == Format::redis_7_4 ? Format::valkey_9 : oldest;
 }
 
 }  // namespace aerie::store::rdb

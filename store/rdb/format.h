@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace aerie::store {
@@ -20,26 +21,29 @@ enum class Format : std::uint8_t {
   valkey_9 = 80,
 };
 
-// What some data has that the oldest format cannot hold.
+// The oldest of Redis's formats that some data can be written in.
 struct Needs {
-  // When a stream's consumers last got an entry. Only XINFO shows it, so a caller that puts Redis 7.0 first
-  // may clear this: any format can be written without it.
-  bool consumer_activity = false;
-  bool field_expiry = false;
-  // A stream's idempotency records, limits or counts.
-  bool idempotency = false;
-  // Pending entries that XNACK gave back.
-  bool released_entries = false;
+  static constexpr Needs exactly(Format format) { return {format, format}; }
+  void include(Needs other) {
+    *this = {std::max(lossless, other.lossless), std::max(minimum, other.minimum)};
+  }
 
-  friend bool operator==(const Needs&, const Needs&) = default;
+  Format lossless = Format::redis_7_0;
+  // Between the two, only statistics are lost, such as when a stream's consumer last got an entry.
+  Format minimum = Format::redis_7_0;
 };
 
 Needs needs_of(const Value& value);
-// From counters, with no walk. Streams that are deleted but not yet freed still count.
+// From counters, with no walk. Values that are deleted but not yet freed may still count.
 Needs needs_of(const Keyspace& keyspace);
 
-Format oldest_format(Needs needs);
-// For a reader that is Valkey 9 or later: its own format where only that one will do.
-Format format_for_valkey(Needs needs);
+inline Format oldest_format(Needs needs) { return needs.lossless; }
+// For a reader that is Valkey 9 or later, whose own format holds what Redis 7.4's does.
+inline Format format_for_valkey(Needs needs) {
+  return needs.lossless == Format::redis_7_4 ? Format::valkey_9 : needs.lossless;
+}
+inline bool can_hold(Format format, Needs needs) {
+  return needs.minimum <= (format == Format::valkey_9 ? Format::redis_7_4 : format);
+}
 
 }  // namespace aerie::store::rdb

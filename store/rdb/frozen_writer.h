@@ -5,6 +5,7 @@
 
 #include "store/keyspace/frozen.h"
 #include "store/rdb/buffer.h"
+#include "store/rdb/item_count.h"
 #include "store/rdb/writer.h"
 
 namespace aerie::store::rdb {
@@ -29,6 +30,8 @@ class FrozenWriter {
 
  protected:
   explicit FrozenWriter(Compression compression) : compression_(compression) {}
+
+  ItemCount count_;
 
  private:
   virtual Frozen& view() = 0;

@@ -49,7 +49,7 @@ void Input::refill(std::size_t count) {
   start_ = nullptr;
   rest_ = {};
   while (window_.size() < count) {
-    const std::size_t read = source_->read({window_.room(read_size), read_size});
+    const std::size_t read = source_->read({window_.reserve_tail(read_size), read_size});
     require(read > 0, cut_short);
     window_.advance(read);
   }
@@ -91,7 +91,7 @@ std::string_view Input::expand() {
   require(compressed_size > 0 && size > 0 && std::max(compressed_size, size) <= longest_string, damaged);
   const std::string_view compressed = take(compressed_size);
   require(size <= read_size || size == expanded_size(compressed), damaged);
-  char* const text = expanded_.room(size);
+  char* const text = expanded_.reserve_tail(size);
   require(lzf_decompress(compressed.data(), static_cast<unsigned>(compressed_size), text,
                          static_cast<unsigned>(size)) == size,
           damaged);

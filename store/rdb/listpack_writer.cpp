@@ -31,7 +31,7 @@ void ListpackWriter::add(std::int64_t number) {
     std::size_t kind = 0;
     while (!fits_signed(number, 8 * listpack::integer_sizes[kind])) ++kind;
     buffer_.append_raw(static_cast<std::uint8_t>(listpack::first_integer + kind));
-    put(buffer_.room(sizeof number), number);
+    put(buffer_.reserve_tail(sizeof number), number);
     buffer_.advance(listpack::integer_sizes[kind]);
   }
   close_item(start);

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t longest_integer = 11;
 constexpr std::size_t shortest_compressed = 21;
-constexpr std::size_t least_saving = 4;
+constexpr std::size_t min_saving = 4;
 constexpr std::size_t longest_counted = 128;
 
 // LZF saves at most a byte for each run of three bytes that came before. Counting those in a short text costs
@@ -29,7 +29,7 @@ bool may_compress(std::string_view text) {
   for (const char byte : text) {
     run = (run | static_cast<std::uint8_t>(byte)) << 8;
     const std::uint32_t hash = run * 0x9e3779b1U >> (32 - hash_bits);
-    if (seen[hash] && ++repeats > least_saving) return true;
+    if (seen[hash] && ++repeats > min_saving) return true;
     seen[hash] = true;
   }
   return false;
@@ -61,8 +61,8 @@ void Output::integer(std::int64_t number) {
     raw(mark::integer_32);
     raw(static_cast<std::int32_t>(number));
   } else {
-    Digits room;
-    const std::string_view digits = room.print(number);
+    Digits buffer;
+    const std::string_view digits = buffer.print(number);
     length(digits.size());
     buffer_.append(digits);
   }
@@ -86,22 +86,22 @@ bool Output::try_compressed(std::string_view text) {
   const bool is_sampled = compression_ == Compression::quick && text.size() > 2 * longest_counted;
   if (!may_compress(is_sampled ? text.substr(text.size() / 2, longest_counted) : text)) return false;
   const std::size_t start = buffer_.size();
-  const char* const compressed = buffer_.room(longest_head + text.size()) + longest_head;
+  const char* const compressed = buffer_.reserve_tail(longest_head + text.size()) + longest_head;
   buffer_.advance(longest_head);
-  const std::size_t size = append_compressed(buffer_, text, text.size() - least_saving);
+  const std::size_t size = append_compressed(buffer_, text, text.size() - min_saving);
   buffer_.truncate(start);
   if (size == 0) return false;
   raw(mark::compressed);
   length(size);
   length(text.size());
-  std::memmove(buffer_.room(size), compressed, size);
+  std::memmove(buffer_.reserve_tail(size), compressed, size);
   buffer_.advance(size);
   return true;
 }
 
-std::size_t append_compressed(Buffer& out, std::string_view text, std::size_t most) {
-  const std::size_t size = lzf_compress(text.data(), static_cast<unsigned>(text.size()), out.room(most),
-                                        static_cast<unsigned>(most));
+std::size_t append_compressed(Buffer& out, std::string_view text, std::size_t maximum) {
+  const std::size_t size = lzf_compress(text.data(), static_cast<unsigned>(text.size()),
+                                        out.reserve_tail(maximum), static_cast<unsigned>(maximum));
   out.advance(size);
   return size;
 }

@@ -58,8 +58,8 @@ class Output {
   std::size_t work_ = 0;
 };
 
-// Appends `text` with LZF if that takes at most `most` bytes, and gives their number, or else 0. The results
-// for several texts in a row are read as one.
-std::size_t append_compressed(Buffer& out, std::string_view text, std::size_t most);
+// Appends `text` with LZF if that takes at most `maximum` bytes, and gives their number, or else 0. The
+// results for several texts in a row are read as one.
+std::size_t append_compressed(Buffer& out, std::string_view text, std::size_t maximum);
 
 }  // namespace aerie::store::rdb

@@ -33,19 +33,11 @@ auto read_body(std::string_view payload, Read read) {
 }
 
 OwnedValue read_value(Input& in, int version, const EncodingLimits& limits) {
-  const auto code = in.raw<Code>();
-  if (code == Code::string) {
-    const std::string_view text = in.string();
-    const std::optional<std::int64_t> number = parse_integer(text);
-    OwnedValue value(Type::string);
-    number ? value.assign(*number) : value.assign(text);
-    return value;
-  }
-  CollectionReader reader(in, limits);
-  reader.start(code, version);
+  AnyValueReader reader(in, limits);
+  reader.start(in.raw<Code>(), version);
   while (!reader.read_some()) {
   }
-  require(!reader.value().is_spent(), "the collection is empty");
+  require(!reader.value().is_empty_collection(), "the collection is empty");
   return std::move(reader.value());
 }
 

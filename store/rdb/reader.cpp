@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "base/hex.h"
 #include "store/rdb/value_reader.h"
 
 namespace aerie::store::rdb {
@@ -14,14 +15,13 @@ constexpr int first_version_with_checksum = 5;
 
 std::string quoted(std::string_view key) {
   constexpr std::size_t longest = 200;
-  constexpr std::string_view hex = "0123456789abcdef";
   std::string text = "\"";
   for (const char letter : key.substr(0, longest)) {
     const auto byte = static_cast<std::uint8_t>(letter);
     if (byte >= ' ' && byte <= '~' && letter != '"' && letter != '\\') {
       text += letter;
     } else {
-      text += {'\\', 'x', hex[byte >> 4], hex[byte & 15]};
+      text += "\\x" + to_hex(letter);
     }
   }
   return text + (key.size() > longest ? "\"..." : "\"");
@@ -73,7 +73,7 @@ class Reader::Parser {
   // The name is copied, since reading the value may move the input's bytes.
   void read_name() {
     name_.clear();
-    name_.room(1);
+    name_.reserve_tail(1);
     name_.append(in_.string());
     record_.key = name_.view();
   }
@@ -85,7 +85,7 @@ class Reader::Parser {
 
   ReadOptions options_;
   Input in_;
-  CollectionReader collection_;
+  AnyValueReader collection_;
   int version_ = 0;
   bool is_in_key_ = false;
   Record record_;
@@ -178,7 +178,7 @@ Record::Kind Reader::Parser::read_collection() {
   if (!collection_.read_some()) return Kind::progress;
   is_in_key_ = false;
   record_.value = &collection_.value();
-  return record_.value->is_spent() ? skipped("the empty key " + shown_key()) : Kind::collection;
+  return record_.value->is_empty_collection() ? skipped("the empty key " + shown_key()) : Kind::collection;
 }
 
 Record::Kind Reader::Parser::read_end() {

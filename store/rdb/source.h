@@ -14,8 +14,8 @@ class Source {
  public:
   virtual ~Source() = default;
 
-  // Fills the start of `room`, and gives the number of bytes: 0 only at the end.
-  virtual std::size_t read(std::span<char> room) = 0;
+  // Fills the start of `buffer`, and gives the number of bytes: 0 only at the end.
+  virtual std::size_t read(std::span<char> buffer) = 0;
   // The most bytes that read() can still give. A length past this is damage.
   virtual std::uint64_t remaining() const = 0;
 };

@@ -16,7 +16,7 @@ class Words {
   std::size_t bytes() const { return bytes_.size(); }
 
   void add(std::string_view word) {
-    bytes_.room(1);  // So that even an empty word has an address.
+    bytes_.reserve_tail(1);  // So that even an empty word has an address.
     bytes_.append(word);
     sizes_.push_back(word.size());
   }

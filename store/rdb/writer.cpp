@@ -1,9 +1,11 @@
 #include "store/rdb/writer.h"
 
+#include <stdexcept>
 #include <string>
 
 #include "store/keyspace/access_clock.h"
 #include "store/keyspace/value.h"
+#include "store/rdb/codec.h"
 #include "store/rdb/output.h"
 
 namespace aerie::store::rdb {
@@ -54,12 +56,22 @@ void write_key_head(Buffer& out, const Entry& entry, const WriteOptions& options
       output.length(static_cast<std::uint64_t>(access->idle_time(entry).count()));
     }
   }
-  if (entry.type() == Type::string) {
+  if (entry.is(Type::string)) {
     output.raw(Code::string);
   } else {
-    write_type(out, Peek(entry), options.format);
+    write_type(out, ReadOnlyValue(entry), options.format);
   }
   output.string(entry.key());
+}
+
+void write_type(Buffer& out, const Value& value, Format format) {
+  if (!can_hold(format, needs_of(value)))
+    throw std::logic_error("the RDB format that was chosen cannot hold a value");
+  out.append_raw(codec_of(value.type()).code_for(value, format));
+}
+
+void write_value(Buffer& out, const Value& value, const WriteOptions& options) {
+  codec_of(value.type()).write(out, value, options);
 }
 
 void write_end_mark(Buffer& out) { out.append_raw(Code::end); }

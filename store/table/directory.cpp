@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "base/scope_guard.h"
 #include "store/memory/heap.h"
 #include "store/memory/tidying.h"
 
@@ -21,14 +22,6 @@ Bucket vacant_bucket;
 bool is_full(std::size_t count, std::size_t capacity) { return count >= capacity * 95 / 100; }
 bool is_full(const Segment& segment) { return is_full(segment.count, segment.capacity()); }
 bool fits_loosely(std::size_t count, std::size_t capacity) { return count <= capacity * 80 / 100; }
-
-// Segments that are freed unless they are taken.
-struct Unfinished {
-  ~Unfinished() {
-    for (Segment& segment : segments) segment.release();
-  }
-  std::array<Segment, 2> segments;
-};
 
 }  // namespace
 
@@ -105,7 +98,7 @@ void Directory::erase_node(std::uint64_t hash, const std::byte* node) noexcept {
 
 void Directory::grow(std::uint64_t hash) {
   const Segment& segment = segment_of(hash);
-  const bool splits = segment.bucket_bits == Segment::most_bucket_bits;
+  const bool splits = segment.bucket_bits == Segment::max_bucket_bits;
   const unsigned depth = segment.depth + (splits ? 1 : 0);
   const unsigned bucket_bits = segment.bucket_bits + (splits ? 0 : 1);
   if (depth > depth_ && depth <= greatest_depth) set_depth(depth);
@@ -138,8 +131,11 @@ bool Directory::rebuild(std::uint64_t hash, unsigned depth, unsigned bucket_bits
   const std::span sources(both_sources.data(), depth < old_depth ? 2 : 1);
   const bool with_due_times = sources.front().due || sources.back().due;
 
-  Unfinished unfinished;
-  const std::span targets(unfinished.segments.data(), depth > old_depth ? 2 : 1);
+  std::array<Segment, 2> unfinished;
+  const ScopeGuard free_unfinished([&] {
+    for (Segment& segment : unfinished) segment.release();
+  });
+  const std::span targets(unfinished.data(), depth > old_depth ? 2 : 1);
   for (Segment& target : targets) target = Segment::allocate(depth, bucket_bits, with_due_times);
   for (const Segment& source : sources) {
     if (!pour(source, targets)) return false;

@@ -1,9 +1,9 @@
 #include "store/table/segment.h"
 
 #include <algorithm>
-#include <cassert>
 #include <memory>
 
+#include "base/invariant.h"
 #include "store/memory/heap.h"
 
 namespace aerie::store {
@@ -58,13 +58,13 @@ bool Segment::place(std::uint64_t hash, std::byte* node) const {
 void Segment::remove(std::uint64_t hash, const std::byte* node) const {
   const std::size_t home = home_of(hash);
   std::size_t hole = home;
-  [[maybe_unused]] const std::byte* found = search(hash, [&](Bucket& holder, unsigned slot) {
+  const std::byte* found = search(hash, [&](Bucket& holder, unsigned slot) {
     if (holder.node(slot) != node) return false;
     hole += holder.distance(slot);
     holder.clear(slot);
     return true;
   });
-  assert(found);
+  invariant(found, "a node that is erased is in the table");
   if (hole != home) recount_spills(home);
   // Only a bucket that was full has turned nodes away.
   while (std::has_single_bit(bucket(hole).vacant()) && pull_back(hole)) continue;
@@ -76,7 +76,11 @@ void Segment::move(std::size_t from, unsigned slot, std::size_t to) const {
   const std::uint8_t tag = source.tag(slot);
   bucket(to).set(*SetBits(bucket(to).vacant()), tag, source.node(slot), static_cast<unsigned>(to - home));
   source.clear(slot);
-  to == home ? recount_spills(home) : bucket(home).note_spill(tag);
+  if (to == home) {
+    recount_spills(home);
+  } else {
+    bucket(home).note_spill(tag);
+  }
 }
 
 // Fills the hole from as far before it as possible, which moves the hole there.

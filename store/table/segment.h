@@ -38,7 +38,7 @@ class Due {
 // node's home bucket, and it lies there or in one of the three that follow. This is a plain record: the table
 // copies it into its directory and decides when its memory is freed.
 struct Segment {
-  static constexpr unsigned most_bucket_bits = 7;
+  static constexpr unsigned max_bucket_bits = 7;
 
   static Segment allocate(unsigned depth, unsigned bucket_bits, bool with_due_times);
   void release();

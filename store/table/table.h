@@ -7,6 +7,7 @@
 
 #include "store/table/directory.h"
 
+// Table adds the type of its nodes to a Directory, which maps the top bits of a hash to a Segment of Buckets.
 namespace aerie::store {
 
 // The hash table of the keyspace and of big collections, at 7.5 to 15 bytes a node. It grows and shrinks in

@@ -34,7 +34,7 @@ TEST(Clocks, AManualOneMovesOnlyWhenTold) {
   clock.advance(5ms);
   clock.tick();
   clock.refresh();
-  EXPECT_EQ(clock.now(), store::Time(10'005ms));
+  EXPECT_EQ(clock.now(), Time(10'005ms));
 }
 
 // A counter of 3 GHz, whose rate has been measured for some seconds.

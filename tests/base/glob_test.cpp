@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace aerie::store {
+namespace aerie {
 namespace {
 
 using namespace std::string_view_literals;
@@ -73,4 +73,4 @@ TEST(Glob, ManyStarsNeitherRecurseNorMultiplyTheWork) {
 }
 
 }  // namespace
-}  // namespace aerie::store
+}  // namespace aerie

@@ -4,11 +4,12 @@
 
 #include <limits>
 
-namespace aerie::store {
+namespace aerie {
 namespace {
 
 TEST(Numbers, AnIntegerParsesOnlyAsItWouldBePrinted) {
   EXPECT_EQ(parse_integer("0"), 0);
+  EXPECT_EQ(parse_integer("9223372036854775807"), std::numeric_limits<std::int64_t>::max());
   EXPECT_EQ(parse_integer("-9223372036854775808"), std::numeric_limits<std::int64_t>::min());
   for (const char* text : {"", "-", "-0", "+1", "01", "-01", " 1", "1 ", "1.0", "9223372036854775808"}) {
     EXPECT_EQ(parse_integer(text), std::nullopt) << text;
@@ -33,4 +34,4 @@ TEST(Numbers, ALongDoubleIsPrintedWithoutExponentOrTrailingZeros) {
 }
 
 }  // namespace
-}  // namespace aerie::store
+}  // namespace aerie

@@ -88,7 +88,7 @@ struct Load final : eventloop::FileHandler {
   const Plan& plan;
   eventloop::EventLoop loop{plan.connections + plan.subscribers + 64};
   std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> tls{SSL_CTX_new(TLS_client_method()), SSL_CTX_free};
-  store::Random random{store::random_seed()};
+  aerie::Random random{aerie::random_seed()};
   std::vector<char> buffer = std::vector<char>(std::size_t{1} << 20);
   TimePoint end = TimePoint::max();
   std::uint64_t sent = 0;
@@ -171,8 +171,11 @@ class Client final : public eventloop::FileHandler {
              : send(socket_.get(), unsent_.data(), unsent_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     if (count < 0 && errno != EAGAIN) checked(-1, "send");
     unsent_.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-    unsent_.empty() ? load_.loop.remove_file(socket_.get(), Events::writable)
-                    : load_.loop.add_file(socket_.get(), Events::writable, *this);
+    if (unsent_.empty()) {
+      load_.loop.remove_file(socket_.get(), Events::writable);
+    } else {
+      load_.loop.add_file(socket_.get(), Events::writable, *this);
+    }
   }
 
   Load& load_;

@@ -12,7 +12,7 @@ namespace {
 constexpr int batch = 64;
 const std::string value(32, 'v');
 
-std::string batch_of(std::initializer_list<std::string_view> command) {
+std::string batch_of(std::initializer_list<Word> command) {
   std::string bytes;
   for (int i = 0; i < batch; ++i) append_command(bytes, command);
   return bytes;

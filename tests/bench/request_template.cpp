@@ -25,12 +25,12 @@ void append_number(std::string& out, std::uint64_t number) {
   out.append(digits.data(), digits.size());
 }
 
-// From `least` to just below `most`, evenly on a logarithmic scale.
-std::uint64_t log_uniform(std::uint64_t least, std::uint64_t most, store::Random& random) {
-  if (least == most) return least;
+// From `minimum` to just below `maximum`, evenly on a logarithmic scale.
+std::uint64_t log_uniform(std::uint64_t minimum, std::uint64_t maximum, aerie::Random& random) {
+  if (minimum == maximum) return minimum;
   const double share = std::ldexp(static_cast<double>(random.next() >> 11), -53);
-  const double span = static_cast<double>(most) / static_cast<double>(least);
-  return static_cast<std::uint64_t>(static_cast<double>(least) * std::pow(span, share));
+  const double span = static_cast<double>(maximum) / static_cast<double>(minimum);
+  return static_cast<std::uint64_t>(static_cast<double>(minimum) * std::pow(span, share));
 }
 
 }  // namespace
@@ -51,22 +51,22 @@ RequestTemplate::Word RequestTemplate::parse_word(std::string_view text) {
   if (name != "any" && name != "zipf" && name != "bytes")
     throw std::invalid_argument("no such placeholder: " + inside);
   word.kind = name == "any" ? Kind::any : (name == "zipf" ? Kind::zipf : Kind::bytes);
-  word.least = std::stoull(inside.substr(name.size() + 1));
-  word.most = std::stoull(inside.substr(inside.find_last_of(":-") + 1));
+  word.minimum = std::stoull(inside.substr(name.size() + 1));
+  word.maximum = std::stoull(inside.substr(inside.find_last_of(":-") + 1));
   return word;
 }
 
-void RequestTemplate::append_to(std::string& out, std::uint64_t request_number, store::Random& random) const {
+void RequestTemplate::append_to(std::string& out, std::uint64_t request_number, aerie::Random& random) const {
   append_header(out, '*', words_.size());
   for (const Word& word : words_) {
     std::size_t added = word.kind == Kind::plain ? 0 : number_width;
-    if (word.kind == Kind::bytes) added = log_uniform(word.least, word.most, random);
+    if (word.kind == Kind::bytes) added = log_uniform(word.minimum, word.maximum, random);
     append_header(out, '$', word.start.size() + added);
     out += word.start;
     switch (word.kind) {
       case Kind::plain: break;
-      case Kind::any: append_number(out, random.below(word.most)); break;
-      case Kind::zipf: append_number(out, log_uniform(1, word.most + 1, random) - 1); break;
+      case Kind::any: append_number(out, random.below(word.maximum)); break;
+      case Kind::zipf: append_number(out, log_uniform(1, word.maximum + 1, random) - 1); break;
       case Kind::next: append_number(out, request_number); break;
       case Kind::bytes: out.append(added, 'v'); break;
     }

@@ -21,15 +21,15 @@ class RequestTemplate {
   // Throws std::invalid_argument.
   explicit RequestTemplate(std::string_view text);
 
-  void append_to(std::string& out, std::uint64_t request_number, store::Random& random) const;
+  void append_to(std::string& out, std::uint64_t request_number, aerie::Random& random) const;
 
  private:
   enum class Kind : std::uint8_t { plain, any, zipf, next, bytes };
   struct Word {
     std::string start;
     Kind kind = Kind::plain;
-    std::uint64_t least = 0;
-    std::uint64_t most = 0;
+    std::uint64_t minimum = 0;
+    std::uint64_t maximum = 0;
   };
 
   static Word parse_word(std::string_view text);

@@ -78,13 +78,13 @@ TEST_P(Exchange, FilesComeFromThePeerAndGoBack) {
   ASSERT_EQ(theirs.run("SAVE"), "OK");
   peer->stop();
 
-  store::Keyspace keyspace(1, store::Time());
+  store::Keyspace keyspace(1, Time());
   rdb::load_whole(read_file(peer->path("dump.rdb")), keyspace[0]);
   store::reclaim_all();  // The streams of earlier tests would count too.
   const rdb::Needs needs = rdb::needs_of(keyspace);
   write_file(peer->path("dump.rdb"),
              rdb::save_whole(keyspace[0],
-                             {GetParam().choose(needs), rdb::Compression::on, &keyspace.commons().access}));
+                             {GetParam().choose(needs), rdb::Compression::on, &keyspace.shared().access}));
 
   peer->start();
   RawClient again = peer->connect();

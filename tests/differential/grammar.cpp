@@ -33,9 +33,11 @@ class Grammar::Parser {
 
   Node repeat(Kind kind) {
     Node body = choice_until("}");
-    const std::string most = take_while("0123456789");
-    return {
-        .kind = kind, .children = {std::move(body)}, .low = 1, .high = most.empty() ? 4 : std::stoll(most)};
+    const std::string maximum = take_while("0123456789");
+    return {.kind = kind,
+            .children = {std::move(body)},
+            .low = 1,
+            .high = maximum.empty() ? 4 : std::stoll(maximum)};
   }
 
   Node placeholder() {

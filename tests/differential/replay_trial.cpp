@@ -96,8 +96,8 @@ void run_replay_trial(const std::vector<Family>& families) {
     RawClient client = subject.connect();
     // Each round starts with a full copy, and its commands then come by the stream.
     for (const ServerProcess* replica : {&own_replica, &redis_replica}) {
-      RawClient follower = replica->connect();
-      ASSERT_TRUE(catches_up(follower, client)) << replica->log();
+      RawClient role = replica->connect();
+      ASSERT_TRUE(catches_up(role, client)) << replica->log();
     }
     if (round == 0) client.run("FLUSHALL");
     for (int pipeline = 0; pipeline < pipelines_per_round; ++pipeline) {

@@ -366,7 +366,11 @@ TEST_P(Contract, RandomChangesMatchAModel) {
         break;
       case 2:
         has(mask, Events::readable) ? model.channel.make_readable() : model.channel.make_unreadable();
-        has(mask, Events::writable) ? model.channel.make_writable() : model.channel.make_unwritable();
+        if (has(mask, Events::writable)) {
+          model.channel.make_writable();
+        } else {
+          model.channel.make_unwritable();
+        }
         model.ready = mask;
         break;
       case 3:

@@ -33,19 +33,19 @@ INSTANTIATE_TEST_SUITE_P(Backends, Transfers, testing::Values("epoll", "io_uring
 TEST_P(Transfers, EachOfALongListMovesItsOwnBytes) {
   const std::vector<Channel> channels(150);
   std::vector<std::string> texts;
-  std::vector<std::array<char, 8>> rooms(channels.size());
+  std::vector<std::array<char, 8>> buffers(channels.size());
   std::vector<Write> writes;
   std::vector<Read> reads;
   for (std::size_t index = 0; index < channels.size(); ++index) texts.push_back(std::to_string(index));
   for (std::size_t index = 0; index < channels.size(); ++index) {
     writes.push_back({channels[index].far.get(), texts[index]});
-    reads.push_back({channels[index].fd(), rooms[index]});
+    reads.push_back({channels[index].fd(), buffers[index]});
   }
   transfer(writes, reads);
   for (std::size_t index = 0; index < channels.size(); ++index) {
     EXPECT_EQ(writes[index].result, std::ssize(texts[index]));
     EXPECT_EQ(reads[index].result, std::ssize(texts[index]));
-    EXPECT_EQ(rooms[index].data(), texts[index]);
+    EXPECT_EQ(buffers[index].data(), texts[index]);
   }
 }
 

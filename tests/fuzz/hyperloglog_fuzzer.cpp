@@ -12,16 +12,16 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   store::OwnedValue value(store::Type::string);
   value.assign(bytes);
   HyperLogLog sketch(value, limits);
-  if (sketch.check() != HyperLogLog::Soundness::sound) return 0;
+  if (sketch.check() != HyperLogLog::Validity::valid) return 0;
 
   HyperLogLog::Union all;
   sketch.add_to(all);
   for (std::size_t length = 0; length < 16; ++length) sketch.add(bytes.substr(size - length));
-  test::require(sketch.check() == HyperLogLog::Soundness::sound);
+  test::require(sketch.check() == HyperLogLog::Validity::valid);
   sketch.add_to(all);
   const std::int64_t count = all.count();
   test::require(count >= 0 && sketch.recount() == count);
   sketch.assign(all);
-  test::require(sketch.check() == HyperLogLog::Soundness::sound && sketch.recount() == count);
+  test::require(sketch.check() == HyperLogLog::Validity::valid && sketch.recount() == count);
   return 0;
 }

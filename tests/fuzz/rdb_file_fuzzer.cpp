@@ -7,7 +7,7 @@ namespace rdb = store::rdb;
 // Whatever loads can be saved, and loads again.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   while (store::reclaim_some()) continue;
-  store::Keyspace keyspace(2, store::Time());
+  store::Keyspace keyspace(2, Time());
   try {
     rdb::load_whole(test::as_text(data, size), keyspace[0], {.verify_checksum = false});
   } catch (const rdb::FormatError& error) {

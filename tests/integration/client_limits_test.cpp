@@ -23,10 +23,8 @@ std::string repeated(std::string_view text, std::size_t times) {
 }
 
 // Inline commands are many times slower to parse, which long pipelines feel under the sanitizers.
-std::string pipeline(std::initializer_list<std::string_view> command, std::size_t times) {
-  std::string request;
-  protocol::append_command(request, command);
-  return repeated(request, times);
+std::string pipeline(std::initializer_list<protocol::Word> command, std::size_t times) {
+  return repeated(protocol::encode_command(command), times);
 }
 
 class ClientLimits : public testing::Test {

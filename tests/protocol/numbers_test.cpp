@@ -26,15 +26,6 @@ double any_double(test::Random& random) {
   return std::isnan(value) ? 1 : value;
 }
 
-TEST(Numbers, AnIntegerHasOneSpelling) {
-  EXPECT_EQ(parse_integer("0"), 0);
-  EXPECT_EQ(parse_integer("9223372036854775807"), INT64_MAX);
-  EXPECT_EQ(parse_integer("-9223372036854775808"), INT64_MIN);
-  for (const char* text : {"", "-", "+1", "-0", "01", "-01", " 1", "1 ", "1.0", "9223372036854775808"}) {
-    EXPECT_EQ(parse_integer(text), std::nullopt) << text;
-  }
-}
-
 TEST(Numbers, DoublesAreSpelledAsInRedis) {
   for (const char* text : {"0",
                            "-0",

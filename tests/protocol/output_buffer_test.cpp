@@ -155,7 +155,7 @@ TEST(OutputBuffer, BehavesLikeAString) {
       return std::string_view(noise).substr(random.below(999), length);
     };
     const auto some_length = [&] {
-      if (random.one_in(4)) return buffer.room() - std::min(buffer.room(), random.below(40));
+      if (random.one_in(4)) return buffer.free_space() - std::min(buffer.free_space(), random.below(40));
       return random.below(random.one_in(6) ? 50'000 : 50);
     };
     for (int step = 0; step < 80; ++step) {
@@ -163,7 +163,11 @@ TEST(OutputBuffer, BehavesLikeAString) {
       if (action < 4) {
         const std::string_view bytes = some(some_length());
         const bool borrows = !buffer.empty() && random.one_in(5);
-        borrows ? buffer.append(bytes, std::make_shared<int>()) : buffer.append(bytes);
+        if (borrows) {
+          buffer.append(bytes, std::make_shared<int>());
+        } else {
+          buffer.append(bytes);
+        }
         model += bytes;
         // As after any bulk string.
         if (borrows) buffer.append("\r\n");

@@ -102,9 +102,9 @@ TEST_F(ReplyWriterTest, AReplyMayFillTheLimitExactly) {
   reply.integer(1);
   reply.bulk("abc");
   EXPECT_FALSE(reply.abandoned());
-  const auto slot = reply.defer();
+  const auto placeholder = reply.defer();
   reply.integer(1);
-  reply.finish_array(slot, 1);
+  reply.finish_array(placeholder, 1);
   EXPECT_TRUE(reply.abandoned());
   EXPECT_EQ(buffer.size(), 13);
 }

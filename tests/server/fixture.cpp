@@ -14,7 +14,8 @@ namespace aerie::test {
 
 class TestClient::State final : private Link {
  public:
-  explicit State(Core& core) : core_(core) {
+  State(Core& core, Kind kind)
+      : session(kind == Kind::replay ? Session::Origin::replay : Session::Origin::client, this), core_(core) {
     core.engine.attach(session);
     core.sessions.add(session);
   }
@@ -37,7 +38,7 @@ class TestClient::State final : private Link {
     if (session.ending != Session::Ending::no) leave();
   }
 
-  Session session{Session::Origin::client, this};
+  Session session;
   std::deque<std::vector<std::string>> requests;
   std::string received;
 
@@ -55,7 +56,7 @@ class TestClient::State final : private Link {
   bool is_held_ = false;
 };
 
-TestClient::TestClient(Core& core) : state_(std::make_unique<State>(core)) {}
+TestClient::TestClient(Core& core, Kind kind) : state_(std::make_unique<State>(core, kind)) {}
 TestClient::TestClient(TestClient&&) noexcept = default;
 TestClient::~TestClient() = default;
 
@@ -109,7 +110,7 @@ struct ServerTest::State final : PropagationSink, ChangeObserver {
   State(std::string_view settings, const MemoryDisk& files, Clock::Wall time) : clock(time), disk(files) {
     config.load("save \"\"\n" + std::string(settings), "the test's settings");
     core.emplace(config, loop, clock, disk.disk());
-    core->subsystems->persistence.start([] {});
+    core->start([] {});
     client.emplace(*core);
   }
   ~State() {
@@ -118,7 +119,7 @@ struct ServerTest::State final : PropagationSink, ChangeObserver {
     while (store::reclaim_some()) continue;
   }
 
-  Audience audience() const override { return Audience::all; }
+  PropagateTo targets() const override { return PropagateTo::all; }
   void feed(int /*db*/, std::string_view command) override {
     std::string line;
     for (const std::string& word : Reply::parse(command).strings()) line += (line.empty() ? "" : " ") + word;
@@ -126,8 +127,9 @@ struct ServerTest::State final : PropagationSink, ChangeObserver {
   }
   void note_gap() override { ADD_FAILURE() << "A change was not propagated"; }
   void on_change(const Change& change) override {
-    if (change.event == Event::unannounced || change.event >= Event::keymiss) return;
-    events.push_back(std::string(name_of(change.event)) + " " + std::string(change.key));
+    using enum NotifyClass;
+    if (without(change.event.notify_class, key_miss | new_key | overwritten | type_changed) == none) return;
+    events.push_back(std::string(change.event.name) + " " + std::string(change.key));
   }
 
   Config config;

@@ -25,7 +25,9 @@ class MemoryDisk;
 // A client of the whole server, with no socket between them.
 class TestClient {
  public:
-  explicit TestClient(Core& core);
+  enum class Kind : bool { client, replay };
+
+  explicit TestClient(Core& core, Kind kind = Kind::client);
   TestClient(TestClient&&) noexcept;
   ~TestClient();
 

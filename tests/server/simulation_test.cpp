@@ -29,7 +29,7 @@ class Recorder final : public PropagationSink {
     Words words;
   };
 
-  Audience audience() const override { return Audience::replicas; }
+  PropagateTo targets() const override { return PropagateTo::replicas; }
   void feed(int db, std::string_view command) override {
     stream.push_back({db, Reply::parse(command).strings()});
   }
@@ -163,7 +163,7 @@ class Simulation : public PersistenceTest, public testing::WithParamInterface<in
 TEST_P(Simulation, DataStaysEqualAndDebtsBounded) {
   ASSERT_NO_FATAL_FAILURE(run_primary());
   cron();
-  EXPECT_EQ(core().dataset.memory_on_its_way_out(), 0U);
+  EXPECT_EQ(core().dataset.memory(), store::heap::used());
   const Contents expected = data();
   const std::int64_t now = now_ms();
   core().propagator.sinks.remove(recorder);

@@ -85,7 +85,7 @@ void add_absent_feature_commands(CommandTable& table) {
                    .run = [](Call& call) { call.reply.array(0); },
                    .arity = 2,
                    .flags = admin | noscript,
-                   .summary = "Gives an empty list.",
+                   .summary = "Returns an empty list.",
                    .tips = "nondeterministic_output_order"},
                   module_row("load", -3),
                   module_row("loadex", -3),

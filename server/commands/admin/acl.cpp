@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/random.h"
 #include "server/acl/access.h"
 #include "server/acl/categories.h"
 #include "server/acl/rule_error.h"
@@ -15,7 +16,6 @@
 #include "server/commands/common/help.h"
 #include "server/config/config_error.h"
 #include "server/process/log.h"
-#include "server/process/random.h"
 
 namespace aerie {
 namespace {
@@ -81,7 +81,7 @@ void users(Call& call, Access& access) {
   for (const auto& [name, user] : access.users()) call.reply.bulk(name);
 }
 
-void whoami(Call& call, Access& access) { call.reply.bulk(access.user_of(call.session)); }
+void whoami(Call& call) { call.reply.bulk(call.session.login->user_name); }
 
 void cat(Call& call, const CommandTable& table) {
   const std::optional<std::string_view> name = optional_argument(call);
@@ -119,10 +119,14 @@ void dryrun(Call& call, const Access& access, const CommandTable& table) {
   if (!command->accepts(words.size())) fail(errors::wrong_arity(command->full_name));
   const Request request{call.session, *command, words};
   const std::optional<Denial> denial = user->check(request);
-  denial ? call.reply.bulk(explain(*denial, *user, request, true)) : call.reply.ok();
+  if (denial) {
+    call.reply.bulk(explain(*denial, *user, request, true));
+  } else {
+    call.reply.ok();
+  }
 }
 
-void show_entry(ReplyWriter& reply, const DenialLog::Entry& entry, store::Time now) {
+void show_entry(ReplyWriter& reply, const DenialLog::Entry& entry, Time now) {
   reply.map(10);
   reply_field(reply, "count", entry.count);
   reply_field(reply, "reason", DenialLog::name_of(entry.subject.reason));
@@ -209,24 +213,24 @@ void add_acl_commands(CommandTable& table, Access& access) {
                    .arity = -4,
                    .flags = for_admins,
                    .syntax = "username command [arg [arg ...]]",
-                   .summary = "Says whether a user may run a command, without running it."},
+                   .summary = "Checks whether a user may run a command, without running it."},
                   {.name = "genpass",
                    .run = genpass,
                    .arity = -2,
                    .flags = for_anyone,
                    .syntax = "[bits]",
-                   .summary = "Gives a random password, of 256 bits by default."},
+                   .summary = "Returns a random password, of 256 bits by default."},
                   {.name = "getuser",
                    .run = with(access, getuser),
                    .arity = 3,
                    .flags = for_admins,
                    .syntax = "username",
-                   .summary = "Gives a user's flags, password hashes and permissions."},
+                   .summary = "Returns a user's flags, password hashes and permissions."},
                   {.name = "list",
                    .run = with(access, list),
                    .arity = 2,
                    .flags = for_admins,
-                   .summary = "Gives every user as a line of rules."},
+                   .summary = "Returns every user as a line of rules."},
                   {.name = "load",
                    .run = with(access, load),
                    .arity = 2,
@@ -237,7 +241,7 @@ void add_acl_commands(CommandTable& table, Access& access) {
                    .arity = -2,
                    .flags = for_admins,
                    .syntax = "[count | RESET]",
-                   .summary = "Gives or forgets the latest denials."},
+                   .summary = "Returns or clears the log of denials."},
                   {.name = "save",
                    .run = with(access, save),
                    .arity = 2,
@@ -257,10 +261,10 @@ void add_acl_commands(CommandTable& table, Access& access) {
                    .flags = for_admins,
                    .summary = "Lists the users' names."},
                   {.name = "whoami",
-                   .run = with(access, whoami),
+                   .run = whoami,
                    .arity = 2,
                    .flags = for_anyone,
-                   .summary = "Gives the name of the connection's user."},
+                   .summary = "Returns the name of the connection's user."},
                   help_row(),
               }}});
 }

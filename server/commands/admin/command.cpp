@@ -37,7 +37,11 @@ void info(Call& call, const CommandTable& table) {
   call.reply.array(commands.size());
   for (const Command* command : commands) {
     if (call.reply.abandoned()) return;
-    command ? write_command_info(call.reply, *command) : call.reply.null();
+    if (command) {
+      write_command_info(call.reply, *command);
+    } else {
+      call.reply.null();
+    }
   }
 }
 
@@ -64,7 +68,7 @@ std::function<bool(const Command&)> list_filter(ArgumentReader& args) {
     };
   if (!args.accept("PATTERN")) fail(errors::syntax);
   return [pattern = args.next()](const Command& command) {
-    return store::glob_match(pattern, command.full_name, store::Case::insensitive);
+    return glob_match(pattern, command.full_name, Case::insensitive);
   };
 }
 
@@ -125,40 +129,40 @@ void add_command_commands(CommandTable& table) {
                    .run = with(all, count),
                    .arity = 2,
                    .flags = flags,
-                   .summary = "Gives the number of commands."},
+                   .summary = "Returns the number of commands."},
                   {.name = "docs",
                    .run = with(all, docs),
                    .arity = -2,
                    .flags = flags,
                    .syntax = names,
-                   .summary = "Gives commands' summaries and arguments.",
+                   .summary = "Returns commands' summaries and arguments.",
                    .tips = unordered},
                   {.name = "info",
                    .run = with(all, info),
                    .arity = -2,
                    .flags = flags,
                    .syntax = names,
-                   .summary = "Gives commands' arity, flags and key positions.",
+                   .summary = "Returns commands' arity, flags and key positions.",
                    .tips = unordered},
                   {.name = "list",
                    .run = with(all, list),
                    .arity = -2,
                    .flags = flags,
                    .syntax = "[FILTERBY <MODULE module-name | ACLCAT category | PATTERN pattern>]",
-                   .summary = "Gives commands' names.",
+                   .summary = "Returns commands' names.",
                    .tips = unordered},
                   {.name = "getkeys",
                    .run = with(all, getkeys<false>),
                    .arity = -3,
                    .flags = flags,
                    .syntax = request,
-                   .summary = "Gives the keys of a request."},
+                   .summary = "Returns the keys of a request."},
                   {.name = "getkeysandflags",
                    .run = with(all, getkeys<true>),
                    .arity = -3,
                    .flags = flags,
                    .syntax = request,
-                   .summary = "Gives the keys of a request, and what it does with each."},
+                   .summary = "Returns the keys of a request, and what it does with each."},
                   help_row(),
               }}});
 }

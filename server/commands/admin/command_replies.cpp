@@ -37,9 +37,9 @@ constexpr std::array integer_words{"count",        "numkeys", "numids", "numfiel
 // A map whose size need not be known ahead.
 class Map {
  public:
-  explicit Map(ReplyWriter& reply) : reply_(reply), slot_(reply.defer()) {}
+  explicit Map(ReplyWriter& reply) : reply_(reply), placeholder_(reply.defer()) {}
   Map(const Map&) = delete;
-  ~Map() { reply_.finish_map(slot_, size_); }
+  ~Map() { reply_.finish_map(placeholder_, size_); }
 
   ReplyWriter& operator[](std::string_view name) {
     ++size_;
@@ -49,7 +49,7 @@ class Map {
 
  private:
   ReplyWriter& reply_;
-  ReplyWriter::Slot slot_;
+  ReplyWriter::Placeholder placeholder_;
   std::size_t size_ = 0;
 };
 
@@ -175,7 +175,11 @@ void write_command_info(ReplyWriter& reply, const Command& command) {
   write_tips(reply, command.tips);
   reply.set(command.keys.size());
   for (const KeySpec& spec : command.keys) write_key_spec(reply, spec);
-  command.children.empty() ? reply.set(0) : reply.array(command.children.size());
+  if (command.children.empty()) {
+    reply.set(0);
+  } else {
+    reply.array(command.children.size());
+  }
   for (const Command* child : command.children) write_command_info(reply, *child);
 }
 

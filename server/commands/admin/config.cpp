@@ -64,7 +64,7 @@ void add_config_commands(CommandTable& table, Config& config, const Info& info) 
                    .arity = -3,
                    .flags = flags,
                    .syntax = "parameter [parameter ...]",
-                   .summary = "Gives the settings that match glob patterns."},
+                   .summary = "Returns the settings that match glob patterns."},
                   {.name = "set",
                    .run = with(config, set),
                    .arity = -4,

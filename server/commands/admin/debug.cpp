@@ -20,8 +20,8 @@ void debug(Call& call, const DebugActions& actions) {
   const std::string_view name = call.args.next();
   const auto action =
       std::ranges::find_if(actions.all, [&](const DebugAction& one) { return is_keyword(name, one.name); });
-  if (action == actions.all.end() || call.args.remaining() < action->least ||
-      call.args.remaining() > action->most)
+  if (action == actions.all.end() || call.args.remaining() < action->minimum ||
+      call.args.remaining() > action->maximum)
     fail_subcommand(call);
   action->run(call);
 }
@@ -39,7 +39,7 @@ void sleep(Call& call) {
 }
 
 void set_active_expire(Call& call, ActiveExpiry& expiry) {
-  expiry.set_enabled(store::parse_integer(call.args.next()).value_or(0) != 0);
+  expiry.set_enabled(parse_integer(call.args.next()).value_or(0) != 0);
   call.reply.ok();
 }
 
@@ -87,7 +87,13 @@ void protocol_sample(Call& call) {
         "ERR Wrong protocol type name. Please use one of the following: "
         "string|integer|double|bignum|null|array|set|map|attrib|push|verbatim|true|false");
   }
-  type == "array" ? reply.array(3) : type == "set" ? reply.set(3) : reply.map(3);
+  if (type == "array") {
+    reply.array(3);
+  } else if (type == "set") {
+    reply.set(3);
+  } else {
+    reply.map(3);
+  }
   for (std::int64_t item = 0; item < 3; ++item) {
     reply.integer(item);
     if (type == "map") reply.boolean(item == 1);
@@ -103,27 +109,27 @@ void add_debug_command(CommandTable& table, DebugActions& actions, ActiveExpiry&
       {.name = "help", .run = with(all, list_actions), .summary = "Lists the subcommands."},
       {.name = "sleep",
        .run = sleep,
-       .least = 1,
+       .minimum = 1,
        .syntax = "seconds",
        .summary = "Stops the whole server, for a day at most."},
       {.name = "set-active-expire",
        .run = with(expiry, set_active_expire),
-       .least = 1,
+       .minimum = 1,
        .syntax = "<0 | 1>",
-       .summary = "Says whether expired keys go without being asked for."},
+       .summary = "Sets whether expired keys go without being asked for."},
       {.name = "error",
        .run = [](Call& call) { call.reply.error(call.args.next()); },
-       .least = 1,
+       .minimum = 1,
        .syntax = "text",
        .summary = "Answers with this error."},
       {.name = "log",
        .run = write_to_log,
-       .least = 1,
+       .minimum = 1,
        .syntax = "text",
        .summary = "Writes a line to the log."},
       {.name = "protocol",
        .run = protocol_sample,
-       .least = 1,
+       .minimum = 1,
        .syntax = "type",
        .summary = "Answers with a sample of a RESP3 type."},
   });
@@ -133,7 +139,7 @@ void add_debug_command(CommandTable& table, DebugActions& actions, ActiveExpiry&
               .arity = -2,
               .flags = admin | noscript | loading | stale,
               .syntax = "subcommand [arg [arg ...]]",
-              .summary = "Aids for tests, if enable-debug-command allows them."}});
+              .summary = "Runs debugging subcommands, if enable-debug-command allows them."}});
 }
 
 }  // namespace aerie

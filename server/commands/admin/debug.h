@@ -18,8 +18,8 @@ struct DebugAction {
   // Finds `call.args` just past the name.
   Handler run;
   // Of the words after the name.
-  std::size_t least = 0;
-  std::size_t most = least;
+  std::size_t minimum = 0;
+  std::size_t maximum = minimum;
   std::string_view syntax;
   std::string_view summary;
 };

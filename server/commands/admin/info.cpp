@@ -26,7 +26,7 @@ void add_info_commands(CommandTable& table, const Info& info) {
                  .arity = -1,
                  .flags = loading | stale,
                  .syntax = "[section [section ...]]",
-                 .summary = "Gives the server's state and statistics.",
+                 .summary = "Returns the server's state and statistics.",
                  .acl = AclCategory::dangerous,
                  .tips = "nondeterministic_output request_policy:all_shards response_policy:special"},
                 {.name = "lolwut",
@@ -34,7 +34,7 @@ void add_info_commands(CommandTable& table, const Info& info) {
                  .arity = -1,
                  .flags = readonly | fast,
                  .syntax = "[VERSION version]",
-                 .summary = "Gives the server's version."},
+                 .summary = "Returns the server's version."},
             });
 }
 

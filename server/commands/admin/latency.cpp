@@ -111,7 +111,7 @@ void histogram(Call& call, const CommandTable& table) {
     return command && std::ranges::any_of(
                           names, [&](std::string_view name) { return is_keyword(name, command->full_name); });
   };
-  const ReplyWriter::Slot slot = call.reply.defer();
+  const ReplyWriter::Placeholder placeholder = call.reply.defer();
   std::size_t count = 0;
   for (const Command& command : table.all()) {
     if (!command.stats.latencies || !(names.empty() || is_named(&command) || is_named(command.parent)))
@@ -120,7 +120,7 @@ void histogram(Call& call, const CommandTable& table) {
     write_histogram(call.reply, *command.stats.latencies);
     ++count;
   }
-  call.reply.finish_map(slot, count);
+  call.reply.finish_map(placeholder, count);
 }
 
 }  // namespace
@@ -134,20 +134,20 @@ void add_latency_commands(CommandTable& table, LatencyMonitor& monitor) {
   table.add(Group::server, AclCategory::none,
             {{.name = "latency",
               .arity = -2,
-              .summary = "Reports on what has been slow.",
+              .summary = "Reports on latency.",
               .subcommands = {
                   {.name = "latest",
                    .run = with(monitor, latest),
                    .arity = 2,
                    .flags = flags,
-                   .summary = "Gives each event's latest and worst spike.",
+                   .summary = "Returns each event's latest and worst spike.",
                    .tips = tips},
                   {.name = "history",
                    .run = with(monitor, history),
                    .arity = 3,
                    .flags = flags,
                    .syntax = "event",
-                   .summary = "Gives an event's spikes.",
+                   .summary = "Returns an event's spikes.",
                    .tips = tips},
                   {.name = "graph",
                    .run = with(monitor, graph),
@@ -160,14 +160,14 @@ void add_latency_commands(CommandTable& table, LatencyMonitor& monitor) {
                    .run = with(monitor, doctor),
                    .arity = 2,
                    .flags = flags,
-                   .summary = "Sums the spikes up, with advice.",
+                   .summary = "Summarizes the latency spikes, with advice.",
                    .tips = tips},
                   {.name = "histogram",
                    .run = with(all, histogram),
                    .arity = -2,
                    .flags = flags,
                    .syntax = "[command [command ...]]",
-                   .summary = "Gives the distribution of commands' times.",
+                   .summary = "Returns the distribution of commands' times.",
                    .tips = tips},
                   {.name = "reset",
                    .run = with(monitor, reset),

@@ -53,18 +53,21 @@ void usage(Call& call) {
   }
   call.args.expect_end();
   const KeyReader key = call.read(name, Use::peek);
-  key ? call.reply.integer(static_cast<std::int64_t>(key.value().entry().memory() + slot_size))
-      : call.reply.null();
+  if (key) {
+    call.reply.integer(static_cast<std::int64_t>(key.value().entry().memory() + slot_size));
+  } else {
+    call.reply.null();
+  }
 }
 
 // Gives the number of entries that it has written.
-std::size_t write_databases(ReplyWriter& reply, const store::Keyspace& keyspace) {
+std::size_t write_databases(ReplyWriter& reply, const Dataset& dataset) {
   std::size_t count = 0;
-  for (int db = 0; db < keyspace.count(); ++db) {
-    if (keyspace[db].size() == 0) continue;
+  for (int db = 0; db < dataset.database_count(); ++db) {
+    if (dataset.database(db).size() == 0) continue;
     reply.bulk("db." + std::to_string(db));
     reply.map(2);
-    reply_field(reply, "overhead.hashtable.main", keyspace[db].table().memory());
+    reply_field(reply, "overhead.hashtable.main", dataset.database(db).table_memory());
     reply_field(reply, "overhead.hashtable.expires", 0);
     ++count;
   }
@@ -75,17 +78,21 @@ void stats(Call& call, MemoryMeter& meter, const Info& info) {
   const MemoryReport report = meter.report();
   const InfoFields fields = info.fields(InfoSection::memory);
   ReplyWriter& reply = call.reply;
-  const ReplyWriter::Slot slot = reply.defer();
+  const ReplyWriter::Placeholder placeholder = reply.defer();
   for (const auto& [name, field] : figures_from_info) {
     const std::string_view value = fields.get(field);
     reply.bulk(name);
-    const auto whole = store::parse_integer(value);
-    whole ? reply.integer(*whole) : reply.real(to_double(value.substr(0, value.find('%'))));
+    const auto whole = parse_integer(value);
+    if (whole) {
+      reply.integer(*whole);
+    } else {
+      reply.real(to_double(value.substr(0, value.find('%'))));
+    }
   }
   reply_field(reply, "keys.count", report.keys);
   reply_field(reply, "keys.bytes-per-key",
               report.keys == 0 ? 0 : (report.heap.used - report.heap.foreign) / report.keys);
-  reply.finish_map(slot, figures_from_info.size() + 2 + write_databases(reply, call.dataset().keyspace));
+  reply.finish_map(placeholder, figures_from_info.size() + 2 + write_databases(reply, call.dataset()));
 }
 
 void doctor(Call& call, MemoryMeter& meter) {
@@ -134,21 +141,21 @@ void add_memory_commands(CommandTable& table, MemoryMeter& meter, const Info& in
                    .flags = CommandFlag::readonly,
                    .keys = {key_at(2, KeyUse::ro)},
                    .syntax = "key [SAMPLES count]",
-                   .summary = "Gives the bytes that a key and its value take."},
+                   .summary = "Returns the bytes that a key and its value take."},
                   {.name = "stats",
                    .run = [&](Call& call) { stats(call, meter, info); },
                    .arity = 2,
-                   .summary = "Says where the memory is.",
+                   .summary = "Returns details of memory use.",
                    .tips = tips},
                   {.name = "doctor",
                    .run = with(meter, doctor),
                    .arity = 2,
-                   .summary = "Names what wastes memory.",
+                   .summary = "Reports memory problems, with advice.",
                    .tips = tips},
                   {.name = "malloc-stats",
                    .run = malloc_stats,
                    .arity = 2,
-                   .summary = "Gives the allocator's totals.",
+                   .summary = "Returns the allocator's totals.",
                    .tips = tips},
                   {.name = "purge",
                    .run = purge,

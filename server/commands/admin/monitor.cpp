@@ -20,7 +20,7 @@ void add_monitor_command(CommandTable& table, Monitors& monitors) {
               .run = with(monitors, monitor),
               .arity = 1,
               .flags = admin | noscript | loading | stale,
-              .summary = "Shows every command from now on."}});
+              .summary = "Streams every command that the server runs."}});
 }
 
 }  // namespace aerie

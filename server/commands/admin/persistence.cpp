@@ -11,14 +11,21 @@ namespace {
 
 constexpr std::string_view already_saving = "ERR Background save already in progress";
 
+// Replies OK, or fails with `opening` and the cause.
+void run_blocking(Call& call, std::string_view opening, const std::function<void()>& work) try {
+  work();
+  call.reply.ok();
+} catch (const std::runtime_error& error) {
+  fail(std::string(opening) + error.what());
+}
+
 void save(Call& call, Persistence& persistence) {
   if (persistence.saver.is_saving()) fail(already_saving);
-  if (const std::string error = persistence.saver.save(); !error.empty()) fail("ERR " + error);
-  call.reply.ok();
+  run_blocking(call, "ERR ", [&] { persistence.saver.save(); });
 }
 
 void bgsave(Call& call, Persistence& persistence) {
-  const bool may_wait = call.args.accept("schedule") || call.session.is_executing_transaction;
+  const bool may_wait = call.args.accept("schedule") || call.session.transaction->is_executing;
   call.args.expect_end();
   if (persistence.saver.is_saving() && !persistence.aof.is_rewriting()) fail(already_saving);
   if (persistence.aof.is_rewriting() && !may_wait) {
@@ -27,7 +34,7 @@ void bgsave(Call& call, Persistence& persistence) {
                                          "now. Use BGSAVE SCHEDULE in order to "
                                          "schedule a BGSAVE whenever possible.");
   }
-  const bool starts = persistence.snapshots.is_idle() && !call.session.is_executing_transaction;
+  const bool starts = persistence.snapshots.is_idle() && !call.session.transaction->is_executing;
   persistence.saver.save_in_background();
   if (starts) persistence.snapshots.start_next();
   call.reply.simple(starts ? "Background saving started" : "Background saving scheduled");
@@ -37,7 +44,7 @@ void bgrewriteaof(Call& call, Persistence& persistence) {
   Aof& aof = persistence.aof;
   if (aof.is_rewriting() && !persistence.snapshots.is_writing(false))
     fail("ERR Background append only file rewriting already in progress");
-  const bool starts = persistence.snapshots.is_idle() && !call.session.is_executing_transaction;
+  const bool starts = persistence.snapshots.is_idle() && !call.session.transaction->is_executing;
   aof.rewrite();
   if (!aof.is_rewriting())
     fail("ERR Can't execute an AOF background rewriting. Please check the server logs for more information.");
@@ -53,13 +60,12 @@ void lastsave(Call& call, Persistence& persistence) {
 void debug_reload(Call& call, Persistence& persistence) {
   const bool saves_first = !call.args.accept("nosave");
   if (!call.args.done()) fail("ERR DEBUG RELOAD only supports the NOSAVE option.");
-  const std::string error = persistence.reload_snapshot(saves_first);
-  error.empty() ? call.reply.ok() : call.reply.error("ERR Error trying to load the RDB dump: " + error);
+  run_blocking(call,
+               "ERR Error trying to load the RDB dump: ", [&] { persistence.reload_snapshot(saves_first); });
 }
 
 void debug_loadaof(Call& call, Persistence& persistence) {
-  const std::string error = persistence.reload_aof();
-  error.empty() ? call.reply.ok() : call.reply.error("ERR Error trying to load the AOF files: " + error);
+  run_blocking(call, "ERR Error trying to load the AOF files: ", [&] { persistence.reload_aof(); });
 }
 
 }  // namespace
@@ -68,7 +74,7 @@ void add_debug_actions_on_files(DebugActions& actions, Persistence& persistence)
   actions.add({
       {.name = "reload",
        .run = with(persistence, debug_reload),
-       .most = DebugAction::any_number,
+       .maximum = DebugAction::any_number,
        .syntax = "[NOSAVE]",
        .summary = "Saves a snapshot, and replaces the data by loading it."},
       {.name = "loadaof",
@@ -102,7 +108,7 @@ void add_persistence_commands(CommandTable& table, Persistence& persistence) {
                  .run = with(persistence, lastsave),
                  .arity = 1,
                  .flags = loading | stale | fast,
-                 .summary = "Gives the Unix time of the last snapshot that succeeded.",
+                 .summary = "Returns the Unix time of the last snapshot that succeeded.",
                  .acl = AclCategory::admin | AclCategory::dangerous,
                  .tips = "nondeterministic_output"},
             });

@@ -28,31 +28,31 @@ void replicaof(Call& call, Replication& replication) {
   const std::string_view host = call.args.next();
   const std::string_view port = call.args.next();
   if (is_keyword(host, "no") && is_keyword(port, "one")) {
-    if (replication.follower.is_replica()) replication.follower.promote();
+    if (replication.role.is_replica()) replication.role.promote();
     return call.reply.ok();
   }
   if (call.session.is_replica) fail("ERR Command is not valid when client is a replica.");
   const HostAndPort primary{std::string(host),
                             static_cast<int>(to_integer(port, 0, UINT16_MAX, "ERR Invalid master port"))};
   if (!is_host(host)) fail("ERR Invalid master host");
-  const std::optional<HostAndPort>& current = call.settings().replicaof;
+  const std::optional<HostAndPort>& current = replication.role.primary();
   if (current && is_keyword(current->host, host) && current->port == primary.port)
     return call.reply.simple("OK Already connected to specified master");
-  replication.follower.follow(primary);
+  replication.role.follow(primary);
   log::notice("REPLICAOF {}:{} enabled by the client id={}", primary.host, primary.port, call.session.id);
   call.reply.ok();
 }
 
-void admit(Call& call, Replication& replication, std::optional<Replicas::Claim> claim) {
-  const Introduction& introduction = replication.replicas.introduction_of(call.session);
+void admit(Call& call, Replication& replication, std::optional<Replicas::PsyncRequest> psync) {
+  const ReplicaDetails& details = replication.replicas.details_of(call.session);
   if (replication.failover.is_going_on()) fail("NOMASTERLINK Can't SYNC while failing over");
-  if (replication.follower.is_replica() && !replication.follower.is_linked())
+  if (replication.role.is_replica() && !replication.role.is_linked())
     fail("NOMASTERLINK Can't SYNC while not connected with my master");
-  if (!call.session.output.empty() || call.session.is_obeyed())
+  if (!call.session.output.empty() || call.session.is_from_primary_or_aof())
     fail("ERR SYNC and PSYNC are invalid with pending output");
-  if (introduction.filter != Introduction::Filter::everything && !introduction.is_copy_only)
+  if (details.filter != ReplicaDetails::Filter::everything && !details.is_rdb_only)
     fail("ERR Filtered replication requires REPLCONF rdb-only 1");
-  replication.replicas.admit(call.session, claim);
+  replication.replicas.admit(call.session, psync);
 }
 
 void full_sync(Call& call, Replication& replication) {
@@ -65,53 +65,51 @@ void psync(Call& call, Replication& replication) {
   // It names the first byte that it lacks, counting from 1.
   const Offset offset = std::max<Offset>(call.args.next_integer(), 0) - 1;
   if (call.args.accept("FAILOVER")) {
-    if (!replication.follower.is_replica()) fail("ERR PSYNC FAILOVER can't be sent to a master.");
-    if (!is_keyword(id, replication.history.id())) fail("ERR PSYNC FAILOVER replid must match my replid.");
+    if (!replication.role.is_replica()) fail("ERR PSYNC FAILOVER can't be sent to a master.");
+    if (!is_keyword(id, replication.stream.id())) fail("ERR PSYNC FAILOVER replid must match my replid.");
     if (replication.failover.is_going_on()) fail("NOMASTERLINK Can't SYNC while failing over");
-    replication.follower.promote();
+    replication.role.promote();
   }
-  admit(call, replication, Replicas::Claim{id, offset});
+  admit(call, replication, Replicas::PsyncRequest{id, offset});
 }
 
-Introduction::Filter to_filter(std::string_view list) {
+ReplicaDetails::Filter to_filter(std::string_view list) {
   const std::vector<std::string> names = syntax::split_at_spaces(std::string(list));
   for (const std::string& name : names) {
     if (!is_keyword(name, "functions")) fail("ERR Unsupported rdb-filter-only option: " + name);
   }
-  return names.empty() ? Introduction::Filter::nothing : Introduction::Filter::functions;
+  return names.empty() ? ReplicaDetails::Filter::nothing : ReplicaDetails::Filter::functions;
 }
 
 // Only Valkey, from version 8 on, and Aerie give one.
-Readership readership_of_version(std::string_view version) {
+RdbSupport rdb_support_of_version(std::string_view version) {
   const std::int64_t major = to_integer(version.substr(0, version.find('.')),
                                         "ERR Unrecognized version format: " + std::string(version));
-  return major >= 9 ? Readership::valkey_9 : Readership::redis_7_2;
+  return major >= 9 ? RdbSupport::valkey_9 : RdbSupport::redis_7_2;
 }
 
-void take_detail(Introduction& introduction, std::string_view option, std::string_view value) {
-  const auto at_least = [&](Readership known) {
-    introduction.readership = std::max(introduction.readership, known);
-  };
+void take_detail(ReplicaDetails& details, std::string_view option, std::string_view value) {
+  const auto at_least = [&](RdbSupport known) { details.rdb_support = std::max(details.rdb_support, known); };
   if (is_keyword(option, "listening-port")) {
-    introduction.port = to_integer(value);
+    details.port = to_integer(value);
   } else if (is_keyword(option, "ip-address")) {
     if (value.size() > longest_host) {
       fail("ERR REPLCONF ip-address provided by replica instance is too long: " +
            std::to_string(value.size()) + " bytes");
     }
     if (!is_host(value)) fail("ERR REPLCONF ip-address is not a host's name or address");
-    introduction.host = value;
+    details.host = value;
   } else if (is_keyword(option, "capa")) {
-    introduction.knows_psync2 |= is_keyword(value, "psync2");
-    if (is_keyword(value, "rdb-channel-repl")) at_least(Readership::redis_7_2);
+    details.knows_psync2 |= is_keyword(value, "psync2");
+    if (is_keyword(value, "rdb-channel-repl")) at_least(RdbSupport::redis_7_2);
   } else if (is_keyword(option, "version")) {
-    at_least(readership_of_version(value));
+    at_least(rdb_support_of_version(value));
   } else if (is_keyword(option, "rdb-only")) {
-    introduction.is_copy_only = to_integer(value, 0, 1) == 1;
+    details.is_rdb_only = to_integer(value, 0, 1) == 1;
     // A backup should lose nothing.
-    if (introduction.is_copy_only) at_least(Readership::redis_7_2);
+    if (details.is_rdb_only) at_least(RdbSupport::redis_7_2);
   } else if (is_keyword(option, "rdb-filter-only")) {
-    introduction.filter = to_filter(value);
+    details.filter = to_filter(value);
   } else if (is_keyword(option, "rdb-no-compress") || is_keyword(option, "rdb-no-checksum")) {
     // A replica that would rather do without either still reads a file that has them.
     to_integer(value, 0, 1);
@@ -123,50 +121,50 @@ void take_detail(Introduction& introduction, std::string_view option, std::strin
 // Neither ACK nor GETACK gets a reply, even if it is malformed.
 void replconf(Call& call, Replication& replication) {
   if (call.args.remaining() % 2 != 0) fail(errors::syntax);
-  const auto next_offset = [&] { return store::parse_integer(call.args.next()).value_or(-1); };
+  const auto next_offset = [&] { return parse_integer(call.args.next()).value_or(-1); };
   if (call.args.accept("ACK")) {
     const Offset applied = next_offset();
     const Offset synced = call.args.accept("FACK") ? next_offset() : -1;
     return replication.replicas.acknowledge(call.session, applied, synced);
   }
-  if (call.args.accept("GETACK")) return replication.follower.acknowledge_soon();
-  Introduction introduction = replication.replicas.introduction_of(call.session);
+  if (call.args.accept("GETACK")) return replication.role.acknowledge_soon();
+  ReplicaDetails details = replication.replicas.details_of(call.session);
   while (!call.args.done()) {
     const std::string_view option = call.args.next();
-    take_detail(introduction, option, call.args.next());
+    take_detail(details, option, call.args.next());
   }
-  replication.replicas.introduction_of(call.session) = introduction;
+  replication.replicas.details_of(call.session) = details;
   call.reply.ok();
 }
 
 void role(Call& call, Replication& replication) {
   ReplyWriter& reply = call.reply;
-  if (const std::optional<HostAndPort>& primary = call.settings().replicaof) {
+  if (const std::optional<HostAndPort>& primary = replication.role.primary()) {
     reply.array(5);
     reply.bulk("slave");
     reply.bulk(primary->host);
     reply.integer(primary->port);
-    reply.bulk(replication.follower.state());
-    return reply.integer(replication.follower.is_linked() ? replication.history.offset() : -1);
+    reply.bulk(replication.role.state());
+    return reply.integer(replication.role.is_linked() ? replication.stream.offset() : -1);
   }
   reply.array(3);
   reply.bulk("master");
-  reply.integer(replication.history.offset());
-  const ReplyWriter::Slot slot = reply.defer();
+  reply.integer(replication.stream.offset());
+  const ReplyWriter::Placeholder placeholder = reply.defer();
   std::size_t count = 0;
   for (const auto& [id, replica] : replication.replicas.all()) {
     if (replica.state() != Replica::State::online) continue;
     reply.array(3);
-    reply.bulk(replica.introduction().host);
-    reply.bulk_integer(replica.introduction().port);
+    reply.bulk(replica.details().host);
+    reply.bulk_integer(replica.details().port);
     reply.bulk_integer(std::max<Offset>(replica.applied(), 0));
     ++count;
   }
-  reply.finish_array(slot, count);
+  reply.finish_array(placeholder, count);
 }
 
 void wait_for_replicas(Call& call, Replication& replication) {
-  if (replication.follower.is_replica()) {
+  if (replication.role.is_replica()) {
     fail(
         "ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica "
         "is configured to be writable (which is not the default) writes to replicas are just local and are "
@@ -180,12 +178,12 @@ void waitaof(Call& call, Replication& replication) {
   const bool local = to_integer(call.args.next(), 0, 1) == 1;
   const std::int64_t replicas = to_count(call.args.next());
   const std::chrono::milliseconds timeout = timeout_in_milliseconds(call.args.next(), call.now());
-  if (replication.follower.is_replica()) {
+  if (replication.role.is_replica()) {
     fail(
         "ERR WAITAOF cannot be used with replica instances. Please also note that writes to replicas are "
         "just local and are not propagated.");
   }
-  if (local && !call.settings().appendonly) fail(Acknowledgements::no_local_aof);
+  if (local && !call.settings().appendonly) fail(AckWaiters::no_local_aof);
   replication.acknowledgements.await(call, {replicas, local}, timeout);
 }
 
@@ -215,7 +213,7 @@ void failover(Call& call, Replication& replication) {
 }
 
 void change_id(Call& call, Replication& replication) {
-  replication.history.disown();
+  replication.stream.change_id();
   call.reply.ok();
 }
 
@@ -234,14 +232,14 @@ void add_replication_commands(CommandTable& table, DebugActions& actions, Replic
   constexpr CommandFlag syncing = admin | noscript | no_async_loading | no_multi;
   table.add(Group::server, AclCategory::none,
             {
-                changing_role("replicaof", "Makes this server follow a primary, or become one."),
+                changing_role("replicaof", "Makes this server a replica of another, or a primary."),
                 changing_role("slaveof", "The older name of REPLICAOF."),
                 {.name = "psync",
                  .run = with(replication, psync),
                  .arity = -3,
                  .flags = syncing,
                  .syntax = "replicationid offset",
-                 .summary = "For replicas: asks for the stream of changes from a place on."},
+                 .summary = "For replicas: asks for the replication stream from an offset on."},
                 {.name = "sync",
                  .run = with(replication, full_sync),
                  .arity = 1,
@@ -256,7 +254,7 @@ void add_replication_commands(CommandTable& table, DebugActions& actions, Replic
                  .run = with(replication, role),
                  .arity = 1,
                  .flags = noscript | loading | stale | fast,
-                 .summary = "Tells whether this is a primary or a replica, and whom it is linked with.",
+                 .summary = "Returns whether this is a primary or a replica, and whom it is linked with.",
                  .acl = AclCategory::admin | AclCategory::dangerous},
                 {.name = "failover",
                  .run = with(replication, failover),
@@ -265,7 +263,7 @@ void add_replication_commands(CommandTable& table, DebugActions& actions, Replic
                  .syntax = "[TO host port [FORCE]] [ABORT] [TIMEOUT milliseconds]",
                  .summary = "Swaps roles with a replica, once that has every write."},
             });
-  constexpr std::string_view least_of_all_shards = "request_policy:all_shards response_policy:agg_min";
+  constexpr std::string_view min_of_all_shards = "request_policy:all_shards response_policy:agg_min";
   table.add(Group::generic, AclCategory::connection,
             {
                 {.name = "wait",
@@ -274,18 +272,18 @@ void add_replication_commands(CommandTable& table, DebugActions& actions, Replic
                  .flags = blocking,
                  .syntax = "numreplicas timeout",
                  .summary = "Waits until this many replicas have applied the writes so far.",
-                 .tips = least_of_all_shards},
+                 .tips = min_of_all_shards},
                 {.name = "waitaof",
                  .run = with(replication, waitaof),
                  .arity = 4,
                  .flags = blocking,
                  .syntax = "numlocal numreplicas timeout",
                  .summary = "Waits until the writes so far are synced to the AOF, here or on replicas.",
-                 .tips = least_of_all_shards},
+                 .tips = min_of_all_shards},
             });
   actions.add({{.name = "change-repl-id",
                 .run = with(replication, change_id),
-                .summary = "Takes a new replication id, so that the next resynchronization is a full one."}});
+                .summary = "Changes the replication ID, so that the next resynchronization is a full one."}});
 }
 
 }  // namespace aerie

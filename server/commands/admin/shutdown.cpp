@@ -7,30 +7,30 @@ namespace {
 
 void shut_down(Call& call, ShutdownDelay& shutdown) {
   using enum ShutdownFlag;
-  FlagSet<ShutdownFlag> flags;
+  ShutdownFlag flags = ShutdownFlag::none;
   bool aborts = false;
   while (!call.args.done()) {
     if (call.args.accept("NOSAVE")) {
-      flags.add(nosave);
+      flags |= nosave;
     } else if (call.args.accept("SAVE")) {
-      flags.add(save);
+      flags |= save;
     } else if (call.args.accept("NOW")) {
-      flags.add(now);
+      flags |= now;
     } else if (call.args.accept("FORCE")) {
-      flags.add(force);
+      flags |= force;
     } else if (call.args.accept("ABORT")) {
       aborts = true;
     } else {
       fail(errors::syntax);
     }
   }
-  if ((aborts && !flags.empty()) || flags.has_all({save, nosave})) fail(errors::syntax);
+  if ((aborts && flags != none) || has_all(flags, save | nosave)) fail(errors::syntax);
   if (aborts) {
     if (!shutdown.is_waiting()) fail("ERR No shutdown in progress.");
     shutdown.abort();
     return call.reply.ok();
   }
-  if (!call.can_block()) flags.add(now);
+  if (!call.can_block()) flags |= now;
 
   log::notice("User requested shutdown...");
   switch (shutdown.request(flags)) {

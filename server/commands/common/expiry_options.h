@@ -19,20 +19,20 @@ constexpr bool is_in_seconds(TimeFormat format) {
 }
 
 // None if it overflows.
-inline store::Expiry to_time(std::int64_t amount, TimeFormat format, store::Time now) {
+inline Expiry to_time(std::int64_t amount, TimeFormat format, Time now) {
   if (is_in_seconds(format) && __builtin_mul_overflow(amount, 1000, &amount)) return std::nullopt;
   if (is_relative(format) && __builtin_add_overflow(amount, now.time_since_epoch().count(), &amount)) {
     return std::nullopt;
   }
-  return store::Time(store::Time::duration(amount));
+  return Time(Time::duration(amount));
 }
 
 [[noreturn]] void fail_expiry_time(const Call& call);
 
 // As SET reads it: the amount must be above zero.
-inline store::Time to_positive_time(const Call& call, std::string_view word, TimeFormat format) {
+inline Time to_positive_time(const Call& call, std::string_view word, TimeFormat format) {
   const std::int64_t amount = to_integer(word);
-  const store::Expiry time = to_time(amount, format, call.now());
+  const Expiry time = to_time(amount, format, call.now());
   if (amount <= 0 || !time) fail_expiry_time(call);
   return *time;
 }
@@ -64,8 +64,8 @@ struct ExpiryOption {
   }
   bool is_given() const { return format || has_keyword; }
   // Apart from accept(), because other errors come before those of a bad amount.
-  store::Expiry time(const Call& call) const {
-    return format ? store::Expiry(to_positive_time(call, amount, *format)) : std::nullopt;
+  Expiry time(const Call& call) const {
+    return format ? Expiry(to_positive_time(call, amount, *format)) : std::nullopt;
   }
 
   std::optional<TimeFormat> format;
@@ -77,6 +77,6 @@ struct ExpiryOption {
 void delete_key(Call& call, KeyWriter& key);
 // Instead of writing a value whose expiry time has passed.
 void drop_expired_write(Call& call, KeyWriter& key);
-void expire_key(Call& call, KeyWriter& key, store::Time time);
+void expire_key(Call& call, KeyWriter& key, Time time);
 
 }  // namespace aerie

@@ -33,7 +33,7 @@ ScanOptions ScanOptions::read(ArgumentReader& args, Extra extra) {
   return options;
 }
 
-void finish_scan_reply(ReplyWriter& reply, ReplyWriter::Slot start, store::Cursor next,
+void finish_scan_reply(ReplyWriter& reply, ReplyWriter::Placeholder start, store::Cursor next,
                        std::size_t elements) {
   reply.finish_array(start, elements);
   const std::string cursor = std::to_string(next);

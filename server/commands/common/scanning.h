@@ -19,7 +19,7 @@ struct ScanOptions {
 
   // Reads the rest of the request, which may also hold the `extra` option.
   static ScanOptions read(ArgumentReader& args, Extra extra = Extra::none);
-  bool matches(std::string_view name) const { return !pattern || store::glob_match(*pattern, name); }
+  bool matches(std::string_view name) const { return !pattern || glob_match(*pattern, name); }
 
   std::optional<std::string_view> pattern;
   std::size_t count = 10;
@@ -34,13 +34,14 @@ struct ScanStep {
   std::size_t replied = 0;  // Elements of the reply.
 };
 
-void finish_scan_reply(ReplyWriter& reply, ReplyWriter::Slot start, store::Cursor next, std::size_t elements);
+void finish_scan_reply(ReplyWriter& reply, ReplyWriter::Placeholder start, store::Cursor next,
+                       std::size_t elements);
 
 // The whole reply. step(cursor) replies with the elements of one bucket, or of all of a packed value, and
 // gives a ScanStep.
 template <class Step>
 void reply_with_scan(ReplyWriter& reply, store::Cursor cursor, const ScanOptions& options, Step step) {
-  const ReplyWriter::Slot start = reply.defer();
+  const ReplyWriter::Placeholder start = reply.defer();
   std::size_t visited = 0;
   std::size_t replied = 0;
   do {

@@ -12,9 +12,8 @@
 namespace aerie {
 
 // For a handler that picks at random: it gets a generator of its own.
-inline Handler with_random(void (*handler)(Call&, store::Random&)) {
-  return
-      [handler, random = store::Random(store::random_seed())](Call& call) mutable { handler(call, random); };
+inline Handler with_random(void (*handler)(Call&, Random&)) {
+  return [handler, random = Random(random_seed())](Call& call) mutable { handler(call, random); };
 }
 
 // "count [keyword]", where the keyword asks for a second reply to each item.

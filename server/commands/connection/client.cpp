@@ -14,7 +14,11 @@ namespace {
 void id(Call& call) { call.reply.integer(static_cast<std::int64_t>(call.session.id)); }
 
 void getname(Call& call) {
-  call.session.name.empty() ? call.reply.null() : call.reply.bulk(call.session.name);
+  if (call.session.name.empty()) {
+    call.reply.null();
+  } else {
+    call.reply.bulk(call.session.name);
+  }
 }
 
 void setname(Call& call) {
@@ -53,7 +57,7 @@ void reply(Call& call) {
   const bool skips = call.args.accept("SKIP");
   if (!skips && !call.args.accept("OFF")) fail(errors::syntax);
   // EXEC has announced how many replies there will be.
-  if (call.session.is_executing_transaction)
+  if (call.session.transaction->is_executing)
     fail("ERR CLIENT REPLY OFF and SKIP are not allowed inside a transaction");
   replies = skips && replies != off ? skip_next : off;
 }
@@ -93,72 +97,69 @@ void unblock(Call& call, const Sessions& sessions, Blocking& blocking) {
 void add_client_commands(CommandTable& table, const Sessions& sessions, Blocking& waiters, Pause& pauses) {
   using enum CommandFlag;
   constexpr CommandFlag flags = noscript | loading | stale;
-  table.add(Group::connection, AclCategory::connection,
-            {{.name = "client",
-              .arity = -2,
-              .summary = "Looks at and controls connections.",
-              .subcommands = {
-                  {.name = "id",
-                   .run = id,
-                   .arity = 2,
-                   .flags = flags,
-                   .summary = "Gives this connection's number."},
-                  {.name = "getname",
-                   .run = getname,
-                   .arity = 2,
-                   .flags = flags,
-                   .summary = "Gives this connection's name."},
-                  {.name = "setname",
-                   .run = setname,
-                   .arity = 3,
-                   .flags = flags,
-                   .syntax = "connection-name",
-                   .summary = "Names this connection.",
-                   .tips = on_all_nodes},
-                  {.name = "setinfo",
-                   .run = setinfo,
-                   .arity = 4,
-                   .flags = flags,
-                   .syntax = "<LIB-NAME libname | LIB-VER libver>",
-                   .summary = "Says which client library this connection belongs to.",
-                   .tips = on_all_nodes},
-                  {.name = "no-evict",
-                   .run = set_switch<&Session::no_evict>,
-                   .arity = 3,
-                   .flags = admin | flags,
-                   .syntax = "<ON | OFF>",
-                   .summary = "Exempts this connection from maxmemory-clients."},
-                  {.name = "no-touch",
-                   .run = set_switch<&Session::no_touch>,
-                   .arity = 3,
-                   .flags = flags,
-                   .syntax = "<ON | OFF>",
-                   .summary = "Keeps this connection's commands from counting as uses of keys."},
-                  {.name = "reply",
-                   .run = reply,
-                   .arity = 3,
-                   .flags = flags,
-                   .syntax = "<ON | OFF | SKIP>",
-                   .summary = "Switches replies on or off, or drops the next one."},
-                  {.name = "pause",
-                   .run = with(pauses, pause),
-                   .arity = -3,
-                   .flags = admin | flags,
-                   .syntax = "timeout [WRITE | ALL]",
-                   .summary = "Holds back all commands, or writes, for some milliseconds."},
-                  {.name = "unpause",
-                   .run = with(pauses, unpause),
-                   .arity = 2,
-                   .flags = admin | flags,
-                   .summary = "Ends what CLIENT PAUSE began."},
-                  {.name = "unblock",
-                   .run = [&](Call& call) { unblock(call, sessions, waiters); },
-                   .arity = -3,
-                   .flags = admin | flags,
-                   .syntax = "client-id [TIMEOUT | ERROR]",
-                   .summary = "Ends the wait of another connection's blocking command."},
-                  help_row(),
-              }}});
+  table.add(
+      Group::connection, AclCategory::connection,
+      {{.name = "client",
+        .arity = -2,
+        .summary = "Inspects and controls connections.",
+        .subcommands = {
+            {.name = "id", .run = id, .arity = 2, .flags = flags, .summary = "Returns this connection's ID."},
+            {.name = "getname",
+             .run = getname,
+             .arity = 2,
+             .flags = flags,
+             .summary = "Returns this connection's name."},
+            {.name = "setname",
+             .run = setname,
+             .arity = 3,
+             .flags = flags,
+             .syntax = "connection-name",
+             .summary = "Names this connection.",
+             .tips = on_all_nodes},
+            {.name = "setinfo",
+             .run = setinfo,
+             .arity = 4,
+             .flags = flags,
+             .syntax = "<LIB-NAME libname | LIB-VER libver>",
+             .summary = "Sets the name or version of the client library.",
+             .tips = on_all_nodes},
+            {.name = "no-evict",
+             .run = set_switch<&Session::no_evict>,
+             .arity = 3,
+             .flags = admin | flags,
+             .syntax = "<ON | OFF>",
+             .summary = "Exempts this connection from maxmemory-clients."},
+            {.name = "no-touch",
+             .run = set_switch<&Session::no_touch>,
+             .arity = 3,
+             .flags = flags,
+             .syntax = "<ON | OFF>",
+             .summary = "Keeps this connection's commands from counting as uses of keys."},
+            {.name = "reply",
+             .run = reply,
+             .arity = 3,
+             .flags = flags,
+             .syntax = "<ON | OFF | SKIP>",
+             .summary = "Switches replies on or off, or drops the next one."},
+            {.name = "pause",
+             .run = with(pauses, pause),
+             .arity = -3,
+             .flags = admin | flags,
+             .syntax = "timeout [WRITE | ALL]",
+             .summary = "Pauses all commands, or writes, for some milliseconds."},
+            {.name = "unpause",
+             .run = with(pauses, unpause),
+             .arity = 2,
+             .flags = admin | flags,
+             .summary = "Resumes the clients that CLIENT PAUSE has paused."},
+            {.name = "unblock",
+             .run = [&](Call& call) { unblock(call, sessions, waiters); },
+             .arity = -3,
+             .flags = admin | flags,
+             .syntax = "client-id [TIMEOUT | ERROR]",
+             .summary = "Ends the wait of another connection's blocking command."},
+            help_row(),
+        }}});
 }
 
 }  // namespace aerie

@@ -37,7 +37,7 @@ Filter by_type(std::string_view word) {
 }
 
 Filter by_address(std::string LinkDetails::*end, std::string_view address) {
-  return [=](const Session& session) { return link_of(session).*end == address; };
+  return [=](const Session& session) { return session.link_details().*end == address; };
 }
 
 // One that has been killed is only waiting for the end of the turn.
@@ -52,7 +52,7 @@ std::vector<Session*> select(const Sessions& sessions, const std::vector<Filter>
   return found;
 }
 
-void list(Call& call, const Sessions& sessions, const ClientDescriber& describer) {
+void list(Call& call, const Sessions& sessions, const Clock& clock) {
   std::vector<Session*> listed;
   if (call.args.accept("ID", 1)) {
     for (const std::string_view word : call.args.rest()) {
@@ -66,7 +66,7 @@ void list(Call& call, const Sessions& sessions, const ClientDescriber& describer
     listed = select(sessions, {});
   }
   std::string text;
-  for (const Session* session : listed) text += describer.describe(*session) + "\n";
+  for (const Session* session : listed) text += describe_client(*session, clock) + "\n";
   call.reply.verbatim(text);
 }
 
@@ -83,13 +83,13 @@ Filter next_filter(ArgumentReader& args, const Access& access, const Clock& cloc
   }
   if (is_keyword(option, "USER")) {
     if (!access.has_user(value)) fail("ERR No such user '" + std::string(excerpt(value)) + "'");
-    return [&access, value](const Session& session) { return access.user_of(session) == value; };
+    return [value](const Session& session) { return session.login->user_name == value; };
   }
   if (!is_keyword(option, "MAXAGE")) fail(errors::syntax);
   const std::int64_t age = to_integer(value, "ERR maxage is not an integer or out of range");
   if (age <= 0) fail("ERR maxage should be greater than 0");
   return [&clock, age](const Session& session) {
-    return (clock.steady() - session.created) / std::chrono::seconds(1) >= age;
+    return (clock.steady() - session.created.get()) / std::chrono::seconds(1) >= age;
   };
 }
 
@@ -117,27 +117,31 @@ void kill(Call& call, const Sessions& sessions, const Access& access, const Cloc
   if (is_old_form && victims.empty()) fail("ERR No such client");
   for (Session* victim : victims)
     victim->end(victim == &call.session ? Session::Ending::after_reply : Session::Ending::now);
-  is_old_form ? call.reply.ok() : call.reply.integer(std::ssize(victims));
+  if (is_old_form) {
+    call.reply.ok();
+  } else {
+    call.reply.integer(std::ssize(victims));
+  }
 }
 
 }  // namespace
 
-void add_client_list_commands(CommandTable& table, const Sessions& sessions, const ClientDescriber& describer,
-                              const Access& access, const Clock& clock) {
+void add_client_list_commands(CommandTable& table, const Sessions& sessions, const Access& access,
+                              const Clock& clock) {
   using enum CommandFlag;
   constexpr CommandFlag flags = noscript | loading | stale;
   table.extend(
       "client",
       {
           {.name = "info",
-           .run = [&](Call& call) { call.reply.verbatim(describer.describe(call.session) + "\n"); },
+           .run = [&](Call& call) { call.reply.verbatim(describe_client(call.session, clock) + "\n"); },
            .arity = 2,
            .flags = flags,
            .summary = "Describes this connection.",
            .acl = AclCategory::connection,
            .tips = "nondeterministic_output"},
           {.name = "list",
-           .run = [&](Call& call) { list(call, sessions, describer); },
+           .run = [&](Call& call) { list(call, sessions, clock); },
            .arity = -2,
            .flags = admin | flags,
            .syntax = "[TYPE <NORMAL | MASTER | REPLICA | PUBSUB>] [ID client-id [client-id ...]]",

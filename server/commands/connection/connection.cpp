@@ -23,7 +23,11 @@ void ping(Call& call) {
     call.reply.bulk("pong");
     call.reply.bulk(call.args.done() ? "" : call.args.next());
   } else {
-    call.args.done() ? call.reply.raw("+PONG\r\n") : call.reply.bulk(call.args.next());
+    if (call.args.done()) {
+      call.reply.raw("+PONG\r\n");
+    } else {
+      call.reply.bulk(call.args.next());
+    }
   }
 }
 
@@ -42,7 +46,11 @@ void auth(Call& call, Access& access) {
         "configuration is correct?");
   }
   const std::string_view user = names_user ? call.args.next() : Access::default_user;
-  log_in(call, access, user, call.args.next()) ? call.reply.ok() : call.reply.error(wrong_password);
+  if (log_in(call, access, user, call.args.next())) {
+    call.reply.ok();
+  } else {
+    call.reply.error(wrong_password);
+  }
 }
 
 void describe_server(Call& call) {
@@ -153,12 +161,12 @@ void add_connection_commands(CommandTable& table, Access& access, Sessions& sess
            .arity = 2,
            .flags = loading | stale | fast,
            .syntax = "index",
-           .summary = "Moves the connection to another database."},
+           .summary = "Selects the connection's database."},
           {.name = "reset",
            .run = with(sessions, reset),
            .arity = 1,
            .flags = always,
-           .summary = "Makes the connection like a new one."},
+           .summary = "Resets the connection to the state of a new one."},
           {.name = "quit", .run = quit, .arity = -1, .flags = always, .summary = "Closes the connection."},
       });
   table.add(Group::server, AclCategory::none,
@@ -167,7 +175,7 @@ void add_connection_commands(CommandTable& table, Access& access, Sessions& sess
                  .run = with(clock, time),
                  .arity = 1,
                  .flags = loading | stale | fast,
-                 .summary = "Gives the server's time in seconds and microseconds.",
+                 .summary = "Returns the server's time in seconds and microseconds.",
                  .tips = "nondeterministic_output"},
             });
 }

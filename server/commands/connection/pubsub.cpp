@@ -18,11 +18,16 @@ void confirm(Call& call, Kind kind, std::optional<std::string_view> name) {
     writer.push(3);
     writer.bulk(call.command.name);
     writer.bulk_or_null(name);
-    writer.integer(kind == Kind::shard_channel ? session.shard_channels
-                                               : session.channels + session.patterns);
+    writer.integer(kind == Kind::shard_channel
+                       ? session.subscriptions->shard_channels
+                       : session.subscriptions->channels + session.subscriptions->patterns);
   };
   // It stands in a reply's place, also inside EXEC's, but CLIENT REPLY does not silence it.
-  session.replies == Session::Replies::on ? write(call.reply) : call.session.push(write);
+  if (session.replies == Session::Replies::on) {
+    write(call.reply);
+  } else {
+    call.session.push(write);
+  }
 }
 
 template <Kind kind>
@@ -44,7 +49,11 @@ void unsubscribe(Call& call, PubSub& pubsub) {
       confirm(call, kind, name);
     }
   };
-  call.args.done() ? leave(pubsub.subscriptions_of(call.session, kind)) : leave(call.args.rest());
+  if (call.args.done()) {
+    leave(pubsub.subscriptions_of(call.session, kind));
+  } else {
+    leave(call.args.rest());
+  }
 }
 
 template <std::size_t (PubSub::*deliver)(std::string_view, std::string_view)>
@@ -57,10 +66,10 @@ void publish(Call& call, PubSub& pubsub) {
 template <Kind kind>
 void list_channels(Call& call, PubSub& pubsub) {
   if (call.args.remaining() > 1) fail_subcommand(call);
-  const ReplyWriter::Slot start = call.reply.defer();
+  const ReplyWriter::Placeholder start = call.reply.defer();
   std::size_t count = 0;
   for (const auto& [name, subscribers] : pubsub.topics(kind)) {
-    if (!call.args.done() && !store::glob_match(call.args.peek(), name)) continue;
+    if (!call.args.done() && !glob_match(call.args.peek(), name)) continue;
     call.reply.bulk(name);
     ++count;
   }
@@ -98,55 +107,55 @@ void add_pubsub_commands(CommandTable& table, PubSub& hub) {
                  .arity = -2,
                  .flags = joining,
                  .syntax = "channel [channel ...]",
-                 .summary = "Listens to channels."},
+                 .summary = "Subscribes to channels."},
                 {.name = "psubscribe",
                  .run = with(hub, subscribe<pattern>),
                  .arity = -2,
                  .flags = joining,
                  .syntax = "pattern [pattern ...]",
-                 .summary = "Listens to the channels that match patterns."},
+                 .summary = "Subscribes to the channels that match patterns."},
                 {.name = "ssubscribe",
                  .run = with(hub, subscribe<shard_channel>),
                  .arity = -2,
                  .flags = joining,
                  .keys = {channels},
                  .syntax = "shardchannel [shardchannel ...]",
-                 .summary = "Listens to shard channels."},
+                 .summary = "Subscribes to shard channels."},
                 {.name = "unsubscribe",
                  .run = with(hub, unsubscribe<channel>),
                  .arity = -1,
                  .flags = leaving,
                  .syntax = "[channel [channel ...]]",
-                 .summary = "Leaves some channels, or all."},
+                 .summary = "Unsubscribes from some channels, or all."},
                 {.name = "punsubscribe",
                  .run = with(hub, unsubscribe<pattern>),
                  .arity = -1,
                  .flags = leaving,
                  .syntax = "[pattern [pattern ...]]",
-                 .summary = "Leaves some patterns, or all."},
+                 .summary = "Unsubscribes from some patterns, or all."},
                 {.name = "sunsubscribe",
                  .run = with(hub, unsubscribe<shard_channel>),
                  .arity = -1,
                  .flags = leaving,
                  .keys = {channels},
                  .syntax = "[shardchannel [shardchannel ...]]",
-                 .summary = "Leaves some shard channels, or all."},
+                 .summary = "Unsubscribes from some shard channels, or all."},
                 {.name = "publish",
                  .run = with(hub, publish<&PubSub::publish>),
                  .arity = 3,
                  .flags = sending,
                  .syntax = "channel message",
-                 .summary = "Sends a message to a channel's listeners."},
+                 .summary = "Sends a message to a channel's subscribers."},
                 {.name = "spublish",
                  .run = with(hub, publish<&PubSub::publish_to_shard>),
                  .arity = 3,
                  .flags = sending,
                  .keys = {first_key(KeyUse::not_key)},
                  .syntax = "shardchannel message",
-                 .summary = "Sends a message to a shard channel's listeners."},
+                 .summary = "Sends a message to a shard channel's subscribers."},
                 {.name = "pubsub",
                  .arity = -2,
-                 .summary = "Tells who listens to what.",
+                 .summary = "Reports on subscriptions.",
                  .subcommands =
                      {
                          {.name = "channels",
@@ -154,30 +163,30 @@ void add_pubsub_commands(CommandTable& table, PubSub& hub) {
                           .arity = -2,
                           .flags = any_time,
                           .syntax = "[pattern]",
-                          .summary = "Lists the channels that have listeners."},
+                          .summary = "Lists the channels that have subscribers."},
                          {.name = "shardchannels",
                           .run = with(hub, list_channels<shard_channel>),
                           .arity = -2,
                           .flags = any_time,
                           .syntax = "[pattern]",
-                          .summary = "Lists the shard channels that have listeners."},
+                          .summary = "Lists the shard channels that have subscribers."},
                          {.name = "numsub",
                           .run = with(hub, count_subscribers<channel>),
                           .arity = -2,
                           .flags = any_time,
                           .syntax = "[channel [channel ...]]",
-                          .summary = "Counts the listeners of channels."},
+                          .summary = "Counts the subscribers of channels."},
                          {.name = "shardnumsub",
                           .run = with(hub, count_subscribers<shard_channel>),
                           .arity = -2,
                           .flags = any_time,
                           .syntax = "[shardchannel [shardchannel ...]]",
-                          .summary = "Counts the listeners of shard channels."},
+                          .summary = "Counts the subscribers of shard channels."},
                          {.name = "numpat",
                           .run = with(hub, count_patterns),
                           .arity = 2,
                           .flags = any_time,
-                          .summary = "Counts the patterns that have listeners."},
+                          .summary = "Counts the patterns that have subscribers."},
                          help_row(),
                      }},
             });

@@ -11,39 +11,39 @@ namespace {
 
 using Options = Tracking::Options;
 
-struct Wish {
+struct TrackingRequest {
   Options options;
   std::vector<std::string_view> prefixes;
 };
 
-Wish read_wish(ArgumentReader& args, const Sessions& sessions) {
-  Wish wish;
+TrackingRequest read_request(ArgumentReader& args, const Sessions& sessions) {
+  TrackingRequest request;
   while (!args.done()) {
     if (args.accept("redirect", 1)) {
-      if (wish.options.redirect != 0) fail("ERR A client can only redirect to a single other client");
-      wish.options.redirect = static_cast<std::uint64_t>(args.next_integer());
-      if (!sessions.find(wish.options.redirect))
+      if (request.options.redirect != 0) fail("ERR A client can only redirect to a single other client");
+      request.options.redirect = static_cast<std::uint64_t>(args.next_integer());
+      if (!sessions.find(request.options.redirect))
         fail("ERR The client ID you want redirect to does not exist");
     } else if (args.accept("prefix", 1)) {
-      wish.prefixes.push_back(args.next());
+      request.prefixes.push_back(args.next());
     } else if (args.accept("bcast")) {
-      wish.options.broadcast = true;
+      request.options.broadcast = true;
     } else if (args.accept("optin")) {
-      wish.options.opt_in = true;
+      request.options.opt_in = true;
     } else if (args.accept("optout")) {
-      wish.options.opt_out = true;
+      request.options.opt_out = true;
     } else if (args.accept("noloop")) {
-      wish.options.no_loop = true;
+      request.options.no_loop = true;
     } else {
       fail(errors::syntax);
     }
   }
-  return wish;
+  return request;
 }
 
-void check_modes(const Wish& wish, const Options* old) {
-  const Options& options = wish.options;
-  if (!options.broadcast && !wish.prefixes.empty())
+void check_modes(const TrackingRequest& request, const Options* old) {
+  const Options& options = request.options;
+  if (!options.broadcast && !request.prefixes.empty())
     fail("ERR PREFIX option requires BCAST mode to be enabled");
   if (old && old->broadcast != options.broadcast) {
     fail(
@@ -67,27 +67,27 @@ const std::string* find_overlap(const std::set<std::string>& prefixes, std::stri
   return next != prefixes.begin() && prefix.starts_with(*--next) ? &*next : nullptr;
 }
 
-void add_prefixes(Wish& wish, const Options* old) {
+void add_prefixes(TrackingRequest& request, const Options* old) {
   constexpr std::string_view rule = "Prefixes for a single client must not overlap.";
-  for (const std::string_view prefix : wish.prefixes) {
+  for (const std::string_view prefix : request.prefixes) {
     if (const std::string* other = old ? find_overlap(old->prefixes, prefix) : nullptr) {
       fail(fmt::format("ERR Prefix '{}' overlaps with an existing prefix '{}'. {}", prefix, *other, rule));
     }
-    if (const std::string* other = find_overlap(wish.options.prefixes, prefix)) {
+    if (const std::string* other = find_overlap(request.options.prefixes, prefix)) {
       fail(fmt::format("ERR Prefix '{}' overlaps with another provided prefix '{}'. {}", *other, prefix,
                        rule));
     }
-    wish.options.prefixes.emplace(prefix);
+    request.options.prefixes.emplace(prefix);
   }
 }
 
 void client_tracking(Call& call, Tracking& tracking, const Sessions& sessions) {
   const std::string_view switch_to = call.args.next();
-  Wish wish = read_wish(call.args, sessions);
+  TrackingRequest request = read_request(call.args, sessions);
   if (is_keyword(switch_to, "on")) {
-    check_modes(wish, tracking.options_of(call.session));
-    add_prefixes(wish, tracking.options_of(call.session));
-    tracking.enable(call.session, std::move(wish.options));
+    check_modes(request, tracking.options_of(call.session));
+    add_prefixes(request, tracking.options_of(call.session));
+    tracking.enable(call.session, std::move(request.options));
   } else if (is_keyword(switch_to, "off")) {
     tracking.disable(call.session);
   } else {
@@ -117,20 +117,20 @@ void client_caching(Call& call, Tracking& tracking) {
 }
 
 void client_getredir(Call& call) {
-  call.reply.integer(call.session.is_tracking ? static_cast<std::int64_t>(call.session.tracking_redirect)
-                                              : -1);
+  call.reply.integer(call.session.tracking->is_on ? static_cast<std::int64_t>(call.session.tracking->redirect)
+                                                  : -1);
 }
 
 void client_trackinginfo(Call& call, Tracking& tracking) {
   const Options off;
-  const Options& options = call.session.is_tracking ? *tracking.options_of(call.session) : off;
-  std::vector<std::string_view> flags{call.session.is_tracking ? "on" : "off"};
+  const Options& options = call.session.tracking->is_on ? *tracking.options_of(call.session) : off;
+  std::vector<std::string_view> flags{call.session.tracking->is_on ? "on" : "off"};
   if (options.broadcast) flags.emplace_back("bcast");
   if (options.opt_in) flags.emplace_back("optin");
   if (options.opt_out) flags.emplace_back("optout");
   if (options.caching) flags.emplace_back(options.opt_in ? "caching-yes" : "caching-no");
   if (options.no_loop) flags.emplace_back("noloop");
-  if (call.session.tracking_redirect_is_broken) flags.emplace_back("broken_redirect");
+  if (call.session.tracking->redirect_is_broken) flags.emplace_back("broken_redirect");
 
   call.reply.map(3);
   call.reply.bulk("flags");
@@ -155,20 +155,20 @@ void add_tracking_commands(CommandTable& table, Tracking& tracking, const Sessio
                               .flags = flags,
                               .syntax = "<ON | OFF> [REDIRECT client-id] [PREFIX prefix [PREFIX prefix ...]] "
                                         "[BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
-                              .summary = "Asks to be told when cached keys change.",
+                              .summary = "Switches invalidation messages for client-side caching on or off.",
                               .acl = acl},
                              {.name = "caching",
                               .run = with(tracking, client_caching),
                               .arity = 3,
                               .flags = flags,
                               .syntax = "<YES | NO>",
-                              .summary = "Says whether the next command's keys are tracked.",
+                              .summary = "Sets whether the next command's keys are tracked.",
                               .acl = acl},
                              {.name = "getredir",
                               .run = client_getredir,
                               .arity = 2,
                               .flags = flags,
-                              .summary = "Gives the client that gets this one's invalidations.",
+                              .summary = "Returns the client that gets this one's invalidations.",
                               .acl = acl},
                              {.name = "trackinginfo",
                               .run = with(tracking, client_trackinginfo),

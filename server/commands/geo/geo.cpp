@@ -43,7 +43,11 @@ void geopos(Call& call) {
   call.reply.array(call.args.remaining());
   for (const std::string_view member : call.args.rest()) {
     const std::optional<geo::Point> point = position_of(places, member);
-    point ? reply_with_point(call.reply, *point) : call.reply.null_array();
+    if (point) {
+      reply_with_point(call.reply, *point);
+    } else {
+      call.reply.null_array();
+    }
   }
 }
 
@@ -52,7 +56,11 @@ void geohash(Call& call) {
   call.reply.array(call.args.remaining());
   for (const std::string_view member : call.args.rest()) {
     const std::optional<geo::Point> point = position_of(places, member);
-    point ? call.reply.bulk(geo::geohash_of(*point)) : call.reply.null();
+    if (point) {
+      call.reply.bulk(geo::geohash_of(*point));
+    } else {
+      call.reply.null();
+    }
   }
 }
 
@@ -64,7 +72,11 @@ void geodist(Call& call) {
   const auto places = call.read<SortedSet>(key);
   const std::optional<geo::Point> from = position_of(places, members[0]);
   const std::optional<geo::Point> to = position_of(places, members[1]);
-  from&& to ? reply_with_distance(call.reply, geo::distance(*from, *to) / unit) : call.reply.null();
+  if (from && to) {
+    reply_with_distance(call.reply, geo::distance(*from, *to) / unit);
+  } else {
+    call.reply.null();
+  }
 }
 
 }  // namespace
@@ -80,14 +92,14 @@ void add_geo_commands(CommandTable& table) {
                  .flags = write | denyoom,
                  .keys = {first_key(rw_update)},
                  .syntax = "key [NX | XX] [CH] longitude latitude member [longitude latitude member ...]",
-                 .summary = "Adds places to a sorted set, or moves them."},
+                 .summary = "Adds locations to a sorted set, or moves them."},
                 {.name = "geopos",
                  .run = geopos,
                  .arity = -2,
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key [member [member ...]]",
-                 .summary = "Gives places' longitudes and latitudes.",
+                 .summary = "Returns locations' longitudes and latitudes.",
                  .prefetch = prefetch_member_scores},
                 {.name = "geohash",
                  .run = geohash,
@@ -95,7 +107,7 @@ void add_geo_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key [member [member ...]]",
-                 .summary = "Gives places' standard geohashes.",
+                 .summary = "Returns locations' standard geohashes.",
                  .prefetch = prefetch_member_scores},
                 {.name = "geodist",
                  .run = geodist,
@@ -103,7 +115,7 @@ void add_geo_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key member1 member2 [M | KM | FT | MI]",
-                 .summary = "Gives the distance between two places.",
+                 .summary = "Returns the distance between two locations.",
                  .prefetch = prefetch_member_scores},
             });
 }

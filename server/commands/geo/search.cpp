@@ -7,6 +7,7 @@
 
 #include "server/commands/common/handler.h"
 #include "server/commands/geo/common.h"
+#include "store/types/zset/events.h"
 
 namespace aerie {
 namespace {
@@ -16,7 +17,7 @@ using store::SortedSet;
 using Places = Read<SortedSet>;
 
 enum class Center : std::uint8_t { none, point, member };
-enum class Outline : std::uint8_t { none, circle, box };
+enum class Shape : std::uint8_t { none, circle, box };
 enum class Order : std::uint8_t { none, nearest_first, farthest_first };
 
 struct Search {
@@ -34,7 +35,7 @@ struct Search {
   void read_circle(ArgumentReader& args) {
     const double radius = to_double(args.next(), "ERR need numeric radius");
     if (radius < 0) fail("ERR radius cannot be negative");
-    outline = Outline::circle;
+    shape = Shape::circle;
     area.half_width = area.half_height = radius;
     area.unit = read_unit(args);
   }
@@ -43,7 +44,7 @@ struct Search {
     const double width = to_double(args.next(), "ERR need numeric width");
     const double height = to_double(args.next(), "ERR need numeric height");
     if (width < 0 || height < 0) fail("ERR height or width cannot be negative");
-    outline = Outline::box;
+    shape = Shape::box;
     area = {.center = area.center,
             .is_box = true,
             .half_width = width / 2,
@@ -80,9 +81,9 @@ struct Search {
       read_center(Center::member, args, places);
     } else if (center != Center::member && args.accept("fromlonlat", 2)) {
       read_center(Center::point, args, places);
-    } else if (outline != Outline::box && args.accept("byradius", 2)) {
+    } else if (shape != Shape::box && args.accept("byradius", 2)) {
       read_circle(args);
-    } else if (outline != Outline::circle && args.accept("bybox", 3)) {
+    } else if (shape != Shape::circle && args.accept("bybox", 3)) {
       read_box(args);
     } else {
       return false;
@@ -107,7 +108,7 @@ struct Search {
 
   geo::Area area;
   Center center = Center::none;
-  Outline outline = Outline::none;
+  Shape shape = Shape::none;
   Order order = Order::none;
   std::optional<std::size_t> count;
   bool takes_any = false;
@@ -195,8 +196,8 @@ void search_area(Call& call, Search search) {
       fail("ERR exactly one of " + (options + (" can be specified for " + std::string(args.all()[0]))));
   };
   require_one_of(search.center != Center::none, "FROMMEMBER or FROMLONLAT");
-  require_one_of(search.outline != Outline::none, "BYRADIUS and BYBOX");
-  run_search(call, places, search, Event::geosearchstore);
+  require_one_of(search.shape != Shape::none, "BYRADIUS and BYBOX");
+  run_search(call, places, search, events::geosearchstore);
 }
 
 void geosearch(Call& call) { search_area(call, {}); }
@@ -218,7 +219,7 @@ void georadius(Call& call) {
       fail(errors::syntax);
   }
   search.refuse_details_when_storing("STORE option in GEORADIUS");
-  run_search(call, places, search, Event::georadiusstore);
+  run_search(call, places, search, events::georadiusstore);
 }
 
 // A key specification finds only the first STORE, while the last is the one that is written to.
@@ -248,7 +249,7 @@ void add_geo_search_commands(CommandTable& table) {
                  .syntax = "key <FROMMEMBER member | FROMLONLAT longitude latitude> <BYRADIUS radius <M | KM "
                            "| FT | MI> | BYBOX width height <M | KM | FT | MI>> [ASC | DESC] [COUNT count "
                            "[ANY]] [WITHCOORD] [WITHDIST] [WITHHASH]",
-                 .summary = "Finds the places in a circle or a box."},
+                 .summary = "Finds the locations in a circle or a box."},
                 {.name = "geosearchstore",
                  .run = geosearchstore,
                  .arity = -8,
@@ -257,7 +258,7 @@ void add_geo_search_commands(CommandTable& table) {
                  .syntax = "destination source <FROMMEMBER member | FROMLONLAT longitude latitude> <BYRADIUS "
                            "radius <M | KM | FT | MI> | BYBOX width height <M | KM | FT | MI>> [ASC | DESC] "
                            "[COUNT count [ANY]] [STOREDIST]",
-                 .summary = "Stores the places in a circle or a box."},
+                 .summary = "Stores the locations in a circle or a box."},
                 {.name = "georadius",
                  .run = georadius<Center::point, true>,
                  .arity = -6,
@@ -266,7 +267,7 @@ void add_geo_search_commands(CommandTable& table) {
                           key_after("STOREDIST", 6, ow_update)},
                  .syntax = "key longitude latitude radius <M | KM | FT | MI> [WITHCOORD] [WITHDIST] "
                            "[WITHHASH] [COUNT count [ANY]] [ASC | DESC] [STORE key | STOREDIST key]",
-                 .summary = "Finds or stores the places near a point.",
+                 .summary = "Finds or stores the locations near a point.",
                  .find_keys = radius_keys<6>},
                 {.name = "georadius_ro",
                  .run = georadius<Center::point, false>,
@@ -275,7 +276,7 @@ void add_geo_search_commands(CommandTable& table) {
                  .keys = {first_key(ro_access)},
                  .syntax = "key longitude latitude radius <M | KM | FT | MI> [WITHCOORD] [WITHDIST] "
                            "[WITHHASH] [COUNT count [ANY]] [ASC | DESC]",
-                 .summary = "Finds the places near a point."},
+                 .summary = "Finds the locations near a point."},
                 {.name = "georadiusbymember",
                  .run = georadius<Center::member, true>,
                  .arity = -5,
@@ -284,7 +285,7 @@ void add_geo_search_commands(CommandTable& table) {
                           key_after("STOREDIST", 5, ow_update)},
                  .syntax = "key member radius <M | KM | FT | MI> [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT "
                            "count [ANY]] [ASC | DESC] [STORE key | STOREDIST key]",
-                 .summary = "Finds or stores the places near a member.",
+                 .summary = "Finds or stores the locations near a member.",
                  .find_keys = radius_keys<5>},
                 {.name = "georadiusbymember_ro",
                  .run = georadius<Center::member, false>,
@@ -293,7 +294,7 @@ void add_geo_search_commands(CommandTable& table) {
                  .keys = {first_key(ro_access)},
                  .syntax = "key member radius <M | KM | FT | MI> [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT "
                            "count [ANY]] [ASC | DESC]",
-                 .summary = "Finds the places near a member."},
+                 .summary = "Finds the locations near a member."},
             });
 }
 

@@ -11,19 +11,23 @@
 // What the files of hash commands share.
 namespace aerie {
 
+void remove_expired_fields(const Call& call, Write<store::Hash>& hash, Arguments words, std::size_t step);
+
 // A hash in which the command may change the fields words[0], words[step], words[2 * step]... and no others.
 inline Write<store::Hash> write_fields(Call& call, std::string_view key, Arguments words,
                                        std::size_t step = 1) {
   auto hash = call.write<store::Hash>(key);
-  if (hash && hash.value().variant()) hash.remove_expired_fields(words, step);
+  if (hash && hash.value().variant() && hash.has_expired_fields())
+    remove_expired_fields(call, hash, words, step);
   return hash;
 }
 
-// The fields to which a command has done one thing. Their names are kept only if somebody will hear of them.
+// The fields to which a command has done one thing. Their names are kept only if they will be announced or
+// propagated.
 class ChangedFields {
  public:
   explicit ChangedFields(const Call& call)
-      : is_heard_(call.is_propagating() || !call.dataset().observers.empty()) {}
+      : keeps_names_(call.is_propagating() || !call.dataset().observers.empty()) {}
   // Those of a list of names and values.
   ChangedFields(const Call& call, Arguments pairs) : ChangedFields(call) {
     for (std::size_t index = 0; index < pairs.size(); index += 2) add(pairs[index]);
@@ -31,7 +35,7 @@ class ChangedFields {
 
   void add(std::string_view name) {
     ++count_;
-    if (is_heard_) names_.push_back(name);
+    if (keeps_names_) names_.push_back(name);
   }
   std::int64_t count() const { return count_; }
   Arguments names() const { return names_; }
@@ -39,12 +43,16 @@ class ChangedFields {
   // Returns whether there were any.
   bool announce(KeyWriter& hash, Event event) const {
     if (count_ == 0) return false;
-    is_heard_ ? hash.changed(event, names()) : hash.changed(event, count_);
+    if (keeps_names_) {
+      hash.changed(event, names());
+    } else {
+      hash.changed(event, count_);
+    }
     return true;
   }
 
  private:
-  bool is_heard_;
+  bool keeps_names_;
   std::int64_t count_ = 0;
   std::vector<std::string_view> names_;
 };

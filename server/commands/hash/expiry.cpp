@@ -8,14 +8,14 @@
 #include "server/commands/common/expiry_options.h"
 #include "server/commands/common/handler.h"
 #include "server/commands/hash/common.h"
+#include "server/commands/hash/family.h"
+#include "store/types/hash/events.h"
 
 namespace aerie {
 namespace {
 
-using store::Expiry;
 using store::Field;
 using store::Hash;
-using store::Time;
 
 // What a command answers for each field.
 enum class Outcome : std::int8_t { no_field = -2, no_expiry = -1, refused = 0, done = 1, removed = 2 };
@@ -165,14 +165,18 @@ class ExpiryChange {
 
   Outcome apply(std::string_view name, Expiry old) {
     if (!time_ && !old) return Outcome::no_expiry;
-    removes_ ? hash_->erase(name) : hash_->set_expiry(name, time_);
+    if (removes_) {
+      hash_->erase(name);
+    } else {
+      hash_->set_expiry(name, time_);
+    }
     if (removes_) call_.dataset().count_expired_field();
     changed_.add(name);
     return removes_ ? Outcome::removed : Outcome::done;
   }
 
   void finish() {
-    if (!changed_.announce(hash_, removes_ ? Event::hdel : (time_ ? Event::hexpire : Event::hpersist)))
+    if (!changed_.announce(hash_, removes_ ? events::hdel : (time_ ? events::hexpire : events::hpersist)))
       return;
     if (removes_) {
       call_.propagate({"HDEL", hash_.key()}, changed_.names());
@@ -194,7 +198,7 @@ class ExpiryChange {
 // Replies for each name with visit(name, field), where the field may be missing.
 template <class Visit>
 void for_each_named(Call& call, Write<Hash>& hash, Arguments names, Visit visit) {
-  if (hash) hash.remove_expired_fields(names);
+  if (hash && hash.has_expired_fields()) remove_expired_fields(call, hash, names, 1);
   call.reply.array(names.size());
   for (const std::string_view name : names) visit(name, hash ? hash->find(name) : std::nullopt);
 }
@@ -247,7 +251,7 @@ void hgetdel(Call& call) {
                    hash->erase(name);
                    removed.add(name);
                  });
-  if (removed.announce(hash, Event::hdel)) call.propagate({"HDEL", hash.key()}, removed.names());
+  if (removed.announce(hash, events::hdel)) call.propagate({"HDEL", hash.key()}, removed.names());
 }
 
 bool all_have_presence(Write<Hash>& hash, Arguments pairs, bool must_exist) {
@@ -280,7 +284,7 @@ void hsetex(Call& call) {
     hash->set_all(pairs, options.time);
     call.propagate({"HSET", key}, pairs);
   }
-  ChangedFields(call, pairs).announce(hash, Event::hset);
+  ChangedFields(call, pairs).announce(hash, events::hset);
   if (options.time) {
     ExpiryChange change(call, hash, options.time);
     for (std::size_t index = 0; index < pairs.size(); index += 2) change.apply(pairs[index], options.time);
@@ -342,27 +346,27 @@ void add_hash_expiry_commands(CommandTable& table) {
       {
           expire_row("hexpire", hexpire<ex>,
                      "key seconds [NX | XX | GT | LT] FIELDS numfields field [field ...]",
-                     "Has fields expire after some seconds."),
+                     "Sets fields to expire after some seconds."),
           expire_row("hpexpire", hexpire<px>,
                      "key milliseconds [NX | XX | GT | LT] FIELDS numfields field [field ...]",
-                     "Has fields expire after some milliseconds."),
+                     "Sets fields to expire after some milliseconds."),
           expire_row("hexpireat", hexpire<exat>,
                      "key unix-time-seconds [NX | XX | GT | LT] FIELDS numfields field [field ...]",
-                     "Has fields expire at a Unix time in seconds."),
+                     "Sets fields to expire at a Unix time in seconds."),
           expire_row("hpexpireat", hexpire<pxat>,
                      "key unix-time-milliseconds [NX | XX | GT | LT] FIELDS numfields field [field ...]",
-                     "Has fields expire at a Unix time in milliseconds."),
-          ttl_row<ex>("httl", "Gives the seconds that fields have left."),
-          ttl_row<px>("hpttl", "Gives the milliseconds that fields have left."),
-          ttl_row<exat>("hexpiretime", "Gives the Unix times, in seconds, at which fields expire."),
-          ttl_row<pxat>("hpexpiretime", "Gives the Unix times, in milliseconds, at which fields expire."),
+                     "Sets fields to expire at a Unix time in milliseconds."),
+          ttl_row<ex>("httl", "Returns the seconds that fields have left."),
+          ttl_row<px>("hpttl", "Returns the milliseconds that fields have left."),
+          ttl_row<exat>("hexpiretime", "Returns the Unix times, in seconds, at which fields expire."),
+          ttl_row<pxat>("hpexpiretime", "Returns the Unix times, in milliseconds, at which fields expire."),
           {.name = "hpersist",
            .run = hpersist,
            .arity = -5,
            .flags = write | fast,
            .keys = {first_key(KeyUse::rw_update)},
            .syntax = "key FIELDS numfields field [field ...]",
-           .summary = "Takes away the expiry times of fields.",
+           .summary = "Removes the expiry times of fields.",
            .prefetch = prefetch_packed},
           {.name = "hgetdel",
            .run = hgetdel,
@@ -370,7 +374,7 @@ void add_hash_expiry_commands(CommandTable& table) {
            .flags = write | fast,
            .keys = {first_key(KeyUse::rw_access_remove)},
            .syntax = "key FIELDS numfields field [field ...]",
-           .summary = "Gives the values of fields, and removes them.",
+           .summary = "Returns the values of fields, and removes them.",
            .prefetch = prefetch_packed},
           {.name = "hgetex",
            .run = hgetex,
@@ -379,7 +383,7 @@ void add_hash_expiry_commands(CommandTable& table) {
            .keys = {first_key(KeyUse::rw_access_update)},
            .syntax = "key [EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT "
                      "unix-time-milliseconds | PERSIST] FIELDS numfields field [field ...]",
-           .summary = "Gives the values of fields, and changes when they expire.",
+           .summary = "Returns the values of fields, and changes when they expire.",
            .prefetch = prefetch_packed},
           {.name = "hsetex",
            .run = hsetex,

@@ -7,7 +7,9 @@
 #include "server/commands/common/scanning.h"
 #include "server/commands/common/with_random.h"
 #include "server/commands/hash/common.h"
+#include "server/commands/hash/family.h"
 #include "store/containers/sample.h"
+#include "store/types/hash/events.h"
 
 namespace aerie {
 namespace {
@@ -22,9 +24,9 @@ std::int64_t set_pairs(Call& call) {
   auto hash = write_fields(call, key, pairs, 2);
   const std::size_t added = hash.create().set_all(pairs);
   if (pairs.size() == 2) {
-    hash.changed(Event::hset, pairs.first(1));
+    hash.changed(events::hset, pairs.first(1));
   } else {
-    ChangedFields(call, pairs).announce(hash, Event::hset);
+    ChangedFields(call, pairs).announce(hash, events::hset);
   }
   return static_cast<std::int64_t>(added);
 }
@@ -42,7 +44,7 @@ void hsetnx(Call& call) {
   auto hash = write_fields(call, key, name);
   if (hash && hash->get(name[0])) return call.reply.integer(0);
   hash.create().set({name[0], call.args.next()});
-  hash.changed(Event::hset, name);
+  hash.changed(events::hset, name);
   call.reply.integer(1);
 }
 
@@ -54,7 +56,7 @@ void hdel(Call& call) {
   for (const std::string_view name : names) {
     if (hash && hash->erase(name)) removed.add(name);
   }
-  removed.announce(hash, Event::hdel);
+  removed.announce(hash, events::hdel);
   call.reply.integer(removed.count());
 }
 
@@ -67,9 +69,9 @@ void hincrby(Call& call) {
     if (__builtin_add_overflow(sum, to_integer(*old, "ERR hash value is not an integer"), &sum))
       fail(errors::overflow);
   }
-  store::Digits room;
-  hash.create().set({name[0], room.print(sum)}, store::OldExpiry::keep);
-  hash.changed(Event::hincrby, name);
+  Digits digits;
+  hash.create().set({name[0], digits.print(sum)}, store::OldExpiry::keep);
+  hash.changed(events::hincrby, name);
   call.reply.integer(sum);
 }
 
@@ -82,10 +84,10 @@ void hincrbyfloat(Call& call) {
   const std::optional<Field> old = hash ? hash->find(name[0]) : std::nullopt;
   if (old) sum += to_long_double(old->value, "ERR hash value is not a float");
   if (!std::isfinite(sum)) fail(errors::not_finite);
-  const std::string text = store::format_long_double(sum);
+  const std::string text = format_long_double(sum);
   const Field field{name[0], text, old ? old->expiry : std::nullopt};
   hash.create().set(field);
-  hash.changed(Event::hincrbyfloat, name);
+  hash.changed(events::hincrbyfloat, name);
   propagate_field(call, key, field);
   call.reply.bulk(text);
 }
@@ -117,9 +119,9 @@ void hstrlen(Call& call) {
 
 void hlen(Call& call) {
   // Counting more expired fields than this would be a pause. Redis counts none of them out.
-  constexpr std::size_t most_expired = 16384;
+  constexpr std::size_t max_expired = 16384;
   const auto hash = call.read<Hash>(call.args.next());
-  call.reply.integer(hash ? static_cast<std::int64_t>(hash->size(most_expired)) : 0);
+  call.reply.integer(hash ? static_cast<std::int64_t>(hash->size(max_expired)) : 0);
 }
 
 void hgetall(Call& call) {
@@ -140,7 +142,7 @@ void reply_with_each(Call& call) {
 }
 
 void reply_with_sample(Call& call, const Hash& hash, const store::Sample& sample, bool with_values,
-                       store::Random& random) {
+                       Random& random) {
   ReplyWriter& reply = call.reply;
   const bool nests = with_values && reply.resp3();
   reply.array(sample.taken_from(hash.size()) * (with_values && !nests ? 2 : 1));
@@ -152,7 +154,7 @@ void reply_with_sample(Call& call, const Hash& hash, const store::Sample& sample
   });
 }
 
-void hrandfield(Call& call, store::Random& random) {
+void hrandfield(Call& call, Random& random) {
   const std::string_view key = call.args.next();
   if (call.args.done()) {
     const auto hash = call.read<Hash>(key);
@@ -160,7 +162,11 @@ void hrandfield(Call& call, store::Random& random) {
   }
   const auto [count, with_values] = read_sample_size(call.args, "withvalues");
   const auto hash = call.read<Hash>(key);
-  hash ? reply_with_sample(call, *hash, store::Sample(count), with_values, random) : call.reply.array(0);
+  if (hash) {
+    reply_with_sample(call, *hash, store::Sample(count), with_values, random);
+  } else {
+    call.reply.array(0);
+  }
 }
 
 void hscan(Call& call) {
@@ -192,6 +198,17 @@ bool prefetch_field(const store::Value& value, Arguments arguments, int round) {
 
 }  // namespace
 
+void remove_expired_fields(const Call& call, Write<store::Hash>& hash, Arguments words, std::size_t step) {
+  std::vector<std::string_view> removed;
+  for (std::size_t index = 0; index < words.size(); index += step) {
+    const auto field = hash->find(words[index]);
+    if (!field || field->expiry.value_or(call.now()) >= call.now()) continue;
+    removed.push_back(words[index]);
+    hash->erase(words[index]);
+  }
+  hash.note_expired_fields(removed);
+}
+
 void propagate_field(Call& call, std::string_view key, const Field& field) {
   call.propagate({"HSET", key, field.name, field.value});
   if (field.expiry) call.propagate({"HPEXPIREAT", key, *field.expiry, "FIELDS", "1", field.name});
@@ -208,7 +225,7 @@ void add_hash_commands(CommandTable& table) {
                  .flags = write | denyoom | fast,
                  .keys = {first_key(KeyUse::rw_update)},
                  .syntax = "key field value [field value ...]",
-                 .summary = "Sets fields of a hash, and takes away their expiry times.",
+                 .summary = "Sets fields of a hash, and removes their expiry times.",
                  .prefetch = prefetch_field},
                 {.name = "hmset",
                  .run = hmset,
@@ -256,7 +273,7 @@ void add_hash_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(KeyUse::ro_access)},
                  .syntax = "key field",
-                 .summary = "Gives a field's value.",
+                 .summary = "Returns a field's value.",
                  .prefetch = prefetch_field},
                 {.name = "hmget",
                  .run = hmget,
@@ -264,7 +281,7 @@ void add_hash_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(KeyUse::ro_access)},
                  .syntax = "key field [field ...]",
-                 .summary = "Gives the values of several fields.",
+                 .summary = "Returns the values of several fields.",
                  .prefetch = prefetch_field},
                 {.name = "hexists",
                  .run = hexists,
@@ -272,7 +289,7 @@ void add_hash_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(KeyUse::ro)},
                  .syntax = "key field",
-                 .summary = "Says whether a hash has a field.",
+                 .summary = "Checks whether a hash has a field.",
                  .prefetch = prefetch_field},
                 {.name = "hstrlen",
                  .run = hstrlen,
@@ -280,7 +297,7 @@ void add_hash_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(KeyUse::ro)},
                  .syntax = "key field",
-                 .summary = "Gives the length of a field's value.",
+                 .summary = "Returns the length of a field's value.",
                  .prefetch = prefetch_field},
                 {.name = "hlen",
                  .run = hlen,
@@ -295,7 +312,7 @@ void add_hash_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(KeyUse::ro_access)},
                  .syntax = "key",
-                 .summary = "Gives all the fields of a hash, with their values.",
+                 .summary = "Returns all the fields of a hash, with their values.",
                  .tips = any_order,
                  .prefetch = prefetch_packed},
                 {.name = "hkeys",
@@ -304,7 +321,7 @@ void add_hash_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(KeyUse::ro_access)},
                  .syntax = "key",
-                 .summary = "Gives the names of all the fields of a hash.",
+                 .summary = "Returns the names of all the fields of a hash.",
                  .tips = any_order,
                  .prefetch = prefetch_packed},
                 {.name = "hvals",
@@ -313,7 +330,7 @@ void add_hash_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(KeyUse::ro_access)},
                  .syntax = "key",
-                 .summary = "Gives the values of all the fields of a hash.",
+                 .summary = "Returns the values of all the fields of a hash.",
                  .tips = any_order,
                  .prefetch = prefetch_packed},
                 {.name = "hrandfield",
@@ -330,7 +347,7 @@ void add_hash_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(KeyUse::ro_access)},
                  .syntax = "key cursor [MATCH pattern] [COUNT count] [NOVALUES]",
-                 .summary = "Takes a step of a walk through a hash.",
+                 .summary = "Iterates over a hash, a few fields at a time.",
                  .tips = "nondeterministic_output"},
             });
 }

@@ -6,13 +6,12 @@
 
 #include "server/commands/common/handler.h"
 #include "server/commands/common/scanning.h"
+#include "store/keyspace/type_descriptor.h"
 
 namespace aerie {
 namespace {
 
-const store::Table<store::Entry>& keys_of(const Call& call) {
-  return call.dataset().keyspace[call.session.db].table();
-}
+const store::Database& keys_of(const Call& call) { return call.dataset().database(call.session.db); }
 
 // May remove the entry, if it has expired.
 bool is_live(Call& call, const store::Entry& entry) {
@@ -26,12 +25,12 @@ void dbsize(Call& call) { call.reply.integer(static_cast<std::int64_t>(keys_of(c
 void keys(Call& call) {
   const std::string_view pattern = call.args.next();
   const bool takes_all = pattern == "*";
-  const ReplyWriter::Slot start = call.reply.defer();
+  const ReplyWriter::Placeholder start = call.reply.defer();
   std::size_t count = 0;
   store::Cursor cursor = 0;
   do {
     cursor = keys_of(call).scan(cursor, [&](const store::Entry& entry) {
-      if (entry.expired_by(call.now()) || !(takes_all || store::glob_match(pattern, entry.key()))) return;
+      if (entry.expired_by(call.now()) || !(takes_all || glob_match(pattern, entry.key()))) return;
       call.reply.bulk(entry.key());
       ++count;
     });
@@ -57,11 +56,11 @@ void scan(Call& call) {
 
 void randomkey(Call& call) {
   // Where expired keys are only hidden, all may be. Like Redis, this then settles for one of them.
-  constexpr int most_hidden = 100;
-  store::Random random(store::random_seed());
+  constexpr int max_hidden = 100;
+  Random random(random_seed());
   int hidden = 0;
   while (const store::Entry* entry = keys_of(call).random(random)) {
-    if (is_live(call, *entry) || (!call.dataset().removes_expired() && ++hidden == most_hidden)) {
+    if (is_live(call, *entry) || (!call.dataset().removes_expired() && ++hidden == max_hidden)) {
       return call.reply.bulk(entry->key());
     }
   }
@@ -88,7 +87,7 @@ void swapdb(Call& call) {
   const int first = next_index("ERR invalid first DB index");
   const int second = next_index("ERR invalid second DB index");
   for (const int db : {first, second}) {
-    if (db < 0 || db >= call.dataset().keyspace.count()) fail(errors::no_such_database);
+    if (db < 0 || db >= call.dataset().database_count()) fail(errors::no_such_database);
   }
   if (first != second) call.dataset().swap(first, second);
   call.changed(0);

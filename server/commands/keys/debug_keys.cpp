@@ -13,7 +13,7 @@ namespace aerie {
 namespace {
 
 const store::Entry* next_entry(Call& call) {
-  return call.dataset().keyspace[call.session.db].table().find(call.args.next());
+  return call.dataset().database(call.session.db).find(call.args.next());
 }
 
 std::size_t serialized_length(const store::Value& value, const Settings& settings) {
@@ -26,22 +26,20 @@ std::size_t serialized_length(const store::Value& value, const Settings& setting
 void object(Call& call) {
   const store::Entry* entry = next_entry(call);
   if (!entry) fail(errors::no_such_key);
-  const store::Peek value(*entry);
+  const store::ReadOnlyValue value(*entry);
   call.reply.simple(fmt::format(
       "Value at:{:#x} refcount:1 encoding:{} serializedlength:{} lru:{} lru_seconds_idle:{}",
       reinterpret_cast<std::uintptr_t>(entry), value.encoding(), serialized_length(value, call.settings()),
-      entry->access(), call.dataset().keyspace.commons().access.idle_time(*entry).count()));
+      entry->access(), call.dataset().access_clock().idle_time(*entry).count()));
 }
 
-void digest(Call& call) {
-  call.reply.simple(digest_of(call.dataset().keyspace, call.dataset().limits).hex());
-}
+void digest(Call& call) { call.reply.simple(call.dataset().digest().hex()); }
 
 void digest_value(Call& call) {
   call.reply.array(call.args.remaining());
   while (!call.args.done()) {
     const store::Entry* entry = next_entry(call);
-    call.reply.simple((entry ? digest_of(store::Peek(*entry), call.dataset().limits) : Digest()).hex());
+    call.reply.simple((entry ? digest_of(store::ReadOnlyValue(*entry)) : Digest()).hex());
   }
 }
 
@@ -57,7 +55,7 @@ void populate(Call& call) {
     std::string value = fmt::format("value:{}", index);
     if (size > 0) value.resize(size);
     key.put_string(value);
-    key.changed(Event::unannounced);
+    key.changed(events::unannounced);
     call.propagate({"SET", name, value});
   }
   call.reply.ok();
@@ -67,19 +65,23 @@ void populate(Call& call) {
 
 void add_debug_actions_on_keys(DebugActions& actions) {
   actions.add({
-      {.name = "object", .run = object, .least = 1, .syntax = "key", .summary = "Says how a key is stored."},
-      {.name = "digest", .run = digest, .summary = "Gives a fingerprint of all databases."},
+      {.name = "object",
+       .run = object,
+       .minimum = 1,
+       .syntax = "key",
+       .summary = "Describes how a key is stored."},
+      {.name = "digest", .run = digest, .summary = "Returns a fingerprint of all databases."},
       {.name = "digest-value",
        .run = digest_value,
-       .most = DebugAction::any_number,
+       .maximum = DebugAction::any_number,
        .syntax = "[key [key ...]]",
-       .summary = "Gives a fingerprint of each key's value and expiry time."},
+       .summary = "Returns a fingerprint of each key's value and expiry time."},
       {.name = "populate",
        .run = populate,
-       .least = 1,
-       .most = 3,
+       .minimum = 1,
+       .maximum = 3,
        .syntax = "count [prefix [size]]",
-       .summary = "Makes those of the strings prefix:0, prefix:1... that are missing."},
+       .summary = "Creates those of the strings prefix:0, prefix:1... that are missing."},
   });
 }
 

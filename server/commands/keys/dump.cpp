@@ -49,12 +49,12 @@ RestoreOptions parse_restore_options(ArgumentReader& args) {
   return options;
 }
 
-store::Expiry parse_expiry(const Call& call, std::string_view word, bool is_absolute) {
+Expiry parse_expiry(const Call& call, std::string_view word, bool is_absolute) {
   const std::chrono::milliseconds ttl(to_integer(word));
   if (ttl.count() < 0) fail("ERR Invalid TTL value, must be >= 0");
   if (ttl.count() == 0) return std::nullopt;
-  const store::Time from = is_absolute ? store::Time() : call.now();
-  if (ttl > store::Time::max() - from) fail("ERR invalid expire time in 'restore' command");
+  const Time from = is_absolute ? Time() : call.now();
+  if (ttl > Time::max() - from) fail("ERR invalid expire time in 'restore' command");
   return from + ttl;
 }
 
@@ -85,7 +85,7 @@ void propagate_restore(Call& call, const KeyWriter& key, std::string_view payloa
     older = rdb::dump_value(key.value(), call.settings().rdbcompression);
     payload = older.view();
   }
-  if (const store::Expiry expiry = key.expiry()) {
+  if (const Expiry expiry = key.expiry()) {
     std::vector<std::string_view> tail(options.begin(), options.end());
     if (std::ranges::none_of(tail, [](std::string_view word) { return is_keyword(word, "ABSTTL"); }))
       tail.emplace_back("ABSTTL");
@@ -102,14 +102,14 @@ void restore(Call& call) {
   const Arguments option_words = call.args.all().subspan(call.args.position());
   const RestoreOptions options = parse_restore_options(call.args);
   if (!options.replaces && call.read(name, Use::peek)) fail("BUSYKEY Target key name already exists.");
-  const store::Expiry expiry = parse_expiry(call, ttl, options.is_absolute);
+  const Expiry expiry = parse_expiry(call, ttl, options.is_absolute);
   store::OwnedValue value = parse_payload(call, payload);
 
   KeyWriter key = call.write(name);
   if (!expiry || !call.has_passed(*expiry)) {
     key.put(std::move(value), expiry);
-    key.changed(Event::restore);
-    set_access(key.entry(), call.dataset().keyspace.commons().access, options);
+    key.changed(events::restore);
+    set_access(key.entry(), call.dataset().access_clock(), options);
     if (call.is_propagating()) propagate_restore(call, key, payload, option_words);
   } else {
     drop_expired_write(call, key);
@@ -129,7 +129,7 @@ void add_dump_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(KeyUse::ro_access)},
                  .syntax = "key",
-                 .summary = "Gives a key's value in the form that RESTORE takes.",
+                 .summary = "Returns a key's value in the form that RESTORE takes.",
                  .tips = "nondeterministic_output"},
                 {.name = "restore",
                  .run = restore,
@@ -137,7 +137,7 @@ void add_dump_commands(CommandTable& table) {
                  .flags = write | denyoom,
                  .keys = {first_key(KeyUse::ow_update)},
                  .syntax = "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
-                 .summary = "Makes a key from what DUMP gave.",
+                 .summary = "Creates a key from a DUMP payload.",
                  .acl = AclCategory::dangerous},
             });
 }

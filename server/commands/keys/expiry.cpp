@@ -14,7 +14,7 @@ void fail_expiry_time(const Call& call) {
 void delete_key(Call& call, KeyWriter& key) {
   if (!key) return;
   key.erase();
-  key.changed(Event::del);
+  key.changed(events::del);
   call.propagate({"DEL", key.key()});
 }
 
@@ -23,10 +23,10 @@ void drop_expired_write(Call& call, KeyWriter& key) {
   delete_key(call, key);
 }
 
-void expire_key(Call& call, KeyWriter& key, store::Time time) {
+void expire_key(Call& call, KeyWriter& key, Time time) {
   if (call.has_passed(time)) return delete_key(call, key);
   key.set_expiry(time);
-  key.changed(Event::expire);
+  key.changed(events::expire);
   call.propagate({"PEXPIREAT", key.key(), time});
 }
 
@@ -54,7 +54,7 @@ struct ExpiryCondition {
   }
 
   // No expiry counts as the latest.
-  bool allows(store::Expiry old, store::Time time) const {
+  bool allows(Expiry old, Time time) const {
     if (!old) return !if_some && !if_later;
     return !if_none && (!if_later || time > *old) && (!if_sooner || time < *old);
   }
@@ -70,7 +70,7 @@ void expire(Call& call) {
   const std::string_view name = call.args.next();
   const std::string_view amount = call.args.next();
   const ExpiryCondition condition(call.args);
-  const store::Expiry time = to_time(to_integer(amount), format, call.now());
+  const Expiry time = to_time(to_integer(amount), format, call.now());
   if (!time) fail_expiry_time(call);
 
   auto key = call.write(name);
@@ -83,9 +83,9 @@ template <TimeFormat format>
 void ttl(Call& call) {
   const auto key = call.read(call.args.next(), Use::inspect);
   if (!key) return call.reply.integer(-2);
-  const store::Expiry expiry = key.expiry();
+  const Expiry expiry = key.expiry();
   if (!expiry) return call.reply.integer(-1);
-  const store::Time origin = is_relative(format) ? call.now() : store::Time();
+  const Time origin = is_relative(format) ? call.now() : Time();
   const std::int64_t milliseconds = (std::max(*expiry, origin) - origin).count();
   call.reply.integer(is_in_seconds(format) ? milliseconds / 1000 + (milliseconds % 1000 >= 500)
                                            : milliseconds);
@@ -96,7 +96,7 @@ void persist(Call& call) {
   const bool applies = key && key.expiry();
   if (applies) {
     key.set_expiry(std::nullopt);
-    key.changed(Event::persist);
+    key.changed(events::persist);
   }
   call.reply.integer(applies);
 }
@@ -115,35 +115,35 @@ void add_expiry_commands(CommandTable& table) {
                  .flags = write | fast,
                  .keys = {first_key(rw_update)},
                  .syntax = "key seconds [NX | XX | GT | LT]",
-                 .summary = "Has a key expire after some seconds."},
+                 .summary = "Sets a key to expire after some seconds."},
                 {.name = "pexpire",
                  .run = expire<px>,
                  .arity = -3,
                  .flags = write | fast,
                  .keys = {first_key(rw_update)},
                  .syntax = "key milliseconds [NX | XX | GT | LT]",
-                 .summary = "Has a key expire after some milliseconds."},
+                 .summary = "Sets a key to expire after some milliseconds."},
                 {.name = "expireat",
                  .run = expire<exat>,
                  .arity = -3,
                  .flags = write | fast,
                  .keys = {first_key(rw_update)},
                  .syntax = "key unix-time-seconds [NX | XX | GT | LT]",
-                 .summary = "Has a key expire at a Unix time in seconds."},
+                 .summary = "Sets a key to expire at a Unix time in seconds."},
                 {.name = "pexpireat",
                  .run = expire<pxat>,
                  .arity = -3,
                  .flags = write | fast,
                  .keys = {first_key(rw_update)},
                  .syntax = "key unix-time-milliseconds [NX | XX | GT | LT]",
-                 .summary = "Has a key expire at a Unix time in milliseconds."},
+                 .summary = "Sets a key to expire at a Unix time in milliseconds."},
                 {.name = "ttl",
                  .run = ttl<ex>,
                  .arity = 2,
                  .flags = readonly | fast,
                  .keys = {first_key(ro_access)},
                  .syntax = "key",
-                 .summary = "Gives the seconds that a key has left.",
+                 .summary = "Returns the seconds that a key has left.",
                  .tips = "nondeterministic_output"},
                 {.name = "pttl",
                  .run = ttl<px>,
@@ -151,7 +151,7 @@ void add_expiry_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(ro_access)},
                  .syntax = "key",
-                 .summary = "Gives the milliseconds that a key has left.",
+                 .summary = "Returns the milliseconds that a key has left.",
                  .tips = "nondeterministic_output"},
                 {.name = "expiretime",
                  .run = ttl<exat>,
@@ -159,14 +159,14 @@ void add_expiry_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(ro_access)},
                  .syntax = "key",
-                 .summary = "Gives the Unix time in seconds at which a key expires."},
+                 .summary = "Returns the Unix time in seconds at which a key expires."},
                 {.name = "pexpiretime",
                  .run = ttl<pxat>,
                  .arity = 2,
                  .flags = readonly | fast,
                  .keys = {first_key(ro_access)},
                  .syntax = "key",
-                 .summary = "Gives the Unix time in milliseconds at which a key expires."},
+                 .summary = "Returns the Unix time in milliseconds at which a key expires."},
                 {.name = "persist",
                  .run = persist,
                  .arity = 2,

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "server/commands/common/handler.h"
+#include "store/keyspace/type_descriptor.h"
 
 namespace aerie {
 namespace {
@@ -17,7 +18,7 @@ void del(Call& call) {
     auto key = call.remove(name);
     if (!key) continue;
     key.erase();
-    key.changed(Event::del);
+    key.changed(events::del);
     ++removed;
   }
   call.reply.integer(removed);
@@ -32,10 +33,9 @@ void exists(Call& call) {
 void touch(Call& call) {
   std::int64_t found = 0;
   for (const std::string_view name : call.args.rest()) {
-    const auto key = call.read(name, Use::inspect);
+    auto key = call.read(name, Use::inspect);
     if (!key) continue;
-    // Use::read would heed CLIENT NO-TOUCH, which this command overrides.
-    call.dataset().keyspace.commons().access.note_use(const_cast<store::Entry&>(key.value().entry()));
+    key.touch();
     ++found;
   }
   call.reply.integer(found);
@@ -53,13 +53,13 @@ class Arrival {
   // It must not open the key again: fields that expired then would be propagated before their hash is there.
   explicit Arrival(KeyWriter& target) : key_(target) {
     key_.imply_no_events();
-    key_.changed(Event::new_key, 0);
+    key_.changed(events::new_key, 0);
   }
 
   void finish(Event event, std::optional<store::Type> replaced) {
     key_.changed(event);
-    if (replaced) key_.changed(Event::overwritten, 0);
-    if (replaced && *replaced != key_.type()) key_.changed(Event::type_changed, 0);
+    if (replaced) key_.changed(events::overwritten, 0);
+    if (replaced && *replaced != key_.type()) key_.changed(events::type_changed, 0);
   }
 
  private:
@@ -85,7 +85,7 @@ bool rename_key(Call& call, bool may_replace) {
   if (!source) fail(errors::no_such_key);
   if (name == source.key() || (!may_replace && call.read(name, Use::peek))) return false;
   auto target = call.write(name);
-  transfer(source, Event::rename_from, target, Event::rename_to);
+  transfer(source, events::rename_from, target, events::rename_to);
   return true;
 }
 
@@ -104,7 +104,7 @@ void move(Call& call) {
   if (!source) return call.reply.integer(0);
   auto target = call.write_in(db, name);
   if (target) return call.reply.integer(0);
-  transfer(source, Event::move_from, target, Event::move_to);
+  transfer(source, events::move_from, target, events::move_to);
   call.reply.integer(1);
 }
 
@@ -130,19 +130,23 @@ void copy(Call& call) {
   const auto replaced = type_of(target);
   if (replaced && !may_replace) return call.reply.integer(0);
   target.put(store::OwnedValue::copy_of(source.value()), source.expiry());
-  Arrival(target).finish(Event::copy_to, replaced);
+  Arrival(target).finish(events::copy_to, replaced);
   call.reply.integer(1);
 }
 
 template <void (*describe)(Call&, const store::Value&)>
 void object(Call& call) {
   const auto key = call.read(call.args.next(), Use::probe);
-  key ? describe(call, key.value()) : call.reply.null();
+  if (key) {
+    describe(call, key.value());
+  } else {
+    call.reply.null();
+  }
 }
 
 // Fails unless uses are being counted, or are not, as the caller needs.
 const store::AccessClock& access_clock(const Call& call, bool needs_counts) {
-  const store::AccessClock& clock = call.dataset().keyspace.commons().access;
+  const store::AccessClock& clock = call.dataset().access_clock();
   if (needs_counts == (clock.measure() == store::AccessClock::Measure::frequency)) return clock;
   fail(std::string("ERR An LFU maxmemory policy is ") +
        (needs_counts ? "not selected, access frequency" : "selected, idle time") +
@@ -216,50 +220,50 @@ void add_key_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(ro)},
                  .syntax = "key",
-                 .summary = "Names the type of a key's value."},
+                 .summary = "Returns the type of a key's value."},
                 {.name = "rename",
                  .run = rename,
                  .arity = 3,
                  .flags = write,
                  .keys = {first_key(rw_access_remove), key_at(2, ow_update)},
                  .syntax = "key newkey",
-                 .summary = "Gives a key another name, replacing any key of that name."},
+                 .summary = "Renames a key, replacing any key of the new name."},
                 {.name = "renamenx",
                  .run = renamenx,
                  .arity = 3,
                  .flags = write | fast,
                  .keys = {first_key(rw_access_remove), key_at(2, ow_insert)},
                  .syntax = "key newkey",
-                 .summary = "Gives a key another name, if that is free."},
+                 .summary = "Renames a key, unless the new name is taken."},
                 {.name = "move",
                  .run = move,
                  .arity = 3,
                  .flags = write | fast,
                  .keys = {first_key(rw_access_update)},
                  .syntax = "key db",
-                 .summary = "Takes a key to another database, if its name is free there."},
+                 .summary = "Moves a key to another database, if its name is free there."},
                 {.name = "copy",
                  .run = copy,
                  .arity = -3,
                  .flags = write | denyoom,
                  .keys = {first_key(ro_access), key_at(2, ow_update)},
                  .syntax = "source destination [DB destination-db] [REPLACE]",
-                 .summary = "Gives a key's value and expiry time to another key as well."},
+                 .summary = "Copies a key's value and expiry time to another key."},
             });
   table.add(
       Group::generic, AclCategory::keyspace,
       {
           {.name = "object",
            .arity = -2,
-           .summary = "Tells how a key is kept.",
+           .summary = "Inspects how a key is stored.",
            .subcommands =
                {
-                   object_row("encoding", object<encoding>, "Names the form that a value is kept in."),
+                   object_row("encoding", object<encoding>, "Returns a value's internal encoding."),
                    object_row("freq", object<freq>,
-                              "Gives a key's logarithmic count of uses, under an LFU policy."),
-                   object_row("idletime", object<idletime>, "Gives the seconds since a key was last used."),
+                              "Returns a key's logarithmic count of uses, under an LFU policy."),
+                   object_row("idletime", object<idletime>, "Returns the seconds since a key was last used."),
                    object_row("refcount", object<refcount>,
-                              "Gives 1 for a key that exists: values are never shared."),
+                              "Returns 1 for a key that exists: values are never shared."),
                    help_row(),
                }},
       });

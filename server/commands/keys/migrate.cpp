@@ -16,7 +16,7 @@ constexpr std::size_t key_position = 3;
 constexpr std::size_t first_option = 6;
 
 struct Migration {
-  MigrationLinks::Address target;
+  HostAndPort target;
   std::int64_t database = 0;
   std::chrono::milliseconds timeout{};
   bool copies = false;
@@ -28,7 +28,7 @@ struct Migration {
 
 Migration parse_migration(ArgumentReader& args) {
   Migration migration;
-  migration.target.first = args.next();
+  migration.target.host = args.next();
   const std::string_view port = args.next();
   migration.keys = args.take(1);
   const std::string_view database = args.next();
@@ -53,42 +53,37 @@ Migration parse_migration(ArgumentReader& args) {
   const std::int64_t milliseconds = to_integer(timeout);
   migration.timeout = std::chrono::milliseconds(milliseconds > 0 ? milliseconds : 1000);
   migration.database = to_integer(database);
-  migration.target.second = std::to_string(to_integer(port, 0, UINT16_MAX, "ERR Invalid port"));
+  migration.target.port = static_cast<int>(to_integer(port, 0, UINT16_MAX, "ERR Invalid port"));
   return migration;
 }
 
-std::optional<std::string> ask(MigrationLink& link, Arguments command) {
-  std::string request;
-  protocol::append_command(request, command);
-  link.send(request);
+std::optional<std::string> ask(MigrationLink& link, std::initializer_list<Word> head, Arguments tail = {}) {
+  link.send(protocol::encode_command(head, tail));
   return link.read_error();
 }
 
 // These are answered before any key is sent, so that none can land in the wrong database.
 std::optional<std::string> prepare(MigrationLink& link, const Migration& migration) {
   if (!migration.credentials.empty()) {
-    std::vector<std::string_view> auth{"AUTH"};
-    auth.insert(auth.end(), migration.credentials.begin(), migration.credentials.end());
-    if (auto error = ask(link, auth)) return error;
+    if (auto error = ask(link, {"AUTH"}, migration.credentials)) return error;
   }
   if (link.database == migration.database) return std::nullopt;
-  store::Digits room;
-  auto error = ask(link, std::vector<std::string_view>{"SELECT", room.print(migration.database)});
+  auto error = ask(link, {"SELECT", migration.database});
   if (!error) link.database = migration.database;
   return error;
 }
 
 void send_keys(Call& call, MigrationLink& link, Arguments keys, bool replaces) {
   constexpr std::size_t send_size = std::size_t{64} * 1024;
+  constexpr std::string_view replace[] = {"REPLACE"};
+  const Arguments options = replaces ? Arguments(replace) : Arguments();
   std::string requests;
   for (const std::string_view name : keys) {
     const KeyReader key = call.read(name, Use::peek);
     const store::rdb::Buffer payload = store::rdb::dump_value(key.value(), call.settings().rdbcompression);
-    const store::Expiry expiry = key.expiry();
-    store::Digits room;
-    const auto ttl = expiry ? std::max<std::int64_t>((*expiry - call.now()).count(), 1) : 0;
-    const std::string_view words[] = {"RESTORE", name, room.print(ttl), payload.view(), "REPLACE"};
-    protocol::append_command(requests, Arguments(words).first(replaces ? 5 : 4));
+    const Expiry expiry = key.expiry();
+    const std::int64_t ttl = expiry ? std::max<std::int64_t>((*expiry - call.now()).count(), 1) : 0;
+    protocol::append_command(requests, {"RESTORE", name, ttl, payload.view()}, options);
     if (requests.size() < send_size) continue;
     link.send(requests);
     requests.clear();
@@ -116,15 +111,9 @@ void remove_keys(Call& call, Arguments names) {
     KeyWriter key = call.remove(name);
     if (!key) continue;
     key.erase();
-    key.changed(Event::del);
+    key.changed(events::del);
   }
   if (!names.empty()) call.propagate({"DEL"}, names);
-}
-
-std::string_view error_for(MigrationLink::Step step) {
-  if (step == MigrationLink::Step::connecting) return "IOERR error or timeout connecting to the client";
-  return step == MigrationLink::Step::writing ? "IOERR error or timeout writing to target instance"
-                                              : "IOERR error or timeout reading to target instance";
 }
 
 void migrate(Call& call, MigrationLinks& links) {
@@ -144,10 +133,14 @@ void migrate(Call& call, MigrationLinks& links) {
       error = "ERR Target instance replied with error: " + *refusal;
     links.keep(migration.target, std::move(link));
   } catch (const MigrationLink::Failure& failure) {
-    error = error_for(failure.step);
+    error = failure.what();
   }
   if (!migration.copies) remove_keys(call, taken);
-  error.empty() ? call.reply.ok() : call.reply.error(error);
+  if (error.empty()) {
+    call.reply.ok();
+  } else {
+    call.reply.error(error);
+  }
 }
 
 // A password may spell KEYS, and so may a key.

@@ -12,6 +12,7 @@
 
 #include "server/commands/common/handler.h"
 #include "store/types/hash/hash.h"
+#include "store/types/list/events.h"
 #include "store/types/list/list.h"
 #include "store/types/set/set.h"
 #include "store/types/string/string.h"
@@ -78,7 +79,11 @@ class Sorter {
   void run() {
     load();
     if (!options_.keeps_order) sort();
-    options_.destination ? store_list() : reply();
+    if (options_.destination) {
+      store_list();
+    } else {
+      reply();
+    }
   }
 
  private:
@@ -92,7 +97,7 @@ class Sorter {
 
   std::string_view keep(std::string_view text) {
     auto* copy = static_cast<char*>(texts_.allocate(text.size() + 1, 1));
-    store::copy_bytes(copy, text);
+    copy_bytes(copy, text);
     copy[text.size()] = '\0';
     return {copy, text.size()};
   }
@@ -157,7 +162,7 @@ class Sorter {
     const KeyReader key = call_.read(key_);
     if (!key || key.type() != (field ? Type::hash : Type::string)) return std::nullopt;
     has_met_expiring_fields_ |= key.value().entry().has_expiring_fields();
-    return field ? key.as<store::Hash>().get(*field) : key.as<store::String>().text(room_);
+    return field ? key.as<store::Hash>().get(*field) : key.as<store::String>().text(digits_);
   }
 
   void weigh(Element& element) {
@@ -220,7 +225,7 @@ class Sorter {
     });
     const std::size_t size = result->size();
     KeyWriter destination = call_.write(*options_.destination);
-    destination.store_result(result.finish(), Event::sortstore);
+    destination.store_result(result.finish(), events::sortstore);
     if (size > 1) call_.changed(static_cast<std::int64_t>(size - 1));
     if (size > 0 && may_differ_elsewhere() && call_.is_propagating())
       propagate_result(destination.as<store::List>());
@@ -253,7 +258,7 @@ class Sorter {
   std::size_t count_ = 0;
   bool has_met_expiring_fields_ = false;
   std::string key_;
-  store::Digits room_;
+  Digits digits_;
 };
 
 std::vector<KeyPosition> find_source(Arguments /*words*/) { return {{1, KeyUse::ro_access}}; }
@@ -289,7 +294,7 @@ void add_sort_commands(CommandTable& table, const MayReadEveryKey& may_read_ever
            .keys = {first_key(ro_access), unknown_keys(ro_access), unknown_keys(ow_update)},
            .syntax = "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC | DESC] "
                      "[ALPHA] [STORE destination]",
-           .summary = "Sorts a list, a set or a sorted set, and gives or stores the result.",
+           .summary = "Sorts a list, a set or a sorted set, and returns or stores the result.",
            .find_keys = find_source_and_destination},
           {.name = "sort_ro",
            .run = sort,

@@ -11,9 +11,9 @@ namespace aerie {
 inline void reply_items(protocol::ReplyWriter& reply, const store::List& list, store::End from,
                         std::size_t skip, std::size_t count) {
   reply.array(count);
-  store::Digits room;
+  Digits digits;
   list.walk(from, skip, count, [&](const store::ListItem& item) {
-    reply.bulk(item.text(room));
+    reply.bulk(item.text(digits));
     return !reply.abandoned();
   });
 }

@@ -6,6 +6,8 @@
 #include "server/commands/common/handler.h"
 #include "server/commands/common/multi_pop.h"
 #include "server/commands/list/common.h"
+#include "server/commands/list/family.h"
+#include "store/types/list/events.h"
 
 namespace aerie {
 namespace {
@@ -14,8 +16,8 @@ using store::End;
 using store::List;
 using Timeout = std::chrono::milliseconds;
 
-constexpr Event push_event(End side) { return side == End::front ? Event::lpush : Event::rpush; }
-constexpr Event pop_event(End side) { return side == End::front ? Event::lpop : Event::rpop; }
+constexpr Event push_event(End side) { return side == End::front ? events::lpush : events::rpush; }
+constexpr Event pop_event(End side) { return side == End::front ? events::lpop : events::rpop; }
 constexpr std::string_view pop_command(End side) { return side == End::front ? "LPOP" : "RPOP"; }
 
 End read_end(ArgumentReader& args) {
@@ -41,19 +43,23 @@ void push(Call& call) {
 template <End side>
 void pushx(Call& call) {
   auto list = call.write<List>(call.args.next());
-  list ? push_rest(call, list, side) : call.reply.integer(0);
+  if (list) {
+    push_rest(call, list, side);
+  } else {
+    call.reply.integer(0);
+  }
 }
 
 void pop_one(Call& call, Write<List>& list, End side) {
-  store::Digits room;
-  call.reply.bulk(list->at(side, 0, room));
+  Digits digits;
+  call.reply.bulk(list->at(side, 0, digits));
   list->drop(side, 1);
   list.changed(pop_event(side));
 }
 
 // Replies with an array, and gives its length.
-std::int64_t pop_many(Call& call, Write<List>& list, End side, std::int64_t most) {
-  const std::int64_t count = std::min(most, static_cast<std::int64_t>(list->size()));
+std::int64_t pop_many(Call& call, Write<List>& list, End side, std::int64_t maximum) {
+  const std::int64_t count = std::min(maximum, static_cast<std::int64_t>(list->size()));
   reply_items(call.reply, *list, side, 0, static_cast<std::size_t>(count));
   list->drop(side, static_cast<std::size_t>(count));
   if (count > 0) list.changed(pop_event(side), count);
@@ -89,7 +95,11 @@ bool pop_from_first(Call& call, Arguments keys, Take take) {
 }
 
 void wait_for_items(Call& call, Arguments keys, Timeout timeout) {
-  call.can_block() ? call.block({.keys = keys, .timeout = timeout}) : call.reply.null_array();
+  if (call.can_block()) {
+    call.block({.keys = keys, .type = store::Type::list, .timeout = timeout});
+  } else {
+    call.reply.null_array();
+  }
 }
 
 template <End side>
@@ -137,8 +147,8 @@ bool try_move(Call& call, const Move& move) {
   auto source = call.write<List>(move.keys[0]);
   if (!source) return false;
   auto destination = call.write<List>(move.keys[1]);
-  store::Digits room;
-  const std::string_view item = source->at(move.from, 0, room);
+  Digits digits;
+  const std::string_view item = source->at(move.from, 0, digits);
   call.reply.bulk(item);
   if (move.keys[0] != move.keys[1]) {
     destination.create().push(move.to, item);
@@ -156,7 +166,11 @@ void move_or_wait(Call& call, const Move& move, std::string_view plain_command) 
   const Timeout timeout = timeout_in_seconds(call.args.next(), call.now());
   const Arguments words = call.args.all();
   if (try_move(call, move)) return call.propagate({plain_command}, words.subspan(1, words.size() - 2));
-  call.can_block() ? wait_for_items(call, move.keys.first(1), timeout) : call.reply.null();
+  if (call.can_block()) {
+    wait_for_items(call, move.keys.first(1), timeout);
+  } else {
+    call.reply.null();
+  }
 }
 
 void lmove(Call& call) {
@@ -184,7 +198,7 @@ void add_list_end_commands(CommandTable& table) {
                  .flags = write | denyoom | fast,
                  .keys = {first_key(rw_insert)},
                  .syntax = "key element [element ...]",
-                 .summary = "Adds items at the head of a list, which it makes if need be.",
+                 .summary = "Pushes items onto the head of a list.",
                  .prefetch = prefetch_packed},
                 {.name = "rpush",
                  .run = push<back>,
@@ -192,7 +206,7 @@ void add_list_end_commands(CommandTable& table) {
                  .flags = write | denyoom | fast,
                  .keys = {first_key(rw_insert)},
                  .syntax = "key element [element ...]",
-                 .summary = "Adds items at the tail of a list, which it makes if need be.",
+                 .summary = "Pushes items onto the tail of a list.",
                  .prefetch = prefetch_packed},
                 {.name = "lpushx",
                  .run = pushx<front>,
@@ -200,7 +214,7 @@ void add_list_end_commands(CommandTable& table) {
                  .flags = write | denyoom | fast,
                  .keys = {first_key(rw_insert)},
                  .syntax = "key element [element ...]",
-                 .summary = "Adds items at the head of a list that exists.",
+                 .summary = "Pushes items onto the head of a list, only if it exists.",
                  .prefetch = prefetch_packed},
                 {.name = "rpushx",
                  .run = pushx<back>,
@@ -208,7 +222,7 @@ void add_list_end_commands(CommandTable& table) {
                  .flags = write | denyoom | fast,
                  .keys = {first_key(rw_insert)},
                  .syntax = "key element [element ...]",
-                 .summary = "Adds items at the tail of a list that exists.",
+                 .summary = "Pushes items onto the tail of a list, only if it exists.",
                  .prefetch = prefetch_packed},
                 {.name = "lpop",
                  .run = pop<front>,
@@ -216,7 +230,7 @@ void add_list_end_commands(CommandTable& table) {
                  .flags = write | fast,
                  .keys = {first_key(rw_access_remove)},
                  .syntax = "key [count]",
-                 .summary = "Takes items from the head of a list.",
+                 .summary = "Pops items from the head of a list.",
                  .prefetch = prefetch_packed},
                 {.name = "rpop",
                  .run = pop<back>,
@@ -224,7 +238,7 @@ void add_list_end_commands(CommandTable& table) {
                  .flags = write | fast,
                  .keys = {first_key(rw_access_remove)},
                  .syntax = "key [count]",
-                 .summary = "Takes items from the tail of a list.",
+                 .summary = "Pops items from the tail of a list.",
                  .prefetch = prefetch_packed},
                 {.name = "lmpop",
                  .run = lmpop,
@@ -232,7 +246,7 @@ void add_list_end_commands(CommandTable& table) {
                  .flags = write,
                  .keys = {counted_keys(1, rw_access_remove)},
                  .syntax = "numkeys key [key ...] <LEFT | RIGHT> [COUNT count]",
-                 .summary = "Takes items from the first of the lists that has any."},
+                 .summary = "Pops items from the first of the lists that has any."},
                 {.name = "lmove",
                  .run = lmove,
                  .arity = 5,
@@ -261,14 +275,14 @@ void add_blocking_list_commands(CommandTable& table) {
                  .flags = write | blocking,
                  .keys = {keys_from(1, rw_access_remove, -2)},
                  .syntax = "key [key ...] timeout",
-                 .summary = "Takes the head of the first list that has one, or waits for it."},
+                 .summary = "Pops the head of the first list that has one, or waits for it."},
                 {.name = "brpop",
                  .run = blocking_pop<End::back>,
                  .arity = -3,
                  .flags = write | blocking,
                  .keys = {keys_from(1, rw_access_remove, -2)},
                  .syntax = "key [key ...] timeout",
-                 .summary = "Takes the tail of the first list that has one, or waits for it."},
+                 .summary = "Pops the tail of the first list that has one, or waits for it."},
                 {.name = "blmpop",
                  .run = blmpop,
                  .arity = -5,

@@ -6,6 +6,8 @@
 #include "server/commands/common/handler.h"
 #include "server/commands/common/index_ranges.h"
 #include "server/commands/list/common.h"
+#include "server/commands/list/family.h"
+#include "store/types/list/events.h"
 
 namespace aerie {
 namespace {
@@ -14,12 +16,12 @@ using store::End;
 using store::List;
 
 // A number whose sign names an end of the list, and whose size counts from there.
-struct Directed {
+struct SignedCount {
   End from;
   std::size_t amount;
 };
 
-Directed to_directed(std::string_view word) {
+SignedCount to_signed_count(std::string_view word) {
   const std::int64_t number = to_integer(word, -INT64_MAX, INT64_MAX);
   return {number < 0 ? End::back : End::front, static_cast<std::size_t>(number < 0 ? -number : number)};
 }
@@ -38,8 +40,12 @@ void llen(Call& call) {
 void lindex(Call& call) {
   const auto list = call.read<List>(call.args.next());
   const auto index = list ? resolve_index(call.args.next_integer(), list->size()) : std::nullopt;
-  store::Digits room;
-  index ? call.reply.bulk(list->at(End::front, *index, room)) : call.reply.null();
+  Digits digits;
+  if (index) {
+    call.reply.bulk(list->at(End::front, *index, digits));
+  } else {
+    call.reply.null();
+  }
 }
 
 void lrange(Call& call) {
@@ -53,17 +59,17 @@ void lrange(Call& call) {
 }
 
 struct Search {
-  Directed rank{End::front, 1};
+  SignedCount rank{End::front, 1};
   // With COUNT the reply is an array. In both of these, 0 is no limit.
   std::optional<std::size_t> count;
-  std::size_t most_compared = 0;
+  std::size_t max_compared = 0;
 };
 
 Search read_search(ArgumentReader& args) {
   Search search;
   while (!args.done()) {
     if (args.accept("RANK", 1)) {
-      search.rank = to_directed(args.next());
+      search.rank = to_signed_count(args.next());
       if (search.rank.amount == 0) {
         fail(
             "ERR RANK can't be zero: use 1 to start from the first match, 2 from the second ... or use "
@@ -72,7 +78,7 @@ Search read_search(ArgumentReader& args) {
     } else if (args.accept("COUNT", 1)) {
       search.count = static_cast<std::size_t>(to_count(args.next(), "ERR COUNT can't be negative"));
     } else if (args.accept("MAXLEN", 1)) {
-      search.most_compared = static_cast<std::size_t>(to_count(args.next(), "ERR MAXLEN can't be negative"));
+      search.max_compared = static_cast<std::size_t>(to_count(args.next(), "ERR MAXLEN can't be negative"));
     } else {
       fail(errors::syntax);
     }
@@ -88,7 +94,7 @@ std::size_t reply_matches(ReplyWriter& reply, const List& list, const store::Lis
   std::size_t compared = 0;
   std::size_t matches = 0;
   std::size_t replied = 0;
-  list.walk(from, 0, search.most_compared == 0 ? size : std::min(size, search.most_compared),
+  list.walk(from, 0, search.max_compared == 0 ? size : std::min(size, search.max_compared),
             [&](const store::ListItem& item) {
               ++compared;
               if (item != wanted || ++matches < search.rank.amount) return true;
@@ -103,7 +109,7 @@ void lpos(Call& call) {
   const store::ListItem wanted(call.args.next());
   const Search search = read_search(call.args);
   const auto list = call.read<List>(key);
-  const ReplyWriter::Slot start = call.reply.defer();
+  const ReplyWriter::Placeholder start = call.reply.defer();
   const std::size_t found = list ? reply_matches(call.reply, *list, wanted, search) : 0;
   if (search.count) {
     call.reply.finish_array(start, found);
@@ -118,7 +124,7 @@ void lset(Call& call) {
   const auto index = resolve_index(call.args.next_integer(), list->size());
   if (!index) fail("ERR index out of range");
   list->set(*index, call.args.next());
-  list.changed(Event::lset);
+  list.changed(events::lset);
   call.reply.ok();
 }
 
@@ -131,18 +137,18 @@ void linsert(Call& call) {
   const auto pivot = list->find(call.args.next());
   if (!pivot) return call.reply.integer(-1);
   list->insert(*pivot + (is_after ? 1 : 0), call.args.next());
-  list.changed(Event::linsert);
+  list.changed(events::linsert);
   call.reply.integer(static_cast<std::int64_t>(list->size()));
 }
 
 void lrem(Call& call) {
   const std::string_view key = call.args.next();
-  const auto [from, most] = to_directed(call.args.next());
+  const auto [from, maximum] = to_signed_count(call.args.next());
   auto list = call.write<List>(key);
   if (!list) return call.reply.integer(0);
   const auto removed =
-      static_cast<std::int64_t>(list->remove(call.args.next(), from, most == 0 ? SIZE_MAX : most));
-  if (removed > 0) list.changed(Event::lrem, removed);
+      static_cast<std::int64_t>(list->remove(call.args.next(), from, maximum == 0 ? SIZE_MAX : maximum));
+  if (removed > 0) list.changed(events::lrem, removed);
   call.reply.integer(removed);
 }
 
@@ -155,7 +161,7 @@ void ltrim(Call& call) {
     const Span kept = resolve_range(start, stop, size);
     list->drop(End::back, size - kept.first - kept.count);
     list->drop(End::front, kept.first);
-    list.changed(Event::ltrim, static_cast<std::int64_t>(size - kept.count));
+    list.changed(events::ltrim, static_cast<std::int64_t>(size - kept.count));
   }
   call.reply.ok();
 }
@@ -173,14 +179,14 @@ void add_list_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(ro)},
                  .syntax = "key",
-                 .summary = "Gives the number of items in a list."},
+                 .summary = "Returns the number of items in a list."},
                 {.name = "lindex",
                  .run = lindex,
                  .arity = 3,
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key index",
-                 .summary = "Gives the item at an index of a list.",
+                 .summary = "Returns the item at an index of a list.",
                  .prefetch = prefetch_packed},
                 {.name = "lrange",
                  .run = lrange,
@@ -188,7 +194,7 @@ void add_list_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key start stop",
-                 .summary = "Gives the items between two indexes of a list.",
+                 .summary = "Returns the items between two indexes of a list.",
                  .prefetch = prefetch_packed},
                 {.name = "lpos",
                  .run = lpos,
@@ -196,7 +202,7 @@ void add_list_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key element [RANK rank] [COUNT num-matches] [MAXLEN len]",
-                 .summary = "Gives the indexes at which an item is in a list.",
+                 .summary = "Returns the indexes at which an item is in a list.",
                  .prefetch = prefetch_packed},
                 {.name = "lset",
                  .run = lset,

@@ -3,10 +3,12 @@
 // What the commands of scripts and of functions share.
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <utility>
 
 #include "server/commands/common/handler.h"
+#include "server/scripting/scripting.h"
 
 namespace aerie {
 
@@ -20,12 +22,13 @@ inline std::size_t next_key_count(Call& call, std::string_view not_integer) {
 }
 
 // Completes the row of a command that runs a script, or of its read-only form.
-inline CommandRow script_call_row(CommandRow row) {
+inline CommandRow script_call_row(const Scripting& scripting, CommandRow row) {
   using enum CommandFlag;
   const bool is_read_only = row.name.ends_with("_ro");
   row.arity = -3;
   row.flags = noscript | stale | skip_monitor | no_mandatory_keys | (is_read_only ? readonly : may_replicate);
   row.keys = {counted_keys(2, is_read_only ? KeyUse::ro_access : KeyUse::rw_access_update)};
+  row.find_flags = std::bind_front(&Scripting::flags_of, &scripting);
   return row;
 }
 

@@ -25,8 +25,9 @@ void fcall(Call& call, Scripting& scripting) {
 
 void add_libraries(Call& call, Scripting& scripting, Arguments codes, FunctionRegistry::Policy policy) {
   // What the primary has loaded must load here too, however slow this machine is.
-  scripting.functions().load(codes, policy,
-                             call.session.is_obeyed() ? std::nullopt : FunctionRegistry::usual_time_limit);
+  scripting.functions().load(
+      codes, policy,
+      call.session.is_from_primary_or_aof() ? std::nullopt : FunctionRegistry::usual_time_limit);
   call.changed();
 }
 
@@ -137,10 +138,10 @@ void list(Call& call, Scripting& scripting) {
       fail("ERR Unknown argument " + std::string(excerpt(call.args.next())));
     }
   }
-  const ReplyWriter::Slot header = call.reply.defer();
+  const ReplyWriter::Placeholder header = call.reply.defer();
   std::size_t count = 0;
   for (const auto& [name, library] : scripting.functions().libraries()) {
-    if (pattern && !store::glob_match(*pattern, name, store::Case::insensitive)) continue;
+    if (pattern && !glob_match(*pattern, name, Case::insensitive)) continue;
     describe(call.reply, name, library, with_code);
     ++count;
   }
@@ -212,7 +213,7 @@ CommandRow function_row(Scripting& scripting) {
                .run = with(scripting, dump),
                .arity = 2,
                .flags = noscript,
-               .summary = "Gives all libraries in the form that FUNCTION RESTORE takes."},
+               .summary = "Returns all libraries in the form that FUNCTION RESTORE takes."},
               {.name = "restore",
                .run = with(scripting, restore),
                .arity = -3,
@@ -231,7 +232,7 @@ CommandRow function_row(Scripting& scripting) {
                .run = with(scripting, stats),
                .arity = 2,
                .flags = noscript | allow_busy,
-               .summary = "Tells of the running function, and counts libraries and functions.",
+               .summary = "Describes the running function, and counts libraries and functions.",
                .tips = "nondeterministic_output request_policy:all_shards response_policy:special"},
               {.name = "kill",
                .run = with(scripting, kill),
@@ -249,14 +250,14 @@ void add_function_commands(CommandTable& table, Scripting& scripting) {
   constexpr std::string_view syntax = "function numkeys [key [key ...]] [arg [arg ...]]";
   table.add(Group::scripting, AclCategory::scripting,
             {
-                script_call_row({.name = "fcall",
-                                 .run = with(scripting, fcall),
-                                 .syntax = syntax,
-                                 .summary = "Runs a function."}),
-                script_call_row({.name = "fcall_ro",
-                                 .run = with(scripting, fcall),
-                                 .syntax = syntax,
-                                 .summary = "Runs a function that has the no-writes flag."}),
+                script_call_row(scripting, {.name = "fcall",
+                                            .run = with(scripting, fcall),
+                                            .syntax = syntax,
+                                            .summary = "Runs a function."}),
+                script_call_row(scripting, {.name = "fcall_ro",
+                                            .run = with(scripting, fcall),
+                                            .syntax = syntax,
+                                            .summary = "Runs a function that has the no-writes flag."}),
                 function_row(scripting),
             });
 }

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "server/commands/common/handler.h"
+#include "server/commands/set/family.h"
+#include "store/types/set/events.h"
 #include "store/types/set/set.h"
 
 namespace aerie {
@@ -77,8 +79,8 @@ void build_intersection(const Operands& operands, Set result) {
   std::vector<std::string> copies;
   intersect(operands, [&](std::string_view member) { copies.emplace_back(member); });
   const std::vector<std::string_view> members(copies.begin(), copies.end());
-  const bool all_integers = std::ranges::all_of(
-      members, [](std::string_view member) { return store::parse_integer(member).has_value(); });
+  const bool all_integers =
+      std::ranges::all_of(members, [](std::string_view member) { return parse_integer(member).has_value(); });
   if (all_integers || !result.pack(members)) result.add_all(members);
 }
 
@@ -118,7 +120,7 @@ void reply_with_result(Call& call) {
   result->for_each([&](std::string_view member) { call.reply.bulk(member); });
 }
 
-template <Build build, Event event>
+template <Build build, const Event& event>
 void store_result(Call& call) {
   const std::string_view target = call.args.next();
   auto result = call.draft<Set>();
@@ -130,22 +132,22 @@ void store_result(Call& call) {
 
 void sinter(Call& call) {
   const Operands operands(call, call.args.rest());
-  const ReplyWriter::Slot start = call.reply.defer();
+  const ReplyWriter::Placeholder start = call.reply.defer();
   call.reply.finish_set(start,
                         intersect(operands, [&](std::string_view member) { call.reply.bulk(member); }));
 }
 
 void sintercard(Call& call) {
-  constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
-  const auto key_count =
-      static_cast<std::size_t>(to_integer(call.args.next(), 1, most, "ERR numkeys should be greater than 0"));
+  constexpr std::int64_t maximum = std::numeric_limits<std::int64_t>::max();
+  const auto key_count = static_cast<std::size_t>(
+      to_integer(call.args.next(), 1, maximum, "ERR numkeys should be greater than 0"));
   if (key_count > call.args.remaining()) fail("ERR Number of keys can't be greater than number of args");
   const Arguments keys = call.args.take(key_count);
   std::int64_t limit = 0;
   while (call.args.accept("limit", 1)) limit = to_count(call.args.next(), "ERR LIMIT can't be negative");
   call.args.expect_end();
   const std::size_t count = intersect(
-      Operands(call, keys), [](std::string_view) {}, static_cast<std::size_t>(limit == 0 ? most : limit));
+      Operands(call, keys), [](std::string_view) {}, static_cast<std::size_t>(limit == 0 ? maximum : limit));
   call.reply.integer(static_cast<std::int64_t>(count));
 }
 
@@ -175,16 +177,16 @@ CommandRow storing_row(std::string_view name, Handler run, std::string_view summ
 void add_set_algebra_commands(CommandTable& table) {
   table.add(Group::set, AclCategory::set,
             {
-                reading_row("sinter", sinter, "Gives the members that all the sets have."),
+                reading_row("sinter", sinter, "Returns the members that all the sets have."),
                 reading_row("sunion", reply_with_result<build_union>,
-                            "Gives the members that any of the sets has."),
+                            "Returns the members that any of the sets has."),
                 reading_row("sdiff", reply_with_result<build_difference>,
-                            "Gives the members that only the first set has."),
-                storing_row("sinterstore", store_result<build_intersection, Event::sinterstore>,
+                            "Returns the members that only the first set has."),
+                storing_row("sinterstore", store_result<build_intersection, events::sinterstore>,
                             "Stores the members that all the sets have."),
-                storing_row("sunionstore", store_result<build_union, Event::sunionstore>,
+                storing_row("sunionstore", store_result<build_union, events::sunionstore>,
                             "Stores the members that any of the sets has."),
-                storing_row("sdiffstore", store_result<build_difference, Event::sdiffstore>,
+                storing_row("sdiffstore", store_result<build_difference, events::sdiffstore>,
                             "Stores the members that only the first set has."),
                 {.name = "sintercard",
                  .run = sintercard,

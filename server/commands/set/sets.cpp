@@ -6,7 +6,9 @@
 #include "server/commands/common/handler.h"
 #include "server/commands/common/scanning.h"
 #include "server/commands/common/with_random.h"
+#include "server/commands/set/family.h"
 #include "store/containers/sample.h"
+#include "store/types/set/events.h"
 #include "store/types/set/set.h"
 
 namespace aerie {
@@ -18,7 +20,7 @@ using store::Set;
 void sadd(Call& call) {
   auto set = call.write<Set>(call.args.next());
   const auto added = static_cast<std::int64_t>(set.create().add_all(call.args.rest()));
-  if (added > 0) set.changed(Event::sadd, added);
+  if (added > 0) set.changed(events::sadd, added);
   call.reply.integer(added);
 }
 
@@ -28,7 +30,7 @@ void srem(Call& call) {
   if (set) {
     for (const std::string_view member : call.args.rest()) removed += set->erase(member) ? 1 : 0;
   }
-  if (removed > 0) set.changed(Event::srem, removed);
+  if (removed > 0) set.changed(events::srem, removed);
   call.reply.integer(removed);
 }
 
@@ -44,9 +46,9 @@ void smove(Call& call) {
     auto set = call.write<Set>(target.key());
     const bool is_new = set.create().add(member);
     source->erase(member);
-    source.changed(Event::srem);
-    source.remove_if_spent();
-    if (is_new) set.changed(Event::sadd);
+    source.changed(events::srem);
+    source.remove_if_empty();
+    if (is_new) set.changed(events::sadd);
   }
   call.reply.integer(is_member ? 1 : 0);
 }
@@ -75,19 +77,23 @@ void reply_with_members(ReplyWriter& reply, const Set& set) {
 
 void smembers(Call& call) {
   const auto set = call.read<Set>(call.args.next());
-  set ? reply_with_members(call.reply, *set) : call.reply.set(0);
+  if (set) {
+    reply_with_members(call.reply, *set);
+  } else {
+    call.reply.set(0);
+  }
 }
 
 void pop_all(Call& call, Write<Set>& set) {
   reply_with_members(call.reply, *set);
-  set.changed(Event::spop, static_cast<std::int64_t>(set->size()));
+  set.changed(events::spop, static_cast<std::int64_t>(set->size()));
   set.erase();
-  set.changed(Event::del, 0);
+  set.changed(events::del, 0);
   call.propagate({"DEL", set.key()});
 }
 
 // In batches, which bound the copies that are held and the size of a propagated command.
-void pop_some(Call& call, Write<Set>& set, std::int64_t count, store::Random& random) {
+void pop_some(Call& call, Write<Set>& set, std::int64_t count, Random& random) {
   constexpr std::int64_t batch_size = 1024;
   call.reply.set(static_cast<std::size_t>(count));
   for (std::int64_t left = count; left > 0; left -= batch_size) {
@@ -103,16 +109,16 @@ void pop_some(Call& call, Write<Set>& set, std::int64_t count, store::Random& ra
     }
     call.propagate({"SREM", set.key()}, members);
   }
-  set.changed(Event::spop, count);
+  set.changed(events::spop, count);
 }
 
-void spop(Call& call, store::Random& random) {
+void spop(Call& call, Random& random) {
   const std::string_view key = call.args.next();
   if (call.args.done()) {
     auto set = call.write<Set>(key);
     if (!set) return call.reply.null();
     const std::string member = set->pop(random);
-    set.changed(Event::spop);
+    set.changed(events::spop);
     call.propagate({"SREM", key, member});
     return call.reply.bulk(member);
   }
@@ -120,17 +126,22 @@ void spop(Call& call, store::Random& random) {
   const std::int64_t count = to_count(call.args.next());
   auto set = call.write<Set>(key);
   if (!set || count == 0) return call.reply.set(0);
-  static_cast<std::size_t>(count) >= set->size() ? pop_all(call, set) : pop_some(call, set, count, random);
+  if (static_cast<std::size_t>(count) >= set->size()) {
+    pop_all(call, set);
+  } else {
+    pop_some(call, set, count, random);
+  }
 }
 
-void srandmember(Call& call, store::Random& random) {
-  constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
+void srandmember(Call& call, Random& random) {
+  constexpr std::int64_t maximum = std::numeric_limits<std::int64_t>::max();
   const std::string_view key = call.args.next();
   if (call.args.remaining() > 1) fail(errors::syntax);
   const bool has_count = !call.args.done();
-  const Sample sample(has_count ? to_integer(call.args.next(), -most, most) : 1);
+  const Sample sample(has_count ? to_integer(call.args.next(), -maximum, maximum) : 1);
   const auto set = call.read<Set>(key);
-  if (!set) return has_count ? call.reply.array(0) : call.reply.null();
+  if (!set && has_count) return call.reply.array(0);
+  if (!set) return call.reply.null();
   if (has_count) call.reply.array(sample.taken_from(set->size()));
   set->draw(sample, random, [&](std::string_view member) {
     call.reply.bulk(member);
@@ -203,7 +214,7 @@ void add_set_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(KeyUse::ro)},
                  .syntax = "key member",
-                 .summary = "Says whether a set has a member.",
+                 .summary = "Checks whether a set has a member.",
                  .prefetch = prefetch_member},
                 {.name = "smismember",
                  .run = smismember,
@@ -211,7 +222,7 @@ void add_set_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(KeyUse::ro_access)},
                  .syntax = "key member [member ...]",
-                 .summary = "Says which of several members a set has.",
+                 .summary = "Checks which of several members a set has.",
                  .prefetch = prefetch_member},
                 {.name = "smembers",
                  .run = smembers,
@@ -219,7 +230,7 @@ void add_set_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(KeyUse::ro_access)},
                  .syntax = "key",
-                 .summary = "Gives all the members of a set.",
+                 .summary = "Returns all the members of a set.",
                  .tips = "nondeterministic_output_order",
                  .prefetch = prefetch_packed},
                 {.name = "spop",
@@ -228,7 +239,7 @@ void add_set_commands(CommandTable& table) {
                  .flags = write | fast,
                  .keys = {first_key(KeyUse::rw_access_remove)},
                  .syntax = "key [count]",
-                 .summary = "Removes random members from a set, and gives them.",
+                 .summary = "Removes random members from a set, and returns them.",
                  .tips = "nondeterministic_output",
                  .prefetch = prefetch_packed},
                 {.name = "srandmember",
@@ -246,7 +257,7 @@ void add_set_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(KeyUse::ro_access)},
                  .syntax = "key cursor [MATCH pattern] [COUNT count]",
-                 .summary = "Takes a step of a walk through a set.",
+                 .summary = "Iterates over a set, a few members at a time.",
                  .tips = "nondeterministic_output"},
             });
 }

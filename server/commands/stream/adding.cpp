@@ -7,6 +7,8 @@
 
 #include "server/commands/common/handler.h"
 #include "server/commands/stream/common.h"
+#include "server/commands/stream/family.h"
+#include "store/types/stream/events.h"
 
 namespace aerie {
 namespace streams {
@@ -34,7 +36,7 @@ class Trimming {
     if (rule_.limit != 0 && !is_wanted_)
       fail("ERR syntax error, LIMIT cannot be used without specifying a trimming strategy");
     if (is_required && !is_wanted_) fail("ERR syntax error, XTRIM must be called with a trimming strategy");
-    if (call.session.is_obeyed()) {
+    if (call.session.is_from_primary_or_aof()) {
       // A Redis primary turns "~" into "=" and leaves its LIMIT in.
       rule_.limit = 0;
     } else if (has_limit_) {
@@ -102,7 +104,7 @@ class Trimming {
   std::vector<StreamId> unreferenced_;
 };
 
-struct Addition {
+struct NewEntry {
   // Both are missing for "*", and the second for "ms-*".
   std::optional<std::uint64_t> ms;
   std::optional<std::uint64_t> sequence;
@@ -114,7 +116,7 @@ struct Addition {
   Arguments words;
 };
 
-bool accept_idempotency(ArgumentReader& args, Addition& addition) {
+bool accept_idempotency(ArgumentReader& args, NewEntry& addition) {
   const bool is_automatic = args.accept("IDMPAUTO", 1);
   if (!is_automatic && !args.accept("IDMP", 2)) return false;
   if (!addition.producer.empty()) fail("ERR syntax error, IDMP/IDMPAUTO specified multiple times");
@@ -129,14 +131,14 @@ bool accept_idempotency(ArgumentReader& args, Addition& addition) {
   return true;
 }
 
-void read_id(std::string_view word, Addition& addition) {
+void read_id(std::string_view word, NewEntry& addition) {
   const bool has_sequence = !word.ends_with("-*") || word.find('-') != word.size() - 2;
   const StreamId id = to_id(has_sequence ? word : word.substr(0, word.size() - 2));
   addition.ms = id.ms;
   if (has_sequence) addition.sequence = id.sequence;
 }
 
-void read_addition(Call& call, Addition& addition) {
+void read_addition(Call& call, NewEntry& addition) {
   ArgumentReader& args = call.args;
   while (!args.done() && !args.accept("*")) {
     if (addition.trimming.accept(args) || accept_idempotency(args, addition)) continue;
@@ -146,7 +148,7 @@ void read_addition(Call& call, Addition& addition) {
     }
     addition.may_create = false;
   }
-  if (addition.ms && !addition.producer.empty() && !call.session.is_obeyed()) {
+  if (addition.ms && !addition.producer.empty() && !call.session.is_from_primary_or_aof()) {
     fail("ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs");
   }
   addition.trimming.settle(call, false);
@@ -156,7 +158,7 @@ void read_addition(Call& call, Addition& addition) {
     fail("ERR The ID specified in XADD must be greater than 0-0");
 }
 
-StreamId choose_id(const Addition& addition, StreamId last, store::Time now) {
+StreamId choose_id(const NewEntry& addition, StreamId last, Time now) {
   if (last == StreamId::max())
     fail("ERR The stream has exhausted the last possible ID, unable to add more items");
   if (!addition.ms) {
@@ -176,10 +178,10 @@ void check_size(Arguments words) {
 }
 
 // If the producer has sent this message before, replies with its ID.
-bool answer_duplicate(Call& call, store::StreamIdempotency& idempotency, const Addition& addition) {
+bool answer_duplicate(Call& call, store::StreamIdempotency& idempotency, const NewEntry& addition) {
   // A primary has decided already: it gives an ID only to what it has added.
   if (addition.ms) return false;
-  if (!call.session.is_obeyed()) idempotency.expire(addition.producer, call.now());
+  if (!call.session.is_from_primary_or_aof()) idempotency.expire(addition.producer, call.now());
   const std::optional<StreamId> id = idempotency.find(addition.producer, addition.iid);
   if (!id) return false;
   idempotency.count_duplicate();
@@ -187,7 +189,7 @@ bool answer_duplicate(Call& call, store::StreamIdempotency& idempotency, const A
   return true;
 }
 
-void propagate_addition(Call& call, Write<Stream>& stream, const Addition& addition, std::string_view id,
+void propagate_addition(Call& call, Write<Stream>& stream, const NewEntry& addition, std::string_view id,
                         bool has_trimmed) {
   if (!addition.producer.empty()) {
     call.propagate({"XADD", stream.key(), "IDMP", addition.producer, addition.iid, id}, addition.words);
@@ -203,7 +205,7 @@ void propagate_addition(Call& call, Write<Stream>& stream, const Addition& addit
 
 void xadd(Call& call) {
   const std::string_view key = call.args.next();
-  Addition addition;
+  NewEntry addition;
   read_addition(call, addition);
   auto stream = call.write<Stream>(key);
   if (!stream && !addition.may_create) return call.reply.null();
@@ -220,11 +222,11 @@ void xadd(Call& call) {
   }
   const StreamId id = choose_id(addition, view.log().last_id, call.now());
   view.append(id, addition.words);
-  stream.changed(Event::xadd);
+  stream.changed(events::xadd);
   view.idempotency().expire_some(call.now());
   if (!addition.producer.empty()) view.idempotency().record(addition.producer, addition.iid, id);
   const bool has_trimmed = addition.trimming.apply(stream) > 0;
-  if (has_trimmed) stream.changed(Event::xtrim, 0);
+  if (has_trimmed) stream.changed(events::xtrim, 0);
 
   const StreamIdText text(id);
   propagate_addition(call, stream, addition, text.view(), has_trimmed);
@@ -241,7 +243,7 @@ void xtrim(Call& call) {
   auto stream = call.write<Stream>(key);
   const auto removed = static_cast<std::int64_t>(stream ? trimming.apply(stream) : 0);
   if (removed > 0) {
-    stream.changed(Event::xtrim, removed);
+    stream.changed(events::xtrim, removed);
     trimming.finish(call, stream);
   }
   call.reply.integer(removed);
@@ -277,18 +279,18 @@ void xsetid(Call& call) {
   log.last_id = id;
   if (added) log.entries_added = static_cast<std::uint64_t>(*added);
   if (max_deleted != StreamId{}) log.max_deleted_id = max_deleted;
-  stream.changed(Event::xsetid);
+  stream.changed(events::xsetid);
   call.reply.ok();
 }
 
-bool accept_setting(ArgumentReader& args, std::string_view name, std::int64_t most, std::string_view unit,
+bool accept_setting(ArgumentReader& args, std::string_view name, std::int64_t maximum, std::string_view unit,
                     std::optional<std::int64_t>& value) {
   if (!args.accept(name, 1)) return false;
   const std::string start = "ERR " + std::string(name);
   if (value) fail(start + " specified multiple times");
   value = args.next_integer();
-  if (*value < 1 || *value > most)
-    fail(start + " must be between 1 and " + std::to_string(most) + " " + std::string(unit));
+  if (*value < 1 || *value > maximum)
+    fail(start + " must be between 1 and " + std::to_string(maximum) + " " + std::string(unit));
   return true;
 }
 
@@ -330,7 +332,7 @@ void xidmprecord(Call& call) {
   store::StreamIdempotency& idempotency = stream->idempotency();
   idempotency.expire(producer, call.now());
   const std::optional<StreamId> known = idempotency.find(producer, iid);
-  if (known && known != id && !call.session.is_obeyed()) {
+  if (known && known != id && !call.session.is_from_primary_or_aof()) {
     fail("ERR IID already exists for this producer with a different stream ID");
   }
   if (known != id) {
@@ -372,7 +374,7 @@ void add_stream_adding_commands(CommandTable& table) {
            .flags = write | denyoom | fast,
            .keys = {first_key(rw_update)},
            .syntax = "key last-id [ENTRIESADDED entries-added] [MAXDELETEDID max-deleted-id]",
-           .summary = "Sets a stream's last ID and what it remembers of its history."},
+           .summary = "Sets a stream's last ID, count of added entries and greatest deleted ID."},
           {.name = "xcfgset",
            .run = streams::xcfgset,
            .arity = -2,
@@ -386,7 +388,7 @@ void add_stream_adding_commands(CommandTable& table) {
            .flags = write | denyoom | fast,
            .keys = {first_key(rw_update)},
            .syntax = "key pid iid stream-id",
-           .summary = "Gives an existing entry an idempotent ID."},
+           .summary = "Records an idempotent ID for an existing entry."},
       });
 }
 

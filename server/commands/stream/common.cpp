@@ -5,6 +5,8 @@
 #include <functional>
 #include <limits>
 
+#include "store/types/stream/events.h"
+
 namespace aerie::streams {
 namespace {
 
@@ -16,7 +18,7 @@ StreamConsumer& find_or_add_consumer(Call& call, Write<Stream>& stream, StreamGr
                                      std::string_view name) {
   if (StreamConsumer* found = group.find_consumer(name)) return *found;
   StreamConsumer& added = group.add_consumer(name, call.now());
-  stream.changed(Event::xgroup_createconsumer);
+  stream.changed(events::xgroup_createconsumer);
   call.propagate({"XGROUP", "CREATECONSUMER", stream.key(), group.name(), name});
   return added;
 }
@@ -112,22 +114,25 @@ void reply_entry(ReplyWriter& reply, const StreamEntry& entry) {
 
 void reply_range(ReplyWriter& reply, const store::StreamLog& log, StreamId low, StreamId high,
                  std::uint64_t count, Direction direction) {
-  const ReplyWriter::Slot slot = reply.defer();
+  const ReplyWriter::Placeholder placeholder = reply.defer();
   std::size_t written = 0;
   const auto write = [&](const StreamEntry& entry) {
     reply_entry(reply, entry);
     return ++written != count && !reply.abandoned();
   };
-  direction == Direction::forwards ? log.visit(low, high, std::cref(write))
-                                   : log.visit_backwards(low, high, std::cref(write));
-  reply.finish_array(slot, written);
+  if (direction == Direction::forwards) {
+    log.visit(low, high, std::cref(write));
+  } else {
+    log.visit_backwards(low, high, std::cref(write));
+  }
+  reply.finish_array(placeholder, written);
 }
 
 void propagate_ids(Call& call, std::initializer_list<Word> head, std::span<const StreamId> ids,
                    Arguments options) {
-  constexpr std::size_t most_per_command = 1000;
+  constexpr std::size_t max_per_command = 1000;
   while (!ids.empty() && call.is_propagating()) {
-    const auto some = ids.first(std::min(ids.size(), most_per_command));
+    const auto some = ids.first(std::min(ids.size(), max_per_command));
     const std::vector<StreamIdText> texts(some.begin(), some.end());
     std::vector<std::string_view> tail;
     tail.reserve(texts.size() + options.size());
@@ -162,7 +167,7 @@ Claimant::Claimant(Call& call, Write<Stream>& stream, StreamGroup& group, std::s
   consumer_.seen = call.now();
 }
 
-void Claimant::take(StreamId id, store::Time delivered, std::int64_t deliveries) {
+void Claimant::take(StreamId id, Time delivered, std::int64_t deliveries) {
   group_.assign(id, consumer_, delivered, deliveries);
   if (!call_.is_propagating()) return;
   if (delivered != run_time_ || deliveries != run_deliveries_) propagate_run();
@@ -173,8 +178,8 @@ void Claimant::take(StreamId id, store::Time delivered, std::int64_t deliveries)
 
 void Claimant::propagate_run() {
   if (run_.empty()) return;
-  store::Digits time;
-  store::Digits count;
+  Digits time;
+  Digits count;
   const std::array<std::string_view, 6> options{
       "TIME",       time.print(run_time_.time_since_epoch().count()),
       "RETRYCOUNT", count.print(run_deliveries_),
@@ -194,8 +199,6 @@ std::int64_t one_more(std::int64_t deliveries) {
   return deliveries == std::numeric_limits<std::int64_t>::max() ? deliveries : deliveries + 1;
 }
 
-std::int64_t age_of(store::Time time, store::Time now) {
-  return (now - std::clamp(time, store::Time(), now)).count();
-}
+std::int64_t age_of(Time time, Time now) { return (now - std::clamp(time, Time(), now)).count(); }
 
 }  // namespace aerie::streams

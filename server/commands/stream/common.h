@@ -82,7 +82,7 @@ class Claimant {
 
   StreamConsumer& consumer() const { return consumer_; }
   // Makes the entry pending for this consumer.
-  void take(StreamId id, store::Time delivered, std::int64_t deliveries);
+  void take(StreamId id, Time delivered, std::int64_t deliveries);
   // Propagates the rest, and the group's position if that has moved.
   void finish();
 
@@ -96,18 +96,18 @@ class Claimant {
   StreamId first_position_;
   // Entries that were taken one after another with the same time and count.
   std::vector<StreamId> run_;
-  store::Time run_time_;
+  Time run_time_;
   std::int64_t run_deliveries_ = 0;
 };
 
 // The count after one more delivery. The highest, which XNACK FATAL sets, stays.
 std::int64_t one_more(std::int64_t deliveries);
 // A released entry is idle enough for anything.
-inline bool is_idle_for(const store::PendingEntry& entry, std::int64_t milliseconds, store::Time now) {
+inline bool is_idle_for(const store::PendingEntry& entry, std::int64_t milliseconds, Time now) {
   return milliseconds <= 0 || entry.is_released() ||
          entry.delivered.time_since_epoch().count() <= now.time_since_epoch().count() - milliseconds;
 }
 // Milliseconds since `time`, or 0 if the clock has gone back.
-std::int64_t age_of(store::Time time, store::Time now);
+std::int64_t age_of(Time time, Time now);
 
 }  // namespace aerie::streams

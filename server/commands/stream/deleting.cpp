@@ -5,6 +5,8 @@
 
 #include "server/commands/common/handler.h"
 #include "server/commands/stream/common.h"
+#include "server/commands/stream/family.h"
+#include "store/types/stream/events.h"
 
 namespace aerie {
 namespace streams {
@@ -27,7 +29,7 @@ void xdel(Call& call) {
   if (stream) {
     for (const StreamId id : to_ids(call.args.rest())) deleted += stream->log().erase(id);
   }
-  if (deleted > 0) stream.changed(Event::xdel, deleted);
+  if (deleted > 0) stream.changed(events::xdel, deleted);
   call.reply.integer(deleted);
 }
 
@@ -73,7 +75,7 @@ class Deletion {
     }
     if (references_ == References::remove && acknowledge_everywhere(call_, stream_, concerned))
       call_.changed();
-    if (!deleted_.empty()) stream_.changed(Event::xdel, std::ssize(deleted_));
+    if (!deleted_.empty()) stream_.changed(events::xdel, std::ssize(deleted_));
     propagate_ids(call_, {"XDEL", stream_.key()}, deleted_);
   }
 
@@ -98,7 +100,11 @@ class Deletion {
 void xdelex(Call& call) {
   auto stream = call.write<Stream>(call.args.next());
   Deletion deletion(call, stream);
-  stream ? deletion.run(nullptr) : deletion.find_nothing();
+  if (stream) {
+    deletion.run(nullptr);
+  } else {
+    deletion.find_nothing();
+  }
 }
 
 void xackdel(Call& call) {
@@ -106,7 +112,11 @@ void xackdel(Call& call) {
   const std::string_view name = call.args.next();
   Deletion deletion(call, stream);
   StreamGroup* group = stream ? stream->find_group(name) : nullptr;
-  group ? deletion.run(group) : deletion.find_nothing();
+  if (group) {
+    deletion.run(group);
+  } else {
+    deletion.find_nothing();
+  }
 }
 
 }  // namespace
@@ -123,7 +133,7 @@ void add_stream_deleting_commands(CommandTable& table) {
                  .flags = write | fast,
                  .keys = {first_key(rw_update)},
                  .syntax = "key group id [id ...]",
-                 .summary = "Takes entries off a group's pending list."},
+                 .summary = "Acknowledges entries, which leave the group's pending list."},
                 {.name = "xdel",
                  .run = streams::xdel,
                  .arity = -3,
@@ -137,7 +147,7 @@ void add_stream_deleting_commands(CommandTable& table) {
                  .flags = write | fast,
                  .keys = {first_key(rw_remove)},
                  .syntax = "key [KEEPREF | DELREF | ACKED] IDS numids id [id ...]",
-                 .summary = "Removes entries from a stream, with a say in what becomes of pending ones."},
+                 .summary = "Removes entries from a stream, with options for those that are pending."},
                 {.name = "xackdel",
                  .run = streams::xackdel,
                  .arity = -6,

@@ -5,6 +5,8 @@
 #include "server/commands/common/handler.h"
 #include "server/commands/common/help.h"
 #include "server/commands/stream/common.h"
+#include "server/commands/stream/family.h"
+#include "store/types/stream/events.h"
 
 namespace aerie {
 namespace streams {
@@ -66,8 +68,8 @@ void create(Call& call) {
   Stream view = create_stream(call, stream);
   view.add_group(name, id.value_or(view.log().last_id), options.entries_read_of(view.log()));
   // WATCH does not count a new group, but it does a new key.
-  if (is_new) stream.changed(Event::unannounced, 0);
-  stream.changed(Event::xgroup_create);
+  if (is_new) stream.changed(events::unannounced, 0);
+  stream.changed(events::xgroup_create);
   call.reply.ok();
 }
 
@@ -81,7 +83,7 @@ void setid(Call& call) {
   if (call.args.all().size() > 7) fail_subcommand(call);
   group.last_delivered = position == "$" ? stream->log().last_id : to_bound(position);
   group.entries_read = options.entries_read_of(stream->log());
-  stream.changed(Event::xgroup_setid);
+  stream.changed(events::xgroup_setid);
   call.reply.ok();
 }
 
@@ -89,7 +91,7 @@ void destroy(Call& call) {
   auto stream = call.write<Stream>(call.args.next());
   require_key(stream);
   const bool existed = stream->remove_group(call.args.next());
-  if (existed) stream.changed(Event::xgroup_destroy);
+  if (existed) stream.changed(events::xgroup_destroy);
   call.reply.integer(existed);
 }
 
@@ -100,7 +102,7 @@ void createconsumer(Call& call) {
   const bool is_new = group.find_consumer(name) == nullptr;
   if (is_new) {
     group.add_consumer(name, call.now());
-    stream.changed(Event::xgroup_createconsumer);
+    stream.changed(events::xgroup_createconsumer);
   }
   call.reply.integer(is_new);
 }
@@ -112,7 +114,7 @@ void delconsumer(Call& call) {
   if (!consumer) return call.reply.integer(0);
   call.reply.integer(static_cast<std::int64_t>(consumer->pending_count()));
   group.remove_consumer(*consumer);
-  stream.changed(Event::xgroup_delconsumer);
+  stream.changed(events::xgroup_delconsumer);
 }
 
 }  // namespace
@@ -134,14 +136,14 @@ void add_stream_group_commands(CommandTable& table) {
                           .flags = write | denyoom,
                           .keys = {key_at(2, rw_insert)},
                           .syntax = "key group <id | $> [MKSTREAM] [ENTRIESREAD entries-read]",
-                          .summary = "Makes a group that reads on after an ID."},
+                          .summary = "Creates a consumer group that starts after an ID."},
                          {.name = "setid",
                           .run = streams::setid,
                           .arity = -5,
                           .flags = write,
                           .keys = {key_at(2, rw_update)},
                           .syntax = "key group <id | $> [ENTRIESREAD entries-read]",
-                          .summary = "Moves a group to another place in its stream."},
+                          .summary = "Sets a group's last delivered ID."},
                          {.name = "destroy",
                           .run = streams::destroy,
                           .arity = 4,

@@ -5,6 +5,7 @@
 #include "server/commands/common/handler.h"
 #include "server/commands/common/help.h"
 #include "server/commands/stream/common.h"
+#include "server/commands/stream/family.h"
 
 namespace aerie {
 namespace streams {
@@ -15,17 +16,25 @@ using store::PendingEntry;
 using aerie::reply_field;
 void reply_field(ReplyWriter& reply, std::string_view name, std::optional<std::int64_t> number) {
   reply.bulk(name);
-  number ? reply.integer(*number) : reply.null();
+  if (number) {
+    reply.integer(*number);
+  } else {
+    reply.null();
+  }
 }
 void reply_field(ReplyWriter& reply, std::string_view name, StreamId id) {
   reply_field(reply, name, StreamIdText(id).view());
 }
 void reply_field(ReplyWriter& reply, std::string_view name, const std::optional<StreamEntry>& entry) {
   reply.bulk(name);
-  entry ? reply_entry(reply, *entry) : reply.null();
+  if (entry) {
+    reply_entry(reply, *entry);
+  } else {
+    reply.null();
+  }
 }
 
-std::int64_t unix_ms(store::Time time) { return time.time_since_epoch().count(); }
+std::int64_t unix_ms(Time time) { return time.time_since_epoch().count(); }
 
 constexpr std::size_t stream_fields = 13;
 
@@ -72,13 +81,13 @@ auto start_pending(ReplyWriter& reply, std::size_t count, const StreamGroup* gro
 }
 
 void reply_full_group(ReplyWriter& reply, const StreamGroup& group, const store::StreamLog& log,
-                      std::size_t most) {
+                      std::size_t maximum) {
   reply.map(8);
   reply_field(reply, "name", group.name());
   reply_progress(reply, group, log);
   reply_field(reply, "pel-count", group.pending().size());
   reply_field(reply, "nacked-count", group.released_count());
-  group.pending().visit_from({}, start_pending(reply, std::min(most, group.pending().size()), &group));
+  group.pending().visit_from({}, start_pending(reply, std::min(maximum, group.pending().size()), &group));
   reply.bulk("consumers");
   reply.array(group.consumer_count());
   group.visit_consumers("", [&](const StreamConsumer& consumer) {
@@ -88,7 +97,7 @@ void reply_full_group(ReplyWriter& reply, const StreamGroup& group, const store:
     reply_field(reply, "active-time", consumer.active ? unix_ms(*consumer.active) : -1);
     reply_field(reply, "pel-count", consumer.pending_count());
     group.visit_pending_of(consumer, {},
-                           start_pending(reply, std::min(most, consumer.pending_count()), nullptr));
+                           start_pending(reply, std::min(maximum, consumer.pending_count()), nullptr));
     return true;
   });
 }
@@ -117,14 +126,14 @@ void xinfo_stream(Call& call) {
     reply_field(reply, "last-entry", log.last());
     return;
   }
-  const std::size_t most = read_full_count(call);
+  const std::size_t maximum = read_full_count(call);
   reply.map(stream_fields + 2);
   reply_stream_fields(call, *stream);
   reply.bulk("entries");
-  reply_range(reply, log, {}, StreamId::max(), most);
+  reply_range(reply, log, {}, StreamId::max(), maximum);
   reply.bulk("groups");
   reply.array(stream->groups().size());
-  stream->groups().for_each([&](const StreamGroup& group) { reply_full_group(reply, group, log, most); });
+  stream->groups().for_each([&](const StreamGroup& group) { reply_full_group(reply, group, log, maximum); });
 }
 
 void xinfo_groups(Call& call) {

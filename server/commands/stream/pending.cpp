@@ -8,7 +8,7 @@
 
 #include "server/commands/common/handler.h"
 #include "server/commands/stream/common.h"
-#include "server/engine/blocking.h"
+#include "server/commands/stream/family.h"
 
 namespace aerie {
 namespace streams {
@@ -28,7 +28,7 @@ void reply_pending_summary(ReplyWriter& reply, const StreamGroup& group) {
   }
   reply_id(reply, group.pending().front().id);
   reply_id(reply, group.pending().back().id);
-  const ReplyWriter::Slot slot = reply.defer();
+  const ReplyWriter::Placeholder placeholder = reply.defer();
   std::size_t count = 0;
   group.visit_consumers("", [&](const StreamConsumer& consumer) {
     if (consumer.pending_count() == 0) return true;
@@ -38,7 +38,7 @@ void reply_pending_summary(ReplyWriter& reply, const StreamGroup& group) {
     ++count;
     return true;
   });
-  reply.finish_array(slot, count);
+  reply.finish_array(placeholder, count);
 }
 
 struct PendingQuery {
@@ -62,7 +62,7 @@ PendingQuery read_pending_query(ArgumentReader& args) {
 }
 
 void reply_pending_entries(Call& call, const StreamGroup& group, const PendingQuery& query) {
-  const ReplyWriter::Slot slot = call.reply.defer();
+  const ReplyWriter::Placeholder placeholder = call.reply.defer();
   std::int64_t count = 0;
   const auto write = [&](const PendingEntry& pending) {
     if (count >= query.count || pending.id > query.high) return false;
@@ -81,7 +81,7 @@ void reply_pending_entries(Call& call, const StreamGroup& group, const PendingQu
   } else if (const StreamConsumer* consumer = group.find_consumer(*query.consumer)) {
     group.visit_pending_of(*consumer, query.low, write);
   }
-  call.reply.finish_array(slot, static_cast<std::size_t>(count));
+  call.reply.finish_array(placeholder, static_cast<std::size_t>(count));
 }
 
 void xpending(Call& call) {
@@ -90,12 +90,16 @@ void xpending(Call& call) {
   const auto query = call.args.done() ? std::nullopt : std::optional(read_pending_query(call.args));
   const auto stream = call.read<Stream>(key);
   const StreamGroup& group = require_group(stream, name);
-  query ? reply_pending_entries(call, group, *query) : reply_pending_summary(call.reply, group);
+  if (query) {
+    reply_pending_entries(call, group, *query);
+  } else {
+    reply_pending_summary(call.reply, group);
+  }
 }
 
 struct ClaimOptions {
   std::int64_t min_idle = 0;
-  store::Time delivered;
+  Time delivered;
   // Negative if not given.
   std::int64_t deliveries = -1;
   bool is_forced = false;
@@ -114,7 +118,7 @@ class Claims {
         group_(group),
         options_(options),
         claimant_(call, stream, group, consumer),
-        slot_(call.reply.defer()) {}
+        placeholder_(call.reply.defer()) {}
 
   // Whether the entry was claimed, or dropped from the pending list because it has been deleted.
   bool consider(StreamId id) {
@@ -132,17 +136,21 @@ class Claims {
     claimant_.take(id, options_.delivered, options_.deliveries < 0 ? counted : options_.deliveries);
     claimant_.consumer().active = call_.now();
     call_.changed();
-    options_.ids_only ? reply_id(call_.reply, id) : reply_entry(call_.reply, *entry);
+    if (options_.ids_only) {
+      reply_id(call_.reply, id);
+    } else {
+      reply_entry(call_.reply, *entry);
+    }
     ++count_;
     return true;
   }
 
-  void finish(Blocking& blocking) {
-    call_.reply.finish_array(slot_, count_);
+  void finish() {
+    call_.reply.finish_array(placeholder_, count_);
     claimant_.finish();
     propagate_ids(call_, {"XACK", key_, group_.name()}, dropped_);
     // A reader that waits with CLAIM may now have less time to wait.
-    if (count_ > 0) blocking.wake_claimers(call_.session.db, key_);
+    if (count_ > 0) call_.note_minor_change(key_);
   }
   const std::vector<StreamId>& dropped() const { return dropped_; }
 
@@ -153,7 +161,7 @@ class Claims {
   StreamGroup& group_;
   const ClaimOptions& options_;
   Claimant claimant_;
-  ReplyWriter::Slot slot_;
+  ReplyWriter::Placeholder placeholder_;
   std::size_t count_ = 0;
   std::vector<StreamId> dropped_;
 };
@@ -182,10 +190,10 @@ void read_claim_options(Call& call, ClaimOptions& options) {
       fail("ERR Unrecognized XCLAIM option '" + std::string(excerpt(args.next())) + "'");
     }
   }
-  options.delivered = store::Time(std::chrono::milliseconds(time < 0 || time > now ? now : time));
+  options.delivered = Time(std::chrono::milliseconds(time < 0 || time > now ? now : time));
 }
 
-void xclaim(Call& call, Blocking& blocking) {
+void xclaim(Call& call) {
   auto stream = open_for_consumer(call, call.args.next());
   StreamGroup& group = require_group(stream, call.args.next());
   const std::string_view consumer = call.args.next();
@@ -205,14 +213,14 @@ void xclaim(Call& call, Blocking& blocking) {
     call.changed();
   }
   for (const StreamId id : ids) claims.consider(id);
-  claims.finish(blocking);
+  claims.finish();
 }
 
 // The IDs that XAUTOCLAIM looks at, and the one that its next call is to start from.
 std::pair<std::vector<StreamId>, StreamId> find_claimable(const store::StreamLog& log,
                                                           const StreamGroup& group, StreamId start,
                                                           std::int64_t count, std::int64_t min_idle,
-                                                          store::Time now) {
+                                                          Time now) {
   constexpr std::int64_t attempts_per_entry = 10;
   std::int64_t attempts = count * attempts_per_entry;
   std::vector<StreamId> ids;
@@ -228,7 +236,7 @@ std::pair<std::vector<StreamId>, StreamId> find_claimable(const store::StreamLog
   return {std::move(ids), next};
 }
 
-void xautoclaim(Call& call, Blocking& blocking) {
+void xautoclaim(Call& call) {
   const Arguments names = call.args.take(3);
   ClaimOptions options{
       .min_idle = to_integer(call.args.next(), "ERR Invalid min-idle-time argument for XAUTOCLAIM"),
@@ -252,7 +260,7 @@ void xautoclaim(Call& call, Blocking& blocking) {
   reply_id(call.reply, next);
   Claims claims(call, stream, group, names[2], options);
   for (const StreamId id : ids) claims.consider(id);
-  claims.finish(blocking);
+  claims.finish();
   call.reply.array(claims.dropped().size());
   for (const StreamId id : claims.dropped()) reply_id(call.reply, id);
 }
@@ -299,7 +307,7 @@ Release read_release(ArgumentReader& args) {
   return release;
 }
 
-void xnack(Call& call, Blocking& blocking) {
+void xnack(Call& call) {
   auto stream = call.write<Stream>(call.args.next());
   StreamGroup& group = require_group(stream, call.args.next());
   const Release release = read_release(call.args);
@@ -312,7 +320,7 @@ void xnack(Call& call, Blocking& blocking) {
   }
   if (released > 0) {
     call.changed(released);
-    blocking.wake_claimers(call.session.db, stream.key());
+    call.note_minor_change(stream.key());
   }
   call.reply.integer(released);
 }
@@ -320,7 +328,7 @@ void xnack(Call& call, Blocking& blocking) {
 }  // namespace
 }  // namespace streams
 
-void add_stream_pending_commands(CommandTable& table, Blocking& waiters) {
+void add_stream_pending_commands(CommandTable& table) {
   using enum CommandFlag;
   using enum KeyUse;
   table.add(
@@ -332,32 +340,32 @@ void add_stream_pending_commands(CommandTable& table, Blocking& waiters) {
            .flags = readonly,
            .keys = {first_key(ro_access)},
            .syntax = "key group [[IDLE min-idle-time] start end count [consumer]]",
-           .summary = "Sums up or lists the entries that a group has not acknowledged.",
+           .summary = "Summarizes or lists the entries that a group has not acknowledged.",
            .tips = "nondeterministic_output"},
           {.name = "xclaim",
-           .run = with(waiters, streams::xclaim),
+           .run = streams::xclaim,
            .arity = -6,
            .flags = write | fast,
            .keys = {first_key(rw_update)},
            .syntax = "key group consumer min-idle-time id [id ...] [IDLE ms] [TIME unix-time-milliseconds] "
                      "[RETRYCOUNT count] [FORCE] [JUSTID] [LASTID lastid]",
-           .summary = "Hands the named pending entries to a consumer.",
+           .summary = "Claims the named pending entries for a consumer.",
            .tips = "nondeterministic_output"},
           {.name = "xautoclaim",
-           .run = with(waiters, streams::xautoclaim),
+           .run = streams::xautoclaim,
            .arity = -6,
            .flags = write | fast,
            .keys = {first_key(rw_remove)},
            .syntax = "key group consumer min-idle-time start [COUNT count] [JUSTID]",
-           .summary = "Looks for idle pending entries and hands them to a consumer.",
+           .summary = "Finds idle pending entries and claims them for a consumer.",
            .tips = "nondeterministic_output"},
           {.name = "xnack",
-           .run = with(waiters, streams::xnack),
+           .run = streams::xnack,
            .arity = -7,
            .flags = write | fast,
            .keys = {first_key(rw_update)},
            .syntax = "key group <SILENT | FAIL | FATAL> IDS numids id [id ...] [RETRYCOUNT count] [FORCE]",
-           .summary = "Gives pending entries back, so that any consumer can claim them at once."},
+           .summary = "Releases pending entries, so that any consumer can claim them at once."},
       });
 }
 

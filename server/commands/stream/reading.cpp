@@ -7,7 +7,7 @@
 
 #include "server/commands/common/handler.h"
 #include "server/commands/stream/common.h"
-#include "server/engine/blocking.h"
+#include "server/commands/stream/family.h"
 
 namespace aerie {
 namespace streams {
@@ -90,9 +90,9 @@ ReadOptions read_options(Call& call, Reader reader) {
 }
 
 // The reply of XREAD and XREADGROUP: each key that has something, with its entries.
-class Findings {
+class StreamsReply {
  public:
-  explicit Findings(ReplyWriter& reply) : reply_(reply), slot_(reply.defer()) {}
+  explicit StreamsReply(ReplyWriter& reply) : reply_(reply), placeholder_(reply.defer()) {}
 
   // An array of entries must follow.
   void start(std::string_view key) {
@@ -102,13 +102,19 @@ class Findings {
   }
   // False, with nothing replied, if no key had anything.
   bool finish() {
-    if (count_ > 0) reply_.resp3() ? reply_.finish_map(slot_, count_) : reply_.finish_array(slot_, count_);
+    if (count_ > 0) {
+      if (reply_.resp3()) {
+        reply_.finish_map(placeholder_, count_);
+      } else {
+        reply_.finish_array(placeholder_, count_);
+      }
+    }
     return count_ > 0;
   }
 
  private:
   ReplyWriter& reply_;
-  ReplyWriter::Slot slot_;
+  ReplyWriter::Placeholder placeholder_;
   std::size_t count_ = 0;
 };
 
@@ -146,15 +152,19 @@ void xread(Call& call) {
   for (std::size_t i = 0; i < options.keys.size(); ++i) {
     positions.push_back(read_position(call.read<Stream>(options.keys[i]), options.ids[i]));
   }
-  Findings findings(call.reply);
+  StreamsReply streams(call.reply);
   for (std::size_t i = 0; i < options.keys.size(); ++i) {
     const auto stream = call.read<Stream>(options.keys[i], Use::peek);
     if (!stream || !has_entries_after(stream->log(), positions[i])) continue;
-    findings.start(options.keys[i]);
+    streams.start(options.keys[i]);
     reply_range(call.reply, stream->log(), *positions[i].next(), StreamId::max(), options.count);
   }
-  if (findings.finish()) return;
-  options.timeout&& call.can_block() ? block_at(call, options, positions) : call.reply.null_array();
+  if (streams.finish()) return;
+  if (options.timeout && call.can_block()) {
+    block_at(call, options, positions);
+  } else {
+    call.reply.null_array();
+  }
 }
 
 // One consumer's read of one stream.
@@ -169,13 +179,13 @@ class GroupRead {
         claimant_(call, stream, group_, options.consumer) {}
 
   // The consumer's own pending entries.
-  void read_history(StreamId after, Findings& findings) {
+  void read_history(StreamId after, StreamsReply& streams) {
     std::vector<store::PendingEntry> own;
     group_.visit_pending_of(claimant_.consumer(), *after.next(), [&](const store::PendingEntry& pending) {
       own.push_back(pending);
       return own.size() != options_.count;
     });
-    findings.start(key_);
+    streams.start(key_);
     call_.reply.array(own.size());
     for (const store::PendingEntry& pending : own) {
       call_.reply.array(2);
@@ -191,12 +201,12 @@ class GroupRead {
   }
 
   // What CLAIM can take, then entries that the group has not been given.
-  void read_new(Findings& findings) {
+  void read_new(StreamsReply& streams) {
     const std::vector<store::PendingEntry> idle = find_idle();
     const bool has_new = has_entries_after(log_, group_.last_delivered);
     if (idle.empty() && !has_new) return;
-    findings.start(key_);
-    const ReplyWriter::Slot slot = call_.reply.defer();
+    streams.start(key_);
+    const ReplyWriter::Placeholder placeholder = call_.reply.defer();
     for (const store::PendingEntry& pending : idle) {
       reply(*log_.find(pending.id), age_of(pending.delivered, call_.now()), pending.deliveries);
       claimant_.take(pending.id, call_.now(), one_more(pending.deliveries));
@@ -210,7 +220,7 @@ class GroupRead {
         return ++count != options_.count;
       });
     }
-    call_.reply.finish_array(slot, count);
+    call_.reply.finish_array(placeholder, count);
     call_.changed();
     if (options_.needs_ack || !idle.empty()) claimant_.consumer().active = call_.now();
     claimant_.finish();
@@ -265,7 +275,7 @@ StreamId group_position(std::string_view word) {
   return word == ">" ? StreamId::max() : to_id(word);
 }
 
-void xreadgroup(Call& call, Blocking& blocking) {
+void xreadgroup(Call& call) {
   const ReadOptions options = read_options(call, Reader::in_group);
   for (std::size_t i = 0; i < options.keys.size(); ++i) {
     const auto stream = call.read<Stream>(options.keys[i], Use::inspect);
@@ -274,23 +284,27 @@ void xreadgroup(Call& call, Blocking& blocking) {
     }
     group_position(options.ids[i]);
   }
-  Findings findings(call.reply);
+  StreamsReply streams(call.reply);
   std::optional<milliseconds> next_claim;
   for (std::size_t i = 0; i < options.keys.size(); ++i) {
     auto stream = call.write<Stream>(options.keys[i]);
     GroupRead read(call, options, stream);
     const StreamId after = group_position(options.ids[i]);
-    after == StreamId::max() ? read.read_new(findings) : read.read_history(after, findings);
+    if (after == StreamId::max()) {
+      read.read_new(streams);
+    } else {
+      read.read_history(after, streams);
+    }
     if (const auto next = read.next_claim()) next_claim = std::min(*next, next_claim.value_or(*next));
   }
-  if (findings.finish()) return;
+  if (streams.finish()) return;
   if (!options.timeout || !call.can_block()) return call.reply.null_array();
   call.block({.keys = options.keys,
               .type = Stream::type,
               .wakes_on_removal = true,
-              .wakes_on_claims = options.min_idle.has_value(),
+              .wakes_on_minor_changes = options.min_idle.has_value(),
               .timeout = *options.timeout});
-  if (next_claim) blocking.retry_after(call.session, *next_claim);
+  if (next_claim) call.retry_after(*next_claim);
 }
 
 KeySpec keys_after_streams(int search_from) {
@@ -319,7 +333,7 @@ std::vector<KeyPosition> find_stream_keys(Arguments words) {
 }  // namespace
 }  // namespace streams
 
-void add_stream_reading_commands(CommandTable& table, Blocking& waiters) {
+void add_stream_reading_commands(CommandTable& table) {
   using enum CommandFlag;
   using enum KeyUse;
   using streams::Direction;
@@ -338,30 +352,30 @@ void add_stream_reading_commands(CommandTable& table, Blocking& waiters) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key start end [COUNT count]",
-                 .summary = "Gives the entries between two IDs, oldest first."},
+                 .summary = "Returns the entries between two IDs, oldest first."},
                 {.name = "xrevrange",
                  .run = streams::xrange<Direction::backwards>,
                  .arity = -4,
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key end start [COUNT count]",
-                 .summary = "Gives the entries between two IDs, newest first."},
+                 .summary = "Returns the entries between two IDs, newest first."},
                 {.name = "xread",
                  .run = streams::xread,
                  .arity = -4,
                  .flags = readonly | blocking,
                  .keys = {streams::keys_after_streams(1)},
                  .syntax = "[COUNT count] [BLOCK milliseconds] STREAMS key [key ...] id [id ...]",
-                 .summary = "Gives each stream's entries after an ID, and can wait for some.",
+                 .summary = "Returns each stream's entries after an ID, and can wait for some.",
                  .find_keys = streams::find_stream_keys},
                 {.name = "xreadgroup",
-                 .run = with(waiters, streams::xreadgroup),
+                 .run = streams::xreadgroup,
                  .arity = -7,
                  .flags = write | blocking,
                  .keys = {streams::keys_after_streams(4)},
                  .syntax = "GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] "
                            "[NOACK] STREAMS key [key ...] id [id ...]",
-                 .summary = "Gives a consumer new entries or its pending ones, and can wait for some.",
+                 .summary = "Reads new or pending entries as a consumer of a group, and can block.",
                  .find_keys = streams::find_stream_keys},
             });
 }

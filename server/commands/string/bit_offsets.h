@@ -14,7 +14,8 @@ inline std::size_t to_bit_offset(const Call& call, std::string_view word, unsign
   std::int64_t signed_offset = 0;
   if (__builtin_mul_overflow(to_count(word, invalid), width, &signed_offset)) fail(invalid);
   const auto offset = static_cast<std::size_t>(signed_offset);
-  if (offset / 8 >= call.settings().proto_max_bulk_len && !call.session.is_obeyed()) fail(invalid);
+  if (offset / 8 >= call.settings().proto_max_bulk_len && !call.session.is_from_primary_or_aof())
+    fail(invalid);
   return offset;
 }
 

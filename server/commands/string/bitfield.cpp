@@ -7,7 +7,9 @@
 
 #include "server/commands/common/handler.h"
 #include "server/commands/string/bit_offsets.h"
+#include "server/commands/string/family.h"
 #include "store/types/string/bits.h"
+#include "store/types/string/events.h"
 #include "store/types/string/string.h"
 
 namespace aerie {
@@ -40,8 +42,8 @@ struct Field {
     const std::int64_t wrapped = wrap(static_cast<std::uint64_t>(number));
     if (wrapped == number || overflow == Overflow::wrap) return wrapped;
     if (overflow == Overflow::fail) return std::nullopt;
-    const Wide most = (Wide{1} << (is_signed ? width - 1 : width)) - 1;
-    return static_cast<std::int64_t>(std::clamp<Wide>(number, is_signed ? -most - 1 : 0, most));
+    const Wide maximum = (Wide{1} << (is_signed ? width - 1 : width)) - 1;
+    return static_cast<std::int64_t>(std::clamp<Wide>(number, is_signed ? -maximum - 1 : 0, maximum));
   }
   std::int64_t read(std::string_view bytes) const { return wrap(store::read_bits(bytes, offset, width)); }
 
@@ -102,8 +104,8 @@ struct Program {
 
 void run_reads(Call& call, std::string_view name, const Program& program) {
   const auto string = call.read<String>(name);
-  store::Digits room;
-  const std::string_view text = string ? string->text(room) : "";
+  Digits digits;
+  const std::string_view text = string ? string->text(digits) : "";
   call.reply.array(program.steps.size());
   for (const Step& step : program.steps) call.reply.integer(step.field.read(text));
 }
@@ -128,9 +130,9 @@ void run_writes(Call& call, std::string_view name, const Program& program) {
     }
   }
   if (changes > 0) {
-    string.changed(Event::setbit, changes);
+    string.changed(events::setbit, changes);
   } else if (grows) {
-    string.changed(Event::unannounced);
+    string.changed(events::unannounced);
   }
 }
 

@@ -7,8 +7,10 @@
 
 #include "server/commands/common/handler.h"
 #include "server/commands/string/bit_offsets.h"
+#include "server/commands/string/family.h"
 #include "server/commands/string/string_ranges.h"
 #include "store/types/string/bits.h"
+#include "store/types/string/events.h"
 #include "store/types/string/string.h"
 
 namespace aerie {
@@ -21,8 +23,8 @@ void getbit(Call& call) {
   const std::string_view name = call.args.next();
   const std::size_t offset = to_bit_offset(call, call.args.next());
   const auto string = call.read<String>(name);
-  store::Digits room;
-  call.reply.integer(string && store::read_bits(string->text(room), offset, 1) != 0);
+  Digits digits;
+  call.reply.integer(string && store::read_bits(string->text(digits), offset, 1) != 0);
 }
 
 void setbit(Call& call) {
@@ -30,12 +32,12 @@ void setbit(Call& call) {
   const std::size_t offset = to_bit_offset(call, call.args.next());
   const bool bit = to_integer(call.args.next(), 0, 1, "ERR bit is not an integer or out of range") != 0;
   auto string = call.write<String>(name);
-  store::Digits room;
-  const std::string_view text = string ? string->text(room) : "";
+  Digits digits;
+  const std::string_view text = string ? string->text(digits) : "";
   const bool old = store::read_bits(text, offset, 1) != 0;
   if (old != bit || offset / 8 >= text.size()) {
     store::write_bits(string.create().edit(offset / 8, offset / 8 + 1), offset, 1, bit);
-    string.changed(Event::setbit);
+    string.changed(events::setbit);
   }
   call.reply.integer(old);
 }
@@ -55,8 +57,8 @@ void bitcount(Call& call) {
   const std::size_t unit = to_unit(call.args.rest());
 
   const auto string = call.read<String>(name);
-  store::Digits room;
-  const std::string_view text = string ? string->text(room) : "";
+  Digits digits;
+  const std::string_view text = string ? string->text(digits) : "";
   const auto range = StringRange::ordered(first, last, 8 * text.size() / unit);
   call.reply.integer(
       static_cast<std::int64_t>(store::count_bits(text, range.begin * unit, range.end * unit)));
@@ -75,8 +77,8 @@ void bitpos(Call& call) {
 
   const auto string = call.read<String>(name);
   if (!string) return call.reply.integer(bit == 1 ? -1 : 0);
-  store::Digits room;
-  const std::string_view text = string->text(room);
+  Digits digits;
+  const std::string_view text = string->text(digits);
   const StringRange range(first, last, 8 * text.size() / unit);
   auto found = store::find_bit(text, bit == 1, range.begin * unit, range.end * unit);
   // With no end given, zeros follow the string.
@@ -119,12 +121,12 @@ void bitop(Call& call) {
   const std::string_view word = call.args.next();
   const std::string_view name = call.args.next();
   const BitOperation operation = to_operation(word, call.args.remaining());
-  std::vector<store::Digits> rooms(call.args.remaining());
+  std::vector<Digits> buffers(call.args.remaining());
   std::vector<std::string_view> sources;
-  sources.reserve(rooms.size());
-  for (store::Digits& room : rooms) {
+  sources.reserve(buffers.size());
+  for (Digits& digits : buffers) {
     const auto string = call.read<String>(call.args.next());
-    sources.push_back(string ? string->text(room) : "");
+    sources.push_back(string ? string->text(digits) : "");
   }
   const std::size_t size = std::ranges::max(sources, {}, &std::string_view::size).size();
   auto result = call.draft<String>();
@@ -132,12 +134,12 @@ void bitop(Call& call) {
 
   auto target = call.write(name);
   if (size > 0) {
-    target.store_result(result.finish(), Event::set);
-    store::Digits room;
-    if (is_recent(operation)) call.propagate({"SET", name, target.as<String>().text(room)});
+    target.store_result(result.finish(), events::set);
+    Digits digits;
+    if (is_recent(operation)) call.propagate({"SET", name, target.as<String>().text(digits)});
   } else if (target) {
     target.erase();
-    target.changed(Event::del);
+    target.changed(events::del);
     if (is_recent(operation)) call.propagate({"DEL", name});
   }
   call.reply.integer(static_cast<std::int64_t>(size));
@@ -146,8 +148,8 @@ void bitop(Call& call) {
 // A big bitmap's byte is as far from the cache as its key was.
 bool prefetch_bit(const store::Value& value, Arguments arguments, int /*round*/) {
   if (value.entry().form() != store::Form::outside) return false;
-  const auto byte = static_cast<std::size_t>(store::parse_integer(arguments[2]).value_or(0)) / 8;
-  if (byte < value.bytes().size()) store::prefetch(&value.bytes()[byte]);
+  const auto byte = static_cast<std::size_t>(parse_integer(arguments[2]).value_or(0)) / 8;
+  if (byte < value.bytes().size()) aerie::prefetch(&value.bytes()[byte]);
   return false;
 }
 
@@ -164,7 +166,7 @@ void add_bitmap_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(ro_access)},
                  .syntax = "key offset",
-                 .summary = "Gives one bit of a string.",
+                 .summary = "Returns one bit of a string.",
                  .prefetch = prefetch_bit},
                 {.name = "setbit",
                  .run = setbit,
@@ -172,7 +174,7 @@ void add_bitmap_commands(CommandTable& table) {
                  .flags = write | denyoom,
                  .keys = {first_key(rw_access_update)},
                  .syntax = "key offset value",
-                 .summary = "Sets or clears one bit of a string, and gives the old one.",
+                 .summary = "Sets or clears one bit of a string, and returns the old one.",
                  .prefetch = prefetch_bit},
                 {.name = "bitcount",
                  .run = bitcount,
@@ -180,14 +182,14 @@ void add_bitmap_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key [start end [BYTE | BIT]]",
-                 .summary = "Counts the ones in a string."},
+                 .summary = "Counts the bits that are set in a string."},
                 {.name = "bitpos",
                  .run = bitpos,
                  .arity = -3,
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key bit [start [end [BYTE | BIT]]]",
-                 .summary = "Finds a string's first one or zero."},
+                 .summary = "Finds a string's first set or clear bit."},
                 {.name = "bitop",
                  .run = bitop,
                  .arity = -4,

@@ -7,6 +7,8 @@
 
 #include "server/commands/common/expiry_options.h"
 #include "server/commands/common/handler.h"
+#include "server/commands/string/family.h"
+#include "store/types/string/events.h"
 #include "store/types/string/string.h"
 
 namespace aerie {
@@ -22,8 +24,8 @@ std::int64_t integer_in(const KeyReader& counter) {
 }
 
 long double float_in(const KeyReader& counter) {
-  store::Digits room;
-  return counter ? to_long_double(counter.as<String>().text(room)) : 0;
+  Digits digits;
+  return counter ? to_long_double(counter.as<String>().text(digits)) : 0;
 }
 
 [[gnu::flatten]] void add(Call& call, std::string_view name, std::int64_t increment) {
@@ -31,7 +33,7 @@ long double float_in(const KeyReader& counter) {
   std::int64_t sum = 0;
   if (__builtin_add_overflow(integer_in(counter), increment, &sum)) fail(errors::overflow);
   counter.create().assign(sum);
-  counter.changed(Event::incrby);
+  counter.changed(events::incrby);
   call.reply.integer(sum);
 }
 
@@ -55,9 +57,9 @@ void incrbyfloat(Call& call) {
   const long double old = float_in(counter);
   const long double sum = old + to_long_double(call.args.next());
   if (!std::isfinite(sum)) fail(errors::not_finite);
-  const std::string text = store::format_long_double(sum);
+  const std::string text = format_long_double(sum);
   counter.create().assign(text);
-  counter.changed(Event::incrbyfloat);
+  counter.changed(events::incrbyfloat);
   // Another machine might round differently.
   call.propagate({"SET", counter.key(), text, "KEEPTTL"});
   call.reply.bulk(text);
@@ -67,11 +69,11 @@ void incrbyfloat(Call& call) {
 struct Integers {
   using Number = std::int64_t;
   using Sum = __int128_t;
-  static constexpr Event event = Event::incrby;
+  static constexpr Event event = events::incrby;
   static constexpr std::string_view too_far = "ERR applied increment would overflow";
 
   static Number parse(std::string_view word, std::string_view role) {
-    const auto number = store::parse_integer(word);
+    const auto number = parse_integer(word);
     if (!number) fail("ERR " + std::string(role) + " is not an integer or out of range");
     return *number;
   }
@@ -83,11 +85,11 @@ struct Integers {
 struct Floats {
   using Number = long double;
   using Sum = long double;
-  static constexpr Event event = Event::incrbyfloat;
+  static constexpr Event event = events::incrbyfloat;
   static constexpr std::string_view too_far = "ERR applied increment would be Infinity";
 
   static Number parse(std::string_view word, std::string_view role) {
-    const auto number = store::parse_long_double(word);
+    const auto number = parse_long_double(word);
     if (!number) fail("ERR " + std::string(role) + " is not a valid float");
     return *number;
   }
@@ -96,9 +98,13 @@ struct Floats {
     if (std::isinf(number)) fail("ERR value cannot be Infinity");
     return number;
   }
-  static std::string stored(Number number) { return store::format_long_double(number); }
+  static std::string stored(Number number) { return format_long_double(number); }
   static void reply(ReplyWriter& reply, Number number) {
-    reply.resp3() ? reply.raw(',' + stored(number) + "\r\n") : reply.bulk(stored(number));
+    if (reply.resp3()) {
+      reply.raw(',' + stored(number) + "\r\n");
+    } else {
+      reply.bulk(stored(number));
+    }
   }
 };
 
@@ -137,7 +143,7 @@ struct IncrexOptions {
 };
 
 template <class Kind>
-void store_counter(Call& call, Write<String>& counter, typename Kind::Number number, store::Expiry time,
+void store_counter(Call& call, Write<String>& counter, typename Kind::Number number, Expiry time,
                    bool persists) {
   if (time && call.has_passed(*time)) return drop_expired_write(call, counter);
   const bool had_expiry = counter && counter.expiry();
@@ -146,10 +152,10 @@ void store_counter(Call& call, Write<String>& counter, typename Kind::Number num
   if (time || persists) counter.set_expiry(time);
   counter.changed(Kind::event);
   if (time) {
-    counter.changed(Event::expire, 0);
+    counter.changed(events::expire, 0);
     call.propagate({"SET", counter.key(), stored, "PXAT", *time});
   } else if (persists) {
-    if (had_expiry) counter.changed(Event::persist, 0);
+    if (had_expiry) counter.changed(events::persist, 0);
     call.propagate({"SET", counter.key(), stored});
   } else {
     call.propagate({"SET", counter.key(), stored, "KEEPTTL"});
@@ -166,7 +172,7 @@ void add_within_bounds(Call& call, std::string_view name, typename Kind::Number 
   const Number upper = options.upper ? Kind::parse(*options.upper, "UBOUND") : Limits::max();
   if (lower > upper) fail("ERR LBOUND can't be greater than UBOUND");
   if (options.keeps_expiry && !options.expiry.format) fail("ERR ENX flag requires an expiration");
-  store::Expiry time = options.expiry.time(call);
+  Expiry time = options.expiry.time(call);
 
   auto counter = call.write<String>(name);
   const Number old = Kind::in(counter);
@@ -187,9 +193,11 @@ void add_within_bounds(Call& call, std::string_view name, typename Kind::Number 
 void increx(Call& call) {
   const std::string_view name = call.args.next();
   const IncrexOptions options(call.args);
-  options.float_increment
-      ? add_within_bounds<Floats>(call, name, *options.float_increment, options)
-      : add_within_bounds<Integers>(call, name, options.integer_increment.value_or(1), options);
+  if (options.float_increment) {
+    add_within_bounds<Floats>(call, name, *options.float_increment, options);
+  } else {
+    add_within_bounds<Integers>(call, name, options.integer_increment.value_or(1), options);
+  }
 }
 
 }  // namespace
@@ -212,7 +220,7 @@ void add_counter_commands(CommandTable& table) {
                  .flags = flags,
                  .keys = {key},
                  .syntax = "key",
-                 .summary = "Takes one from an integer."},
+                 .summary = "Subtracts one from an integer."},
                 {.name = "incrby",
                  .run = incrby,
                  .arity = 3,
@@ -226,7 +234,7 @@ void add_counter_commands(CommandTable& table) {
                  .flags = flags,
                  .keys = {key},
                  .syntax = "key decrement",
-                 .summary = "Takes from an integer."},
+                 .summary = "Subtracts from an integer."},
                 {.name = "incrbyfloat",
                  .run = incrbyfloat,
                  .arity = 3,

@@ -3,6 +3,8 @@
 #include <cstdint>
 
 #include "server/commands/common/handler.h"
+#include "server/commands/string/family.h"
+#include "store/types/string/events.h"
 
 namespace aerie {
 namespace {
@@ -11,9 +13,9 @@ using store::HyperLogLog;
 
 void check(const KeyReader& key) {
   switch (key.as<HyperLogLog>().check()) {
-    case HyperLogLog::Soundness::sound: return;
-    case HyperLogLog::Soundness::foreign: fail("WRONGTYPE Key is not a valid HyperLogLog string value.");
-    case HyperLogLog::Soundness::damaged: fail("INVALIDOBJ Corrupted HLL object detected");
+    case HyperLogLog::Validity::valid: return;
+    case HyperLogLog::Validity::foreign: fail("WRONGTYPE Key is not a valid HyperLogLog string value.");
+    case HyperLogLog::Validity::damaged: fail("INVALIDOBJ Corrupted HLL object detected");
   }
 }
 
@@ -31,9 +33,13 @@ HyperLogLog::Union unite(Call& call, Arguments names) {
 void pfadd(Call& call) {
   auto sketch = call.write<HyperLogLog>(call.args.next());
   std::int64_t changes = sketch ? 0 : 1;
-  sketch ? check(sketch) : sketch.put_string(HyperLogLog::empty());
+  if (sketch) {
+    check(sketch);
+  } else {
+    sketch.put_string(HyperLogLog::empty());
+  }
   for (const std::string_view element : call.args.rest()) changes += sketch->add(element) ? 1 : 0;
-  if (changes > 0) sketch.changed(Event::pfadd, changes);
+  if (changes > 0) sketch.changed(events::pfadd, changes);
   call.reply.integer(changes > 0);
 }
 
@@ -46,7 +52,7 @@ void pfcount(Call& call) {
   // The count is cached in the string itself, where GET can see it.
   auto stale = call.write<HyperLogLog>(sketch.key());
   call.reply.integer(stale->recount());
-  stale.changed(Event::unannounced);
+  stale.changed(events::unannounced);
 }
 
 void pfmerge(Call& call) {
@@ -55,7 +61,7 @@ void pfmerge(Call& call) {
   auto target = call.write<HyperLogLog>(names.front());
   if (!target) target.put_string(HyperLogLog::empty());
   target->assign(all);
-  target.changed(Event::pfadd);
+  target.changed(events::pfadd);
   call.reply.ok();
 }
 
@@ -72,21 +78,21 @@ void add_hyperloglog_commands(CommandTable& table) {
                  .flags = write | denyoom | fast,
                  .keys = {first_key(rw_insert)},
                  .syntax = "key [element [element ...]]",
-                 .summary = "Shows elements to a HyperLogLog, which it makes if need be."},
+                 .summary = "Adds elements to a HyperLogLog."},
                 {.name = "pfcount",
                  .run = pfcount,
                  .arity = -2,
                  .flags = readonly | may_replicate,
                  .keys = {keys_from(1, rw | access)},
                  .syntax = "key [key ...]",
-                 .summary = "Estimates how many different elements some HyperLogLogs have seen."},
+                 .summary = "Estimates the number of distinct elements in one or more HyperLogLogs."},
                 {.name = "pfmerge",
                  .run = pfmerge,
                  .arity = -2,
                  .flags = write | denyoom,
                  .keys = {first_key(rw_insert | access), keys_from(2, ro_access)},
                  .syntax = "destkey [sourcekey [sourcekey ...]]",
-                 .summary = "Adds to a HyperLogLog all that others have seen."},
+                 .summary = "Merges HyperLogLogs into one."},
             });
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/commands/common/handler.h"
+#include "server/commands/string/family.h"
 #include "store/types/string/string.h"
 
 namespace aerie {
@@ -113,18 +114,18 @@ void reply_with_places(ReplyWriter& reply, std::vector<Match> matches, const Lcs
   }
 }
 
-std::string_view text_of(const KeyReader& key, store::Digits& room) {
+std::string_view text_of(const KeyReader& key, Digits& digits) {
   if (!key) return "";
   if (key.type() != String::type) fail("ERR The specified keys must contain string values");
-  return key.as<String>().text(room);
+  return key.as<String>().text(digits);
 }
 
 void lcs(Call& call) {
   const auto first = call.read(call.args.next());
   const auto second = call.read(call.args.next());
-  std::array<store::Digits, 2> rooms;
-  const std::string_view a = text_of(first, rooms[0]);
-  const std::string_view b = text_of(second, rooms[1]);
+  std::array<Digits, 2> buffers;
+  const std::string_view a = text_of(first, buffers[0]);
+  const std::string_view b = text_of(second, buffers[1]);
   const LcsOptions options(call.args);
   // The limit is Redis's, whose cells take four bytes. Here it mostly bounds the time.
   if (__uint128_t{a.size() + 1} * (b.size() + 1) * 4 > call.settings().proto_max_bulk_len) {
@@ -141,8 +142,11 @@ void lcs(Call& call) {
     reply_with_places(call.reply, matches, options);
     call.reply.bulk("len");
   }
-  options.gives_length || options.gives_places ? call.reply.integer(std::ssize(common))
-                                               : call.reply.bulk(common);
+  if (options.gives_length || options.gives_places) {
+    call.reply.integer(std::ssize(common));
+  } else {
+    call.reply.bulk(common);
+  }
 }
 
 }  // namespace

@@ -7,7 +7,9 @@
 
 #include "server/commands/common/expiry_options.h"
 #include "server/commands/common/handler.h"
+#include "server/commands/string/family.h"
 #include "server/commands/string/string_ranges.h"
+#include "store/types/string/events.h"
 #include "store/types/string/string.h"
 
 namespace aerie {
@@ -18,12 +20,16 @@ using store::String;
 [[gnu::always_inline]] inline void reply_with_text(Call& call, const KeyReader& key) {
   if (key.value().can_be_lent()) [[unlikely]]
     return call.reply.bulk(key.value().bytes(), key.value().lend());
-  store::Digits room;
-  call.reply.bulk(key.as<String>().text(room));
+  Digits digits;
+  call.reply.bulk(key.as<String>().text(digits));
 }
 
 void reply_with_string(Call& call, const Read<String>& string) {
-  string ? reply_with_text(call, string) : call.reply.null();
+  if (string) {
+    reply_with_text(call, string);
+  } else {
+    call.reply.null();
+  }
 }
 
 [[gnu::flatten]] void get(Call& call) { reply_with_string(call, call.read<String>(call.args.next())); }
@@ -32,7 +38,11 @@ void mget(Call& call) {
   call.reply.array(call.args.remaining());
   for (const std::string_view name : call.args.rest()) {
     const auto key = call.read(name);
-    (key && key.type() == String::type) ? reply_with_text(call, key) : call.reply.null();
+    if ((key && key.type() == String::type)) {
+      reply_with_text(call, key);
+    } else {
+      call.reply.null();
+    }
   }
 }
 
@@ -52,13 +62,13 @@ void getex(Call& call) {
   const auto string = call.read<String>(name);
   reply_with_string(call, string);
   if (!string || !expiry.is_given()) return;
-  const store::Expiry time = expiry.time(call);
+  const Expiry time = expiry.time(call);
   auto key = call.write(name);
   if (time) {
     expire_key(call, key, *time);
   } else if (key.expiry()) {
     key.set_expiry(std::nullopt);
-    key.changed(Event::persist);
+    key.changed(events::persist);
     call.propagate({"PERSIST", name});
   }
 }
@@ -76,8 +86,8 @@ struct Comparison {
   bool holds_for(const KeyReader& key) const {
     if (!key) return !wants_equal;
     key.require(String::type);
-    store::Digits room;
-    if (!by_digest) return (key.as<String>().text(room) == operand) == wants_equal;
+    Digits digits;
+    if (!by_digest) return (key.as<String>().text(digits) == operand) == wants_equal;
     if (operand.size() != String::digest_size) fail("ERR must be exactly 16 hexadecimal characters");
     return is_keyword(operand, key.as<String>().digest()) == wants_equal;
   }
@@ -92,11 +102,11 @@ struct Presence {
   bool accept(ArgumentReader& args) {
     const bool is_xx = args.accept("xx");
     if (!is_xx && !args.accept("nx")) return false;
-    if (must_exist == !is_xx) fail(errors::syntax);
+    if (must_exist && *must_exist != is_xx) fail(errors::syntax);
     must_exist = is_xx;
     return true;
   }
-  bool holds_for(const KeyReader& key) const { return must_exist != !key; }
+  bool holds_for(const KeyReader& key) const { return !must_exist || *must_exist == static_cast<bool>(key); }
 
   std::optional<bool> must_exist;
 };
@@ -106,7 +116,7 @@ struct SetOptions {
     while (!args.done()) {
       if (expiry.accept(args, "keepttl") || presence.accept(args)) continue;
       if (args.accept("get")) {
-        gives_old = true;
+        returns_old = true;
         continue;
       }
       const auto next = Comparison::accept(args);
@@ -119,7 +129,7 @@ struct SetOptions {
     }
   }
 
-  bool needs_old() const { return gives_old || presence.must_exist || comparison || expiry.has_keyword; }
+  bool needs_old() const { return returns_old || presence.must_exist || comparison || expiry.has_keyword; }
   bool allow(const KeyReader& key) const {
     return presence.holds_for(key) && (!comparison || comparison->holds_for(key));
   }
@@ -127,47 +137,55 @@ struct SetOptions {
   ExpiryOption expiry;
   Presence presence;
   std::optional<Comparison> comparison;
-  bool gives_old = false;
+  bool returns_old = false;
 };
 
 [[gnu::always_inline]] inline void put(Call& call, std::string_view name, std::string_view text,
-                                       store::Expiry kept = std::nullopt) {
+                                       Expiry kept = std::nullopt) {
   auto key = call.write(name);
   key.put_string(text, kept);
-  key.changed(Event::set);
+  key.changed(events::set);
 }
 
-void put_until(Call& call, std::string_view name, std::string_view text, store::Time time) {
+void put_until(Call& call, std::string_view name, std::string_view text, Time time) {
   auto key = call.write(name);
   if (call.has_passed(time)) return drop_expired_write(call, key);
   key.put_string(text, time);
-  key.changed(Event::set);
-  key.changed(Event::expire, 0);
+  key.changed(events::set);
+  key.changed(events::expire, 0);
   if (call.is_propagating()) call.propagate({"SET", name, text, "PXAT", time});
 }
 
 void propagate_set(Call& call, std::string_view name, std::string_view text, bool keeps_expiry) {
-  keeps_expiry ? call.propagate({"SET", name, text, "KEEPTTL"}) : call.propagate({"SET", name, text});
+  if (keeps_expiry) {
+    call.propagate({"SET", name, text, "KEEPTTL"});
+  } else {
+    call.propagate({"SET", name, text});
+  }
 }
 
 [[gnu::noinline]] void set_with_options(Call& call, std::string_view name, std::string_view text) {
   const SetOptions options(call.args);
-  const store::Expiry time = options.expiry.time(call);
-  store::Expiry kept;
+  const Expiry time = options.expiry.time(call);
+  Expiry kept;
   if (options.needs_old()) {
-    if (options.gives_old) reply_with_string(call, call.read<String>(name));
+    if (options.returns_old) reply_with_string(call, call.read<String>(name));
     const auto old = call.read(name, Use::peek);
     if (old && options.comparison) call.read(name, Use::probe);
-    if (!options.allow(old)) return options.gives_old ? void() : call.reply.null();
+    if (!options.allow(old)) {
+      if (!options.returns_old) call.reply.null();
+      return;
+    }
     if (old && options.expiry.has_keyword) kept = old.expiry();
   }
   if (time) {
     put_until(call, name, text, *time);
   } else {
     put(call, name, text, kept);
-    if (options.gives_old || options.comparison) propagate_set(call, name, text, options.expiry.has_keyword);
+    if (options.returns_old || options.comparison)
+      propagate_set(call, name, text, options.expiry.has_keyword);
   }
-  if (!options.gives_old) call.reply.ok();
+  if (!options.returns_old) call.reply.ok();
 }
 
 [[gnu::flatten]] void set(Call& call) {
@@ -181,7 +199,7 @@ void propagate_set(Call& call, std::string_view name, std::string_view text, boo
 template <TimeFormat format>
 void setex(Call& call) {
   const std::string_view name = call.args.next();
-  const store::Time time = to_positive_time(call, call.args.next(), format);
+  const Time time = to_positive_time(call, call.args.next(), format);
   put_until(call, name, call.args.next(), time);
   call.reply.ok();
 }
@@ -223,7 +241,7 @@ void msetnx(Call& call) {
   call.reply.integer(applies);
 }
 
-store::Expiry expiry_of(const KeyReader& key) { return key ? key.expiry() : std::nullopt; }
+Expiry expiry_of(const KeyReader& key) { return key ? key.expiry() : std::nullopt; }
 
 void msetex(Call& call) {
   const auto count = static_cast<std::size_t>(
@@ -234,19 +252,22 @@ void msetex(Call& call) {
   Presence presence;
   while (expiry.accept(call.args, "keepttl") || presence.accept(call.args)) continue;
   call.args.expect_end();
-  const store::Expiry time = expiry.time(call);
+  const Expiry time = expiry.time(call);
   if (!holds_for_all(call, presence, pairs)) return call.reply.integer(0);
 
   for (std::size_t at = 0; at < pairs.size(); at += 2) {
     const std::string_view name = pairs[at];
     const std::string_view text = pairs[at + 1];
-    const store::Expiry until = expiry.has_keyword ? expiry_of(call.read(name, Use::peek)) : time;
+    const Expiry until = expiry.has_keyword ? expiry_of(call.read(name, Use::peek)) : time;
     auto key = call.write(name);
     key.put_string(text, until);
-    if (time) key.changed(Event::expire, 0);
-    key.changed(Event::set);
-    time ? call.propagate({"SET", name, text, "PXAT", *time})
-         : propagate_set(call, name, text, expiry.has_keyword);
+    if (time) key.changed(events::expire, 0);
+    key.changed(events::set);
+    if (time) {
+      call.propagate({"SET", name, text, "PXAT", *time});
+    } else {
+      propagate_set(call, name, text, expiry.has_keyword);
+    }
   }
   call.reply.integer(1);
 }
@@ -272,7 +293,11 @@ void delex(Call& call) {
 
 void digest(Call& call) {
   const auto string = call.read<String>(call.args.next());
-  string ? call.reply.bulk(string->digest()) : call.reply.null();
+  if (string) {
+    call.reply.bulk(string->digest());
+  } else {
+    call.reply.null();
+  }
 }
 
 void reply_with_size(Call& call, const KeyReader& string) {
@@ -286,15 +311,16 @@ void getrange(Call& call) {
   const std::int64_t first = call.args.next_integer();
   const std::int64_t last = call.args.next_integer();
   const auto string = call.read<String>(name);
-  store::Digits room;
-  const std::string_view text = string ? string->text(room) : "";
+  Digits digits;
+  const std::string_view text = string ? string->text(digits) : "";
   const auto range = StringRange::ordered(first, last, text.size());
   call.reply.bulk(text.substr(range.begin, range.end - range.begin));
 }
 
 // What a primary or the AOF says has already been allowed, perhaps under a higher limit.
 void check_size(const Call& call, std::size_t size) {
-  if (size > call.settings().proto_max_bulk_len && !call.session.is_obeyed()) fail(errors::string_too_long);
+  if (size > call.settings().proto_max_bulk_len && !call.session.is_from_primary_or_aof())
+    fail(errors::string_too_long);
 }
 
 void setrange(Call& call) {
@@ -306,8 +332,8 @@ void setrange(Call& call) {
   if (!text.empty()) {
     const std::size_t end = static_cast<std::size_t>(offset) + text.size();
     check_size(call, end);
-    store::copy_bytes(string.create().edit(end - text.size(), end).data() + offset, text);
-    string.changed(Event::setrange);
+    copy_bytes(string.create().edit(end - text.size(), end).data() + offset, text);
+    string.changed(events::setrange);
   }
   reply_with_size(call, string);
 }
@@ -318,11 +344,11 @@ void append(Call& call) {
   if (string) {
     const std::size_t size = string->size();
     check_size(call, size + text.size());
-    store::copy_bytes(string->splice(size, 0, text.size()), text);
+    copy_bytes(string->splice(size, 0, text.size()), text);
   } else {
     string.put_string(text);
   }
-  string.changed(Event::append);
+  string.changed(events::append);
   reply_with_size(call, string);
 }
 
@@ -357,14 +383,14 @@ void add_reading_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(ro_access)},
                  .syntax = "key",
-                 .summary = "Gives a string."},
+                 .summary = "Returns a string."},
                 {.name = "mget",
                  .run = mget,
                  .arity = -2,
                  .flags = readonly | fast,
                  .keys = {keys_from(1, ro_access)},
                  .syntax = "key [key ...]",
-                 .summary = "Gives several strings.",
+                 .summary = "Returns several strings.",
                  .tips = "request_policy:multi_shard"},
                 {.name = "getdel",
                  .run = getdel,
@@ -372,7 +398,7 @@ void add_reading_commands(CommandTable& table) {
                  .flags = write | fast,
                  .keys = {first_key(rw_access_remove)},
                  .syntax = "key",
-                 .summary = "Gives a string and removes its key."},
+                 .summary = "Returns a string and removes its key."},
                 {.name = "getex",
                  .run = getex,
                  .arity = -2,
@@ -380,14 +406,14 @@ void add_reading_commands(CommandTable& table) {
                  .keys = {first_key(rw_access_update)},
                  .syntax = "key [EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT "
                            "unix-time-milliseconds | PERSIST]",
-                 .summary = "Gives a string and changes when it expires."},
+                 .summary = "Returns a string and changes when it expires."},
                 {.name = "digest",
                  .run = digest,
                  .arity = 2,
                  .flags = readonly | fast,
                  .keys = {first_key(ro_access)},
                  .syntax = "key",
-                 .summary = "Gives a string's XXH3 hash, in hexadecimal."},
+                 .summary = "Returns a string's XXH3 hash, in hexadecimal."},
                 {.name = "strlen",
                  .run = strlen,
                  .arity = 2,
@@ -401,7 +427,7 @@ void add_reading_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key start end",
-                 .summary = "Gives a part of a string."},
+                 .summary = "Returns a part of a string."},
                 {.name = "substr",
                  .run = getrange,
                  .arity = 4,
@@ -459,7 +485,7 @@ void add_string_commands(CommandTable& table) {
            .flags = write | denyoom | fast,
            .keys = {first_key(rw_access_update)},
            .syntax = "key value",
-           .summary = "Stores a string and gives the old one."},
+           .summary = "Stores a string and returns the old one."},
           {.name = "mset",
            .run = mset,
            .arity = -3,
@@ -505,7 +531,7 @@ void add_string_commands(CommandTable& table) {
            .flags = write | denyoom | fast,
            .keys = {first_key(rw_insert)},
            .syntax = "key value",
-           .summary = "Adds bytes to the end of a string, which it makes if need be."},
+           .summary = "Appends bytes to a string."},
       });
 }
 

@@ -11,8 +11,10 @@
 #include "protocol/numbers.h"
 #include "server/commands/common/handler.h"
 #include "server/commands/zset/common.h"
+#include "server/commands/zset/family.h"
 #include "store/table/table.h"
 #include "store/types/set/set.h"
+#include "store/types/zset/events.h"
 
 namespace aerie {
 namespace {
@@ -238,22 +240,22 @@ void propagate_result(Call& call, std::string_view key) {
   for (std::size_t first = 0; result && first < result->size(); first += batch) {
     std::vector<std::string> words;
     result->for_each({first, std::min(batch, result->size() - first)}, false, [&](const Scored& item) {
-      protocol::DoubleBuffer room;
-      words.emplace_back(protocol::format_double(item.score, room));
+      protocol::DoubleBuffer buffer;
+      words.emplace_back(protocol::format_double(item.score, buffer));
       words.emplace_back(item.member);
     });
     call.propagate({"ZADD", key}, std::vector<std::string_view>(words.begin(), words.end()));
   }
 }
 
-template <Operation operation, Options options, Event event>
+template <Operation operation, Options options, const Event& event>
 void store_in_key(Call& call) {
   const std::string_view destination = call.args.next();
   Request request(call, options);
-  const std::int64_t changes = call.dataset().changes;
+  const std::int64_t changes = call.dataset().changes();
   store_sorted_set(call, destination, in_order(operation(request)), event);
   // Valkey and older Redis lack COUNT.
-  if (request.aggregate == Aggregate::count && call.is_propagating() && call.dataset().changes != changes)
+  if (request.aggregate == Aggregate::count && call.is_propagating() && call.dataset().changes() != changes)
     propagate_result(call, destination);
 }
 
@@ -278,7 +280,7 @@ void add_sorted_set_algebra_commands(CommandTable& table) {
                  .keys = {counted_keys(1, ro_access)},
                  .syntax = "numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE <SUM | MIN | MAX "
                            "| COUNT>] [WITHSCORES]",
-                 .summary = "Gives the members that any of the sets has."},
+                 .summary = "Returns the members that any of the sets has."},
                 {.name = "zinter",
                  .run = reply_with<intersect, Options::weights_and_scores>,
                  .arity = -3,
@@ -286,16 +288,16 @@ void add_sorted_set_algebra_commands(CommandTable& table) {
                  .keys = {counted_keys(1, ro_access)},
                  .syntax = "numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE <SUM | MIN | MAX "
                            "| COUNT>] [WITHSCORES]",
-                 .summary = "Gives the members that all of the sets have."},
+                 .summary = "Returns the members that all of the sets have."},
                 {.name = "zdiff",
                  .run = reply_with<subtract, Options::scores>,
                  .arity = -3,
                  .flags = readonly,
                  .keys = {counted_keys(1, ro_access)},
                  .syntax = "numkeys key [key ...] [WITHSCORES]",
-                 .summary = "Gives the members that only the first set has."},
+                 .summary = "Returns the members that only the first set has."},
                 {.name = "zunionstore",
-                 .run = store_in_key<unite, Options::weights, Event::zunionstore>,
+                 .run = store_in_key<unite, Options::weights, events::zunionstore>,
                  .arity = -4,
                  .flags = write | denyoom,
                  .keys = {first_key(ow_update), counted_keys(2, ro_access)},
@@ -303,7 +305,7 @@ void add_sorted_set_algebra_commands(CommandTable& table) {
                            "| MIN | MAX | COUNT>]",
                  .summary = "Stores the members that any of the sets has."},
                 {.name = "zinterstore",
-                 .run = store_in_key<intersect, Options::weights, Event::zinterstore>,
+                 .run = store_in_key<intersect, Options::weights, events::zinterstore>,
                  .arity = -4,
                  .flags = write | denyoom,
                  .keys = {first_key(ow_update), counted_keys(2, ro_access)},
@@ -311,7 +313,7 @@ void add_sorted_set_algebra_commands(CommandTable& table) {
                            "| MIN | MAX | COUNT>]",
                  .summary = "Stores the members that all of the sets have."},
                 {.name = "zdiffstore",
-                 .run = store_in_key<subtract, Options::none, Event::zdiffstore>,
+                 .run = store_in_key<subtract, Options::none, events::zdiffstore>,
                  .arity = -4,
                  .flags = write | denyoom,
                  .keys = {first_key(ow_update), counted_keys(2, ro_access)},

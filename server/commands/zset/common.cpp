@@ -1,5 +1,7 @@
 #include "server/commands/zset/common.h"
 
+#include "store/types/zset/events.h"
+
 namespace aerie {
 
 using store::ScoreOutcome;
@@ -15,7 +17,7 @@ ScoreUpdates::ScoreUpdates(Write<SortedSet>& key, std::span<const store::Scored>
     added += last.outcome == ScoreOutcome::added;
     moved += last.outcome == ScoreOutcome::moved;
   }
-  if (added + moved > 0) key.changed(rules.increments ? Event::zincr : Event::zadd, added + moved);
+  if (added + moved > 0) key.changed(rules.increments ? events::zincr : events::zadd, added + moved);
 }
 
 void store_sorted_set(Call& call, std::string_view key, std::span<const store::Scored> items, Event event) {

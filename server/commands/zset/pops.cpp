@@ -6,6 +6,8 @@
 #include "server/commands/common/handler.h"
 #include "server/commands/common/multi_pop.h"
 #include "server/commands/zset/common.h"
+#include "server/commands/zset/family.h"
+#include "store/types/zset/events.h"
 
 namespace aerie {
 namespace {
@@ -35,7 +37,7 @@ void pop(Write<SortedSet>& set, Side side, std::size_t count, Visit visit) {
   const store::Ranks ranks{side == Side::min ? 0 : set->size() - count, count};
   set->for_each(ranks, side == Side::max, visit);
   set->erase(ranks);
-  set.changed(side == Side::min ? Event::zpopmin : Event::zpopmax, static_cast<std::int64_t>(count));
+  set.changed(side == Side::min ? events::zpopmin : events::zpopmax, static_cast<std::int64_t>(count));
 }
 
 void reply_with_item(ReplyWriter& reply, const Scored& item) {
@@ -111,54 +113,53 @@ void bzpop(Call& call) {
 void add_sorted_set_pop_commands(CommandTable& table) {
   using enum CommandFlag;
   using enum KeyUse;
-  table.add(
-      Group::sorted_set, AclCategory::sortedset,
-      {
-          {.name = "zpopmin",
-           .run = zpop<Side::min>,
-           .arity = -2,
-           .flags = write | fast,
-           .keys = {first_key(rw_access_remove)},
-           .syntax = "key [count]",
-           .summary = "Takes the members with the lowest scores.",
-           .prefetch = prefetch_packed},
-          {.name = "zpopmax",
-           .run = zpop<Side::max>,
-           .arity = -2,
-           .flags = write | fast,
-           .keys = {first_key(rw_access_remove)},
-           .syntax = "key [count]",
-           .summary = "Takes the members with the highest scores.",
-           .prefetch = prefetch_packed},
-          {.name = "zmpop",
-           .run = zmpop,
-           .arity = -4,
-           .flags = write,
-           .keys = {counted_keys(1, rw_access_remove)},
-           .syntax = "numkeys key [key ...] <MIN | MAX> [COUNT count]",
-           .summary = "Takes members from the first of the sorted sets that has any."},
-          {.name = "bzpopmin",
-           .run = bzpop<Side::min>,
-           .arity = -3,
-           .flags = write | blocking | fast,
-           .keys = {keys_from(1, rw_access_remove, -2)},
-           .syntax = "key [key ...] timeout",
-           .summary = "Takes the lowest member of the first sorted set that has one, or waits for it."},
-          {.name = "bzpopmax",
-           .run = bzpop<Side::max>,
-           .arity = -3,
-           .flags = write | blocking | fast,
-           .keys = {keys_from(1, rw_access_remove, -2)},
-           .syntax = "key [key ...] timeout",
-           .summary = "Takes the highest member of the first sorted set that has one, or waits for it."},
-          {.name = "bzmpop",
-           .run = bzmpop,
-           .arity = -5,
-           .flags = write | blocking,
-           .keys = {counted_keys(2, rw_access_remove)},
-           .syntax = "timeout numkeys key [key ...] <MIN | MAX> [COUNT count]",
-           .summary = "As ZMPOP, but waits if all the sorted sets are empty."},
-      });
+  table.add(Group::sorted_set, AclCategory::sortedset,
+            {
+                {.name = "zpopmin",
+                 .run = zpop<Side::min>,
+                 .arity = -2,
+                 .flags = write | fast,
+                 .keys = {first_key(rw_access_remove)},
+                 .syntax = "key [count]",
+                 .summary = "Pops the members with the lowest scores.",
+                 .prefetch = prefetch_packed},
+                {.name = "zpopmax",
+                 .run = zpop<Side::max>,
+                 .arity = -2,
+                 .flags = write | fast,
+                 .keys = {first_key(rw_access_remove)},
+                 .syntax = "key [count]",
+                 .summary = "Pops the members with the highest scores.",
+                 .prefetch = prefetch_packed},
+                {.name = "zmpop",
+                 .run = zmpop,
+                 .arity = -4,
+                 .flags = write,
+                 .keys = {counted_keys(1, rw_access_remove)},
+                 .syntax = "numkeys key [key ...] <MIN | MAX> [COUNT count]",
+                 .summary = "Pops members from the first of the sorted sets that has any."},
+                {.name = "bzpopmin",
+                 .run = bzpop<Side::min>,
+                 .arity = -3,
+                 .flags = write | blocking | fast,
+                 .keys = {keys_from(1, rw_access_remove, -2)},
+                 .syntax = "key [key ...] timeout",
+                 .summary = "Pops the lowest member of the first sorted set that has one, or waits for it."},
+                {.name = "bzpopmax",
+                 .run = bzpop<Side::max>,
+                 .arity = -3,
+                 .flags = write | blocking | fast,
+                 .keys = {keys_from(1, rw_access_remove, -2)},
+                 .syntax = "key [key ...] timeout",
+                 .summary = "Pops the highest member of the first sorted set that has one, or waits for it."},
+                {.name = "bzmpop",
+                 .run = bzmpop,
+                 .arity = -5,
+                 .flags = write | blocking,
+                 .keys = {counted_keys(2, rw_access_remove)},
+                 .syntax = "timeout numkeys key [key ...] <MIN | MAX> [COUNT count]",
+                 .summary = "As ZMPOP, but waits if all the sorted sets are empty."},
+            });
 }
 
 }  // namespace aerie

@@ -10,6 +10,8 @@
 #include "server/commands/common/handler.h"
 #include "server/commands/common/index_ranges.h"
 #include "server/commands/zset/common.h"
+#include "server/commands/zset/family.h"
+#include "store/types/zset/events.h"
 
 namespace aerie {
 namespace {
@@ -23,7 +25,7 @@ enum class By : std::uint8_t { rank, score, lex };
 
 // Redis takes whatever strtod does here, which is more than it takes as a score: nothing at all is 0.
 double to_score_bound(std::string_view word) {
-  if (const std::optional<double> score = store::parse_double(word)) return *score;
+  if (const std::optional<double> score = parse_double(word)) return *score;
   const std::string text(word);
   char* end = nullptr;
   const double score = std::strtod(text.c_str(), &end);
@@ -175,7 +177,7 @@ void zrangestore(Call& call) {
                   [&](const store::Scored& item) { result->insert(item.member, item.score); });
   }
   const bool goes_by_rank = set && may_differ_elsewhere(call, *options.by, *set);
-  call.write(destination).store_result(result.finish(), Event::zrangestore);
+  call.write(destination).store_result(result.finish(), events::zrangestore);
   if (const auto [first, last] = ends_of(ranks); goes_by_rank)
     call.propagate({"ZRANGESTORE", destination, source, first, last});
   call.reply.integer(static_cast<std::int64_t>(ranks.count));
@@ -189,7 +191,7 @@ void count_range(Call& call) {
   call.reply.integer(set ? static_cast<std::int64_t>(range.in(*set).count) : 0);
 }
 
-template <By by, Event event>
+template <By by, const Event& event>
 void remove_range(Call& call) {
   const std::string_view key = call.args.next();
   const Range range(by, call.args.rest());
@@ -219,7 +221,7 @@ void add_sorted_set_range_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key start stop [BYSCORE | BYLEX] [REV] [LIMIT offset count] [WITHSCORES]",
-                 .summary = "Gives the members in a range of ranks, scores or names.",
+                 .summary = "Returns the members in a range of ranks, scores or members.",
                  .prefetch = prefetch_zrange},
                 {.name = "zrangestore",
                  .run = zrangestore,
@@ -234,7 +236,7 @@ void add_sorted_set_range_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key start stop [WITHSCORES]",
-                 .summary = "Gives the members in a range of ranks, highest first.",
+                 .summary = "Returns the members in a range of ranks, highest first.",
                  .prefetch = prefetch_packed},
                 {.name = "zrangebyscore",
                  .run = fixed_range<By::score, false>,
@@ -242,7 +244,7 @@ void add_sorted_set_range_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key min max [WITHSCORES] [LIMIT offset count]",
-                 .summary = "Gives the members in a range of scores.",
+                 .summary = "Returns the members in a range of scores.",
                  .prefetch = prefetch_zrangebyscore},
                 {.name = "zrevrangebyscore",
                  .run = fixed_range<By::score, true>,
@@ -250,7 +252,7 @@ void add_sorted_set_range_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key max min [WITHSCORES] [LIMIT offset count]",
-                 .summary = "Gives the members in a range of scores, highest first.",
+                 .summary = "Returns the members in a range of scores, highest first.",
                  .prefetch = prefetch_zrevrangebyscore},
                 {.name = "zrangebylex",
                  .run = fixed_range<By::lex, false>,
@@ -258,7 +260,7 @@ void add_sorted_set_range_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key min max [LIMIT offset count]",
-                 .summary = "Gives the members in a range of names.",
+                 .summary = "Returns the members in a lexicographical range.",
                  .prefetch = prefetch_packed},
                 {.name = "zrevrangebylex",
                  .run = fixed_range<By::lex, true>,
@@ -266,7 +268,7 @@ void add_sorted_set_range_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key max min [LIMIT offset count]",
-                 .summary = "Gives the members in a range of names, last first.",
+                 .summary = "Returns the members in a lexicographical range, last first.",
                  .prefetch = prefetch_packed},
                 {.name = "zcount",
                  .run = count_range<By::score>,
@@ -282,10 +284,10 @@ void add_sorted_set_range_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(ro_access)},
                  .syntax = "key min max",
-                 .summary = "Counts the members in a range of names.",
+                 .summary = "Counts the members in a lexicographical range.",
                  .prefetch = prefetch_packed},
                 {.name = "zremrangebyrank",
-                 .run = remove_range<By::rank, Event::zremrangebyrank>,
+                 .run = remove_range<By::rank, events::zremrangebyrank>,
                  .arity = 4,
                  .flags = write,
                  .keys = {first_key(rw_remove)},
@@ -293,7 +295,7 @@ void add_sorted_set_range_commands(CommandTable& table) {
                  .summary = "Removes the members in a range of ranks.",
                  .prefetch = prefetch_packed},
                 {.name = "zremrangebyscore",
-                 .run = remove_range<By::score, Event::zremrangebyscore>,
+                 .run = remove_range<By::score, events::zremrangebyscore>,
                  .arity = 4,
                  .flags = write,
                  .keys = {first_key(rw_remove)},
@@ -301,12 +303,12 @@ void add_sorted_set_range_commands(CommandTable& table) {
                  .summary = "Removes the members in a range of scores.",
                  .prefetch = prefetch_packed},
                 {.name = "zremrangebylex",
-                 .run = remove_range<By::lex, Event::zremrangebylex>,
+                 .run = remove_range<By::lex, events::zremrangebylex>,
                  .arity = 4,
                  .flags = write,
                  .keys = {first_key(rw_remove)},
                  .syntax = "key min max",
-                 .summary = "Removes the members in a range of names.",
+                 .summary = "Removes the members in a lexicographical range.",
                  .prefetch = prefetch_packed},
             });
 }

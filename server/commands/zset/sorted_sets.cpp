@@ -10,7 +10,9 @@
 #include "server/commands/common/scanning.h"
 #include "server/commands/common/with_random.h"
 #include "server/commands/zset/common.h"
+#include "server/commands/zset/family.h"
 #include "store/containers/sample.h"
+#include "store/types/zset/events.h"
 
 namespace aerie {
 namespace {
@@ -65,7 +67,11 @@ void add_with(Call& call, AddOptions options) {
   if (!options.rules.increments)
     return call.reply.integer(updates.added + (options.counts_moved ? updates.moved : 0));
   if (updates.last.outcome == ScoreOutcome::not_a_number) fail("ERR resulting score is not a number (NaN)");
-  updates.last.outcome == ScoreOutcome::refused ? call.reply.null() : call.reply.real(updates.last.score);
+  if (updates.last.outcome == ScoreOutcome::refused) {
+    call.reply.null();
+  } else {
+    call.reply.real(updates.last.score);
+  }
 }
 
 void zadd(Call& call) { add_with(call, {}); }
@@ -77,7 +83,7 @@ void zrem(Call& call) {
   if (set) {
     for (const std::string_view member : call.args.rest()) removed += set->erase(member);
   }
-  if (removed > 0) set.changed(Event::zrem, removed);
+  if (removed > 0) set.changed(events::zrem, removed);
   call.reply.integer(removed);
 }
 
@@ -89,7 +95,11 @@ void zcard(Call& call) {
 void reply_with_next_score(Call& call, const Read<SortedSet>& set) {
   const std::string_view member = call.args.next();
   const std::optional<double> score = set ? set->score(member) : std::nullopt;
-  score ? call.reply.real(*score) : call.reply.null();
+  if (score) {
+    call.reply.real(*score);
+  } else {
+    call.reply.null();
+  }
 }
 
 void zscore(Call& call) { reply_with_next_score(call, call.read<SortedSet>(call.args.next())); }
@@ -109,17 +119,19 @@ void zrank(Call& call) {
   call.args.expect_end();
   const auto set = call.read<SortedSet>(key);
   const std::optional<store::Ranked> found = set ? set->rank(member) : std::nullopt;
-  if (!found) return with_score ? call.reply.null_array() : call.reply.null();
+  if (!found && with_score) return call.reply.null_array();
+  if (!found) return call.reply.null();
   if (with_score) call.reply.array(2);
   call.reply.integer(static_cast<std::int64_t>(descending ? set->size() - 1 - found->rank : found->rank));
   if (with_score) call.reply.real(found->score);
 }
 
-void zrandmember(Call& call, store::Random& random) {
+void zrandmember(Call& call, Random& random) {
   const std::string_view key = call.args.next();
   if (call.args.done()) {
     const auto set = call.read<SortedSet>(key);
-    return set ? call.reply.bulk(set->at(random.below(set->size())).member) : call.reply.null();
+    if (!set) return call.reply.null();
+    return call.reply.bulk(set->at(random.below(set->size())).member);
   }
   const auto [count, with_scores] = read_sample_size(call.args, "withscores");
   const auto set = call.read<SortedSet>(key);
@@ -203,7 +215,7 @@ void add_sorted_set_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(ro_access)},
                  .syntax = "key member",
-                 .summary = "Gives a member's score.",
+                 .summary = "Returns a member's score.",
                  .prefetch = prefetch_member_scores},
                 {.name = "zmscore",
                  .run = zmscore,
@@ -211,7 +223,7 @@ void add_sorted_set_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(ro_access)},
                  .syntax = "key member [member ...]",
-                 .summary = "Gives several members' scores.",
+                 .summary = "Returns several members' scores.",
                  .prefetch = prefetch_member_scores},
                 {.name = "zrank",
                  .run = zrank<false>,
@@ -219,7 +231,7 @@ void add_sorted_set_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(ro_access)},
                  .syntax = "key member [WITHSCORE]",
-                 .summary = "Gives a member's place, from the lowest score.",
+                 .summary = "Returns a member's rank, from the lowest score.",
                  .prefetch = prefetch_member_ranks},
                 {.name = "zrevrank",
                  .run = zrank<true>,
@@ -227,7 +239,7 @@ void add_sorted_set_commands(CommandTable& table) {
                  .flags = readonly | fast,
                  .keys = {first_key(ro_access)},
                  .syntax = "key member [WITHSCORE]",
-                 .summary = "Gives a member's place, from the highest score.",
+                 .summary = "Returns a member's rank, from the highest score.",
                  .prefetch = prefetch_member_ranks},
                 {.name = "zrandmember",
                  .run = with_random(zrandmember),
@@ -243,7 +255,7 @@ void add_sorted_set_commands(CommandTable& table) {
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
                  .syntax = "key cursor [MATCH pattern] [COUNT count]",
-                 .summary = "Walks a sorted set a few members at a time.",
+                 .summary = "Iterates over a sorted set, a few members at a time.",
                  .tips = "nondeterministic_output"},
             });
 }

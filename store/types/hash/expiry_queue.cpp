@@ -6,11 +6,11 @@
 
 namespace aerie::store {
 
-std::size_t FieldQueue::count_below(std::size_t place, Time time, std::size_t most) const {
-  if (most == 0 || place >= size_ || items_[place].time >= time) return 0;
+std::size_t FieldQueue::count_below(std::size_t place, Time time, std::size_t maximum) const {
+  if (maximum == 0 || place >= size_ || items_[place].time >= time) return 0;
   std::size_t count = 1;
   for (std::size_t child = 1; child <= children; ++child)
-    count += count_below(place * children + child, time, most - count);
+    count += count_below(place * children + child, time, maximum - count);
   return count;
 }
 
@@ -36,12 +36,12 @@ void FieldQueue::settle(std::size_t place, Item item) {
     place = (place - 1) / children;
   }
   for (std::size_t first = place * children + 1; first < size_; first = place * children + 1) {
-    const Item* least =
+    const Item* minimum =
         std::min_element(items_.data() + first, items_.data() + std::min(first + children, size_),
                          [](const Item& a, const Item& b) { return a.time < b.time; });
-    if (least->time >= item.time) break;
-    store(place, *least);
-    place = static_cast<std::size_t>(least - items_.data());
+    if (minimum->time >= item.time) break;
+    store(place, *minimum);
+    place = static_cast<std::size_t>(minimum - items_.data());
   }
   store(place, item);
 }

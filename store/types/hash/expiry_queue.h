@@ -36,9 +36,9 @@ class FieldQueue {
 
   bool empty() const { return size_ == 0; }
   const Item& operator[](std::size_t place) const { return items_[place]; }
-  // In time that follows the answer, unless that is all of them. It may stop counting at `most`.
-  std::size_t count_before(Time time, std::size_t most) const {
-    return latest_ < time ? size_ : count_below(0, time, most);
+  // In time that follows the answer, unless that is all of them. It may stop counting at `maximum`.
+  std::size_t count_before(Time time, std::size_t maximum) const {
+    return latest_ < time ? size_ : count_below(0, time, maximum);
   }
   std::size_t memory() const { return items_.memory(); }
 
@@ -55,7 +55,7 @@ class FieldQueue {
  private:
   static constexpr std::size_t children = 4;
 
-  std::size_t count_below(std::size_t place, Time time, std::size_t most) const;
+  std::size_t count_below(std::size_t place, Time time, std::size_t maximum) const;
   void settle(std::size_t place, Item item);
   void store(std::size_t place, Item item);
 

@@ -9,9 +9,9 @@
 
 namespace aerie::store {
 
-std::size_t Hash::size(std::size_t most_expired) const {
+std::size_t Hash::size(std::size_t max_expired) const {
   if (!value_.is_object()) return records::count(value_.bytes());
-  if (is_table(value_)) return table().nodes()->size() - table().count_expired(now_, most_expired);
+  if (is_table(value_)) return table().nodes()->size() - table().count_expired(now_, max_expired);
   if (!hides_fields()) return records::count(timed().bytes());
   std::size_t live = 0;
   for_each([&](const Field&) { ++live; });
@@ -61,7 +61,7 @@ std::optional<std::string_view> Hash::random_name(Random& random) const {
 }
 
 bool Hash::fits_packed(std::size_t count, std::size_t longest) const {
-  return count <= std::min(limits_.hash_max_listpack_entries, records::most) &&
+  return count <= std::min(limits_.hash_max_listpack_entries, records::max_count) &&
          longest <= limits_.hash_max_listpack_value;
 }
 
@@ -135,7 +135,11 @@ bool Hash::erase(std::string_view name) {
     existed = table().erase(name);
   } else if (const char* at = packed_fields::find(packed(), name)) {
     existed = true;
-    value_.is_object() ? timed().erase(at) : records::remove(value_, at, FieldRecord::read(at).size());
+    if (value_.is_object()) {
+      timed().erase(at);
+    } else {
+      records::remove(value_, at, FieldRecord::read(at).size());
+    }
   }
   update_variant();
   return existed;
@@ -161,13 +165,13 @@ void Hash::update_variant() {
 bool Hash::prefetch(const Value& value, std::string_view name, int round) {
   if (value.type() != type || !value.is_object()) return false;
   if (round == 0) {
-    store::prefetch(value.entry().object(), sizeof(FieldTable));
+    aerie::prefetch(value.entry().object(), sizeof(FieldTable));
     return true;
   }
   if (is_table(value)) return value.object<FieldTable>().nodes().prefetch(name, round - 1);
-  constexpr std::size_t most = 512;
+  constexpr std::size_t maximum = 512;
   const std::string_view bytes = value.object<TimedFields>().bytes();
-  store::prefetch(bytes.data(), std::min(bytes.size(), most));
+  aerie::prefetch(bytes.data(), std::min(bytes.size(), maximum));
   return false;
 }
 

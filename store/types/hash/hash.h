@@ -31,8 +31,8 @@ class Hash {
   Hash(Value& value, const EncodingLimits& limits, Time now = Time::min())
       : value_(value), limits_(limits), now_(now) {}
 
-  // Counting expired fields out takes time, which `most_expired` bounds: any further ones may count as live.
-  std::size_t size(std::size_t most_expired = std::numeric_limits<std::size_t>::max()) const;
+  // Counting expired fields out takes time, which `max_expired` bounds: any further ones may count as live.
+  std::size_t size(std::size_t max_expired = std::numeric_limits<std::size_t>::max()) const;
   bool hides_fields() const { return value_.is_object() && next_expiry().value_or(now_) < now_; }
   std::optional<Field> find(std::string_view name) const;
   std::optional<std::string_view> get(std::string_view name) const {

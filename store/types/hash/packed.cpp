@@ -28,7 +28,8 @@ void TimedFields::set_expiry(const char* at, Expiry expiry) {
   const FieldRecord old = FieldRecord::read(at);
   const FieldRecord timed = packed_fields::record_of({.expiry = expiry});
   FieldRecord::write_stamp(
-      records::resize(*this, counted::after(old.name), old.stamp_room(), timed.stamp_room()), timed.stamp);
+      records::resize(*this, counted::after(old.name), old.stamp_buffer(), timed.stamp_buffer()),
+      timed.stamp);
   note_change(before, expiry);
 }
 

@@ -57,7 +57,7 @@ namespace aerie::store {
 
 // A small hash whose fields may expire. It has the same bytes as any small hash, and knows their earliest
 // time. `at` is what packed_fields::find() gave.
-class TimedFields final : public CollectionOf<TimedFields> {
+class TimedFields final : public CollectionOf<TimedFields, Type::hash> {
  public:
   // From a hash in which nothing expires.
   explicit TimedFields(std::string_view packed);

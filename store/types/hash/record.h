@@ -42,8 +42,8 @@ struct FieldRecord {
   // Where the next record lies, after one that was read.
   const char* end() const { return counted::after(value); }
 
-  std::size_t size() const { return counted::size_of(name) + stamp_room() + counted::size_of(value); }
-  std::size_t stamp_room() const { return stamp ? 1 + stamp_size : 0; }
+  std::size_t size() const { return counted::size_of(name) + stamp_buffer() + counted::size_of(value); }
+  std::size_t stamp_buffer() const { return stamp ? 1 + stamp_size : 0; }
   // Returns the end of what it wrote.
   char* write(char* out) const {
     return counted::write(write_stamp(counted::write(out, name), stamp), value);

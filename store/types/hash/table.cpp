@@ -55,7 +55,11 @@ void FieldTable::write(FieldNode* old, std::uint64_t hash, const Field& field) {
     });
   }
   if (field.expiry) {
-    place ? queue_.replace(*place, {*field.expiry, node}) : queue_.push({*field.expiry, node});
+    if (place) {
+      queue_.replace(*place, {*field.expiry, node});
+    } else {
+      queue_.push({*field.expiry, node});
+    }
   } else if (place) {
     queue_.erase(*place);
   }

@@ -13,7 +13,7 @@
 namespace aerie::store {
 
 // A big hash.
-class FieldTable final : public CollectionOf<FieldTable> {
+class FieldTable final : public CollectionOf<FieldTable, Type::hash> {
  public:
   FieldTable() = default;
   FieldTable(const FieldTable& other);
@@ -24,7 +24,7 @@ class FieldTable final : public CollectionOf<FieldTable> {
     const FieldRecord record = node.record();
     return {record.name, record.value, record.stamp ? queue_[*record.stamp].time : Expiry()};
   }
-  std::size_t count_expired(Time now, std::size_t most) const { return queue_.count_before(now, most); }
+  std::size_t count_expired(Time now, std::size_t maximum) const { return queue_.count_before(now, maximum); }
 
   // The stamp of a node that the view has kept is its time, as in a small hash.
   std::unique_ptr<FrozenTable<FieldNode>> freeze() { return nodes_.freeze(*this); }

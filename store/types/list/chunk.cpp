@@ -26,15 +26,15 @@ ChunkRing::ChunkRing(ChunkRing&& other) noexcept
 }
 
 [[gnu::noinline]] void ChunkRing::copy_block(ListChunk& chunk) noexcept {
-  view_->attempt([&] { reallocate(chunk, chunk.room(End::back), End::back, chunk.room(End::front)); });
+  view_->attempt([&] { reallocate(chunk, chunk.spare(End::back), End::back, chunk.spare(End::front)); });
 }
 
-void ChunkRing::fill(ListChunk& chunk, ListRun run, std::size_t room, End side, std::size_t other_room) {
+void ChunkRing::fill(ListChunk& chunk, ListRun run, std::size_t spare, End side, std::size_t other_spare) {
   const std::size_t size = run.bytes.size();
-  const std::size_t capacity = heap::rounded(size + room + other_room);
+  const std::size_t capacity = heap::rounded(size + spare + other_spare);
   chunk.data = static_cast<char*>(heap::allocate(capacity));
   chunk.capacity = capacity;
-  chunk.begin = side == End::front ? capacity - size - other_room : other_room;
+  chunk.begin = side == End::front ? capacity - size - other_spare : other_spare;
   chunk.end = chunk.begin + size;
   chunk.count = static_cast<std::uint32_t>(run.count);
   chunk.generation = generation_;
@@ -42,10 +42,10 @@ void ChunkRing::fill(ListChunk& chunk, ListRun run, std::size_t room, End side, 
   block_bytes_ += capacity;
 }
 
-ListChunk& ChunkRing::insert(std::size_t index, ListRun run, std::size_t room, End side) {
+ListChunk& ChunkRing::insert(std::size_t index, ListRun run, std::size_t spare, End side) {
   if (size_ == slots_.size()) resize_slots(size_ + 1);
   ListChunk chunk;
-  fill(chunk, run, room, side, 0);
+  fill(chunk, run, spare, side, 0);
   ChunkRing& ring = *this;
   if (2 * index < size_) {
     --head_;
@@ -57,9 +57,9 @@ ListChunk& ChunkRing::insert(std::size_t index, ListRun run, std::size_t room, E
   return ring[index] = chunk;
 }
 
-void ChunkRing::reallocate(ListChunk& chunk, std::size_t room, End side, std::size_t other_room) {
+void ChunkRing::reallocate(ListChunk& chunk, std::size_t spare, End side, std::size_t other_spare) {
   ListChunk old = chunk;
-  fill(chunk, old.run(), room, side, other_room);
+  fill(chunk, old.run(), spare, side, other_spare);
   vacate(old, Cause::change);
 }
 

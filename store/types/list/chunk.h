@@ -20,7 +20,7 @@ class FrozenList;
 struct ListChunk {
   ListRun run() const { return {{data + begin, size()}, count}; }
   std::size_t size() const { return end - begin; }
-  std::size_t room(End side) const { return side == End::front ? begin : capacity - end; }
+  std::size_t spare(End side) const { return side == End::front ? begin : capacity - end; }
 
   // There must be room.
   void push(End side, const ListItem& item) {
@@ -91,10 +91,10 @@ class ChunkRing {
   }
   FrozenList* view() const { return view_; }
 
-  // Adds a chunk with a copy of the run, and at least `room` bytes of room, all on one side.
-  ListChunk& insert(std::size_t index, ListRun run, std::size_t room = 0, End side = End::back);
-  // Moves a chunk's run to a new block, with at least `room` on one side and `other_room` on the other.
-  void reallocate(ListChunk& chunk, std::size_t room, End side = End::back, std::size_t other_room = 0);
+  // Adds a chunk with a copy of the run, and at least `spare` bytes of room, all on one side.
+  ListChunk& insert(std::size_t index, ListRun run, std::size_t spare = 0, End side = End::back);
+  // Moves a chunk's run to a new block, with at least `spare` on one side and `other_spare` on the other.
+  void reallocate(ListChunk& chunk, std::size_t spare, End side = End::back, std::size_t other_spare = 0);
   // Frees a chunk's block, which leaves it vacant.
   void vacate(ListChunk& chunk, Cause cause = Cause::deletion) noexcept;
   // These shift the shorter side.
@@ -111,7 +111,7 @@ class ChunkRing {
   void copy_block(ListChunk& chunk) noexcept;
   void resize_slots(std::size_t count);
   void close_up(std::size_t index, std::size_t count) noexcept;
-  void fill(ListChunk& chunk, ListRun run, std::size_t room, End side, std::size_t other_room);
+  void fill(ListChunk& chunk, ListRun run, std::size_t spare, End side, std::size_t other_spare);
 
   // A power of two of them.
   Block<ListChunk> slots_;

@@ -38,7 +38,7 @@ void ListDeque::make_room(End side, std::size_t needed, RunLimit limit) {
   std::int64_t number = 0;
   if (size_ > 0) {
     ListChunk& chunk = chunks_[chunks_.index_of(side)];
-    const std::size_t taken = chunk.capacity - chunk.room(side);
+    const std::size_t taken = chunk.capacity - chunk.spare(side);
     if (limit.admits(taken + needed, chunk.count + 1))
       return chunks_.reallocate(chunk, room_beside(taken), side, taken - chunk.size());
     trim(chunk);
@@ -84,7 +84,7 @@ void ListDeque::put(std::size_t index, const ListItem& item, bool replaces, RunL
 }
 
 void ListDeque::apply(ListChunk& chunk, const RunEdit& edit) {
-  if (edit.added() > edit.removed + chunk.room(End::back))
+  if (edit.added() > edit.removed + chunk.spare(End::back))
     chunks_.reallocate(chunk, edit.added() - edit.removed);
   chunks_.unshare(chunk);
   char* at = chunk.data + chunk.begin + edit.at;
@@ -112,15 +112,15 @@ void ListDeque::put_in_own_chunk(Place place, const ListItem& item, bool replace
   chunks_.unshare(chunks_[place.chunk]).drop(End::back, run.count - place.index);
 }
 
-std::size_t ListDeque::remove(const ListItem& unwanted, End from, std::size_t most, RunLimit limit) {
+std::size_t ListDeque::remove(const ListItem& unwanted, End from, std::size_t maximum, RunLimit limit) {
   std::size_t removed = 0;
   std::size_t low = chunks_.size();
   std::size_t high = 0;
-  for (std::size_t step = 0; step < chunks_.size() && removed < most; ++step) {
+  for (std::size_t step = 0; step < chunks_.size() && removed < maximum; ++step) {
     const std::size_t at = from == End::front ? step : chunks_.size() - 1 - step;
     if (chunks_.is_shared(chunks()[at]) && chunks()[at].run().count_of(unwanted) == 0) continue;
     ListChunk& chunk = chunks_.unshare(chunks_[at]);
-    const ListRun left = chunk.run().remove(chunk.data + chunk.begin, unwanted, from, most - removed);
+    const ListRun left = chunk.run().remove(chunk.data + chunk.begin, unwanted, from, maximum - removed);
     if (left.count == chunk.count) continue;
     removed += chunk.count - left.count;
     chunk.count = static_cast<std::uint32_t>(left.count);
@@ -156,7 +156,7 @@ void ListDeque::mend(std::size_t from, std::size_t to, RunLimit limit) noexcept 
 bool ListDeque::merge(ListChunk& left, ListChunk& right, RunLimit limit) noexcept {
   const std::size_t added = right.size() - 1;
   if (!limit.admits(left.size() + added, left.count + right.count)) return false;
-  if (left.room(End::back) < added && !if_memory_allows([&] { chunks_.reallocate(left, added); }))
+  if (left.spare(End::back) < added && !if_memory_allows([&] { chunks_.reallocate(left, added); }))
     return false;
   chunks_.unshare(left);
   left.data[left.end - 1] ^= right.data[right.begin];

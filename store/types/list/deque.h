@@ -15,7 +15,7 @@ namespace aerie::store {
 // holds one item. Chunks know their items' numbers, so an index is found by binary search.
 //
 // Indexes and counts must be in range, and new items must not point into the list.
-class ListDeque final : public CollectionOf<ListDeque> {
+class ListDeque final : public CollectionOf<ListDeque, Type::list> {
  public:
   ListDeque() = default;
 
@@ -41,7 +41,7 @@ class ListDeque final : public CollectionOf<ListDeque> {
   // For an empty deque.
   void start_with(ListRun run);
   void push(End side, const ListItem& item, RunLimit limit) {
-    if (size_ == 0 || chunk_at(side).room(side) < item.size() ||
+    if (size_ == 0 || chunk_at(side).spare(side) < item.size() ||
         !limit.admits(chunk_at(side).size() + item.size(), chunk_at(side).count + 1)) [[unlikely]] {
       make_room(side, item.size(), limit);
     }
@@ -56,7 +56,7 @@ class ListDeque final : public CollectionOf<ListDeque> {
   }
   // Puts the item before `index`, or with `replaces` in the place of the one that is there.
   void put(std::size_t index, const ListItem& item, bool replaces, RunLimit limit);
-  std::size_t remove(const ListItem& unwanted, End from, std::size_t most, RunLimit limit);
+  std::size_t remove(const ListItem& unwanted, End from, std::size_t maximum, RunLimit limit);
 
   bool empty() const override { return size_ == 0; }
   std::string_view encoding() const override { return "quicklist"; }

@@ -39,8 +39,8 @@ void List::drop(End side, std::size_t count) {
 
 void List::rotate(End from) {
   if (size() == 1) return;
-  Digits room;
-  const std::string text(at(from, 0, room));
+  Digits digits;
+  const std::string text(at(from, 0, digits));
   // A packed list must not outgrow its limit on the way, and a huge item must not be lost for want of memory.
   const bool drops_first = !value_.is_object();
   if (drops_first) drop(from, 1);
@@ -49,7 +49,11 @@ void List::rotate(End from) {
 }
 
 void List::insert(std::size_t index, std::string_view text) {
-  index == size() ? push(End::back, text) : put(index, ListItem(text), false);
+  if (index == size()) {
+    push(End::back, text);
+  } else {
+    put(index, ListItem(text), false);
+  }
 }
 
 void List::put(std::size_t index, const ListItem& item, bool replaces) {
@@ -76,20 +80,20 @@ bool List::put_packed_or_unpack(std::size_t index, const ListItem& item, bool re
 void List::apply(const RunEdit& edit, std::size_t new_count) {
   edit.write(value_.bytes().empty() ? value_.splice(0, 0, sizeof(Count) + edit.added()) + sizeof(Count)
                                     : value_.splice(sizeof(Count) + edit.at, edit.removed, edit.added()));
-  store::put(value_.data(), static_cast<Count>(new_count));
+  aerie::put(value_.data(), static_cast<Count>(new_count));
 }
 
-std::size_t List::remove(std::string_view text, End from, std::size_t most) {
+std::size_t List::remove(std::string_view text, End from, std::size_t maximum) {
   const ListItem unwanted(text);
   if (value_.is_object()) {
-    const std::size_t removed = deque().remove(unwanted, from, most, limit_);
+    const std::size_t removed = deque().remove(unwanted, from, maximum, limit_);
     if (removed > 0) pack_if_small();
     return removed;
   }
   // On a copy, since even shrinking the value may fail.
   std::string bytes(packed().bytes);
   const ListRun run{bytes, size()};
-  const ListRun left = run.remove(bytes.data(), unwanted, from, most);
+  const ListRun left = run.remove(bytes.data(), unwanted, from, maximum);
   if (left.count < run.count) store_packed(left);
   return run.count - left.count;
 }
@@ -97,7 +101,7 @@ std::size_t List::remove(std::string_view text, End from, std::size_t most) {
 void List::store_packed(ListRun run) {
   if (run.count == 0) return value_.assign(std::string_view());
   std::string bytes(sizeof(Count), '\0');
-  store::put(bytes.data(), static_cast<Count>(run.count));
+  aerie::put(bytes.data(), static_cast<Count>(run.count));
   value_.assign(bytes.append(run.bytes));
 }
 

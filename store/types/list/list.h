@@ -38,17 +38,17 @@ class List {
   // Calls visit(std::string_view) for `count` items, from the one at `first` on.
   template <class Visit>
   void for_each(std::size_t first, std::size_t count, Visit visit) const {
-    Digits room;
+    Digits digits;
     walk(End::front, first, count, [&](const ListItem& item) {
-      visit(item.text(room));
+      visit(item.text(digits));
       return true;
     });
   }
-  // The item `skip` places from one end. The view lasts until the list changes or `room` is used again.
-  std::string_view at(End from, std::size_t skip, Digits& room) const {
+  // The item `skip` places from one end. The view lasts until the list changes or `digits` is used again.
+  std::string_view at(End from, std::size_t skip, Digits& digits) const {
     std::string_view text;
     walk(from, skip, 1, [&](const ListItem& item) {
-      text = item.text(room);
+      text = item.text(digits);
       return false;
     });
     return text;
@@ -62,8 +62,8 @@ class List {
   // Before the item at `index`, which may also be size().
   void insert(std::size_t index, std::string_view text);
   void set(std::size_t index, std::string_view text) { put(index, ListItem(text), true); }
-  // Removes up to `most` equal items, those nearest to one end, and gives their number.
-  std::size_t remove(std::string_view text, End from, std::size_t most);
+  // Removes up to `maximum` equal items, those nearest to one end, and gives their number.
+  std::size_t remove(std::string_view text, End from, std::size_t maximum);
 
  private:
   using Count = std::uint16_t;

@@ -11,11 +11,11 @@ std::size_t ListRun::count_of(const ListItem& item) const {
   return matches;
 }
 
-ListRun ListRun::remove(char* data, const ListItem& unwanted, End from, std::size_t most) const {
+ListRun ListRun::remove(char* data, const ListItem& unwanted, End from, std::size_t maximum) const {
   const std::size_t matches = count_of(unwanted);
   if (matches == 0) return *this;
 
-  const std::size_t removed = std::min(matches, most);
+  const std::size_t removed = std::min(matches, maximum);
   const std::size_t first_removed = from == End::front ? 0 : matches - removed;
   std::size_t match = 0;
   std::uint8_t last_kept = 0;

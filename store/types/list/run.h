@@ -55,7 +55,7 @@ class ListItem {
     return starting_at(end - integer_size(tag), tag);
   }
 
-  std::string_view text(Digits& room) const { return is_integer() ? room.print(number_) : text_; }
+  std::string_view text(Digits& digits) const { return is_integer() ? digits.print(number_) : text_; }
   std::uint8_t tag() const { return tag_; }
   // What it adds to a run: its body and a link.
   std::size_t size() const {
@@ -168,9 +168,9 @@ struct ListRun {
   }
 
   std::size_t count_of(const ListItem& item) const;
-  // Removes up to `most` items that equal `unwanted`, those nearest to one end, by moving the others toward
-  // the front. `data` is the run's own bytes. Gives what is left.
-  ListRun remove(char* data, const ListItem& unwanted, End from, std::size_t most) const;
+  // Removes up to `maximum` items that equal `unwanted`, those nearest to one end, by moving the others
+  // toward the front. `data` is the run's own bytes. Gives what is left.
+  ListRun remove(char* data, const ListItem& unwanted, End from, std::size_t maximum) const;
 
   std::string_view bytes;
   std::size_t count;

@@ -56,7 +56,11 @@ bool SortedIntegers::erase(Value& value, std::int64_t number) {
   const SortedIntegers old(value.bytes());
   const std::size_t place = old.lower_bound(number);
   if (!old.holds_at(place, number)) return false;
-  old.size_ == 1 ? value.splice(0, 1 + old.width_, 0) : value.splice(1 + place * old.width_, old.width_, 0);
+  if (old.size_ == 1) {
+    value.splice(0, 1 + old.width_, 0);
+  } else {
+    value.splice(1 + place * old.width_, old.width_, 0);
+  }
   return true;
 }
 

@@ -37,8 +37,9 @@ void Set::draw(const Sample& sample, Random& random,
     sample.draw(*table().nodes(), random, [&](const MemberTable::Node& node) { return visit(node.key()); });
   } else if (value_.variant()) {
     const SortedIntegers numbers(value_.bytes());
-    Digits room;
-    sample.draw(numbers.size(), random, [&](std::size_t index) { return visit(room.print(numbers[index])); });
+    Digits buffer;
+    sample.draw(numbers.size(), random,
+                [&](std::size_t index) { return visit(buffer.print(numbers[index])); });
   } else {
     std::vector<std::string_view> members;
     members.reserve(size());
@@ -48,7 +49,7 @@ void Set::draw(const Sample& sample, Random& random,
 }
 
 bool Set::fits_packed(std::size_t count, std::size_t longest) const {
-  return count <= std::min(limits_.set_max_listpack_entries, records::most) &&
+  return count <= std::min(limits_.set_max_listpack_entries, records::max_count) &&
          longest <= limits_.set_max_listpack_value;
 }
 
@@ -149,7 +150,7 @@ void Set::become_table() {
 bool Set::prefetch(const Value& value, std::string_view member, int round) {
   if (value.type() != type || !value.is_object()) return false;
   if (round > 0) return value.object<MemberTable>().nodes().prefetch(member, round - 1);
-  store::prefetch(value.entry().object(), sizeof(MemberTable));
+  aerie::prefetch(value.entry().object(), sizeof(MemberTable));
   return true;
 }
 

@@ -44,8 +44,8 @@ class Set {
     const std::string_view bytes = value_.bytes();
     if (value_.variant()) {
       const SortedIntegers numbers(bytes);
-      Digits room;
-      for (std::size_t index = 0; index < numbers.size(); ++index) visit(room.print(numbers[index]));
+      Digits digits;
+      for (std::size_t index = 0; index < numbers.size(); ++index) visit(digits.print(numbers[index]));
       return 0;
     }
     for (const char* at = records::begin(bytes); at != records::end(bytes);) {

@@ -11,7 +11,7 @@
 namespace aerie::store {
 
 // A big set.
-class MemberTable final : public CollectionOf<MemberTable> {
+class MemberTable final : public CollectionOf<MemberTable, Type::set> {
  public:
   // One counted text.
   struct Node {

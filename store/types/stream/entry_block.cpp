@@ -70,15 +70,15 @@ struct WordWriter {
   std::size_t listpack_bytes = 0;
 };
 
-std::string_view take_word(const char*& in, Digits& room) {
+std::string_view take_word(const char*& in, Digits& digits) {
   const std::uint64_t head = take_varint(in);
-  if (head % 2 == 1) return room.print(static_cast<std::int64_t>((head >> 2) ^ (0 - ((head >> 1) & 1))));
+  if (head % 2 == 1) return digits.print(static_cast<std::int64_t>((head >> 2) ^ (0 - ((head >> 1) & 1))));
   in += head / 2;
   return {in - head / 2, head / 2};
 }
 
 // No more than this is needed for every `step`th word from `first` on.
-std::size_t room_for(StreamWords words, std::size_t first, std::size_t step) {
+std::size_t reserve_tail(StreamWords words, std::size_t first, std::size_t step) {
   std::size_t size = 0;
   for (std::size_t i = first; i < words.size(); i += step)
     size += words[i].size() + varint_size(2 * words[i].size());
@@ -95,13 +95,15 @@ StreamEntry::Reader StreamEntry::read() const {
   return reader;
 }
 
-std::string_view StreamEntry::Reader::field() { return take_word(fields_ ? fields_ : values_, field_room_); }
-std::string_view StreamEntry::Reader::value() { return take_word(values_, value_room_); }
+std::string_view StreamEntry::Reader::field() {
+  return take_word(fields_ ? fields_ : values_, field_digits_);
+}
+std::string_view StreamEntry::Reader::value() { return take_word(values_, value_digits_); }
 
-StreamBlock::StreamBlock(StreamId id, StreamWords words, std::size_t room) : base_(id) {
+StreamBlock::StreamBlock(StreamId id, StreamWords words, std::size_t digits) : base_(id) {
   // The header, the end byte, two counts of entries and the zero after the fields.
   constexpr std::size_t empty_listpack = 13;
-  WordWriter writer{make_room(std::max(room, longest_varint + room_for(words, 0, 2))), empty_listpack};
+  WordWriter writer{make_room(std::max(digits, longest_varint + reserve_tail(words, 0, 2))), empty_listpack};
   writer.number(words.size() / 2);
   for (std::size_t i = 0; i < words.size(); i += 2) writer.word(words[i]);
   used_ = first_offset_ = static_cast<std::uint32_t>(writer.out - data_.data());
@@ -142,9 +144,9 @@ bool StreamBlock::accepts(StreamWords words, const EncodingLimits& limits) const
 bool StreamBlock::shares_fields(StreamWords words) const {
   const char* in = data_.data();
   if (take_varint(in) != words.size() / 2) return false;
-  Digits room;
+  Digits digits;
   for (std::size_t i = 0; i < words.size(); i += 2) {
-    if (!same_bytes(take_word(in, room), words[i])) return false;
+    if (!same_bytes(take_word(in, digits), words[i])) return false;
   }
   return true;
 }
@@ -161,10 +163,10 @@ void StreamBlock::append(StreamId id, StreamWords words) {
   const std::size_t step = first + 1;
   const std::uint64_t later = id.ms - base_.ms;
   const std::uint64_t sequence = id.sequence - (later == 0 ? base_.sequence : 0);
-  const std::size_t most = room_for(words, first, step) + (shares ? 0 : varint_size(words.size() / 2));
-  const std::size_t head_size = varint_size(2 * most);
+  const std::size_t maximum = reserve_tail(words, first, step) + (shares ? 0 : varint_size(words.size() / 2));
+  const std::size_t head_size = varint_size(2 * maximum);
 
-  char* const head = make_room(head_size + varint_size(later) + varint_size(sequence) + most);
+  char* const head = make_room(head_size + varint_size(later) + varint_size(sequence) + maximum);
   char* const start = put_varint(put_varint(head + head_size, later), sequence);
   WordWriter writer{start};
   if (!shares) writer.number(words.size() / 2);

@@ -31,8 +31,8 @@ class StreamEntry {
     const char* fields_ = nullptr;
     const char* values_ = nullptr;
     std::size_t pairs_ = 0;
-    Digits field_room_;
-    Digits value_room_;
+    Digits field_digits_;
+    Digits value_digits_;
   };
 
   StreamId id() const { return id_; }
@@ -56,8 +56,8 @@ class StreamEntry {
 // It also reckons the size that Redis's listpack would have, so that blocks end where Redis's nodes do.
 class StreamBlock {
  public:
-  // `room` is a guess at the bytes that the block will come to need.
-  StreamBlock(StreamId id, StreamWords words, std::size_t room);
+  // `spare` is a guess at the bytes that the block will come to need.
+  StreamBlock(StreamId id, StreamWords words, std::size_t spare);
 
   // The first and the last ID that were ever added to it.
   StreamId base() const { return base_; }

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "base/time.h"
+#include "store/types/stream/global_count.h"
 #include "store/types/stream/id.h"
 #include "store/types/stream/log.h"
-#include "store/types/stream/tally.h"
 #include "store/types/stream/tree.h"
 
 namespace aerie::store {
@@ -155,8 +155,8 @@ class StreamGroup {
   streams::Tree<PendingEntry> pending_;
   streams::Tree<OwnerIndex> by_owner_;
   streams::Tree<TimeIndex> by_time_;
-  streams::Tally<StreamConsumer> consumer_count_;
-  streams::Tally<PendingEntry> released_count_;
+  streams::GlobalCount<StreamConsumer> consumer_count_;
+  streams::GlobalCount<PendingEntry> released_count_;
   // Gives consumers their numbers and pending entries their turns.
   std::uint64_t last_number_ = 0;
 };

@@ -5,10 +5,10 @@
 namespace aerie::store {
 
 StreamIdText::StreamIdText(StreamId id) {
-  constexpr int most_digits = 20;
-  char* out = std::to_chars(text_.data(), text_.data() + most_digits, id.ms).ptr;
+  constexpr int max_digits = 20;
+  char* out = std::to_chars(text_.data(), text_.data() + max_digits, id.ms).ptr;
   *out++ = '-';
-  size_ = static_cast<std::uint8_t>(std::to_chars(out, out + most_digits, id.sequence).ptr - text_.data());
+  size_ = static_cast<std::uint8_t>(std::to_chars(out, out + max_digits, id.sequence).ptr - text_.data());
 }
 
 }  // namespace aerie::store

@@ -88,8 +88,8 @@ void StreamIdempotency::expire(std::string_view producer, Time now) {
   if (Producer* found = records_.producers.find(producer)) expire(*found, now, found->size);
 }
 
-void StreamIdempotency::expire(Producer& producer, Time now, std::size_t most) {
-  for (; most > 0 && producer.size > 0 && has_expired(oldest(producer).id, now); --most) {
+void StreamIdempotency::expire(Producer& producer, Time now, std::size_t maximum) {
+  for (; maximum > 0 && producer.size > 0 && has_expired(oldest(producer).id, now); --maximum) {
     forget(producer, oldest(producer));
   }
   if (producer.size == 0) records_.producers.erase(producer.key());

@@ -10,8 +10,8 @@
 
 #include "base/time.h"
 #include "store/types/stream/entry_block.h"
+#include "store/types/stream/global_count.h"
 #include "store/types/stream/id.h"
-#include "store/types/stream/tally.h"
 #include "store/types/stream/tree.h"
 
 namespace aerie::store {
@@ -118,7 +118,7 @@ class StreamIdempotency {
     return *records_.by_age.lower_bound({producer.number, 0});
   }
   void forget(Producer& producer, const Record& record) noexcept;
-  void expire(Producer& producer, Time now, std::size_t most);
+  void expire(Producer& producer, Time now, std::size_t maximum);
   void sweep(Time now);
   void update_is_used();
 
@@ -127,7 +127,7 @@ class StreamIdempotency {
   std::size_t max_size_ = usual_max_size;
   std::uint64_t added_ = 0;
   std::uint64_t duplicates_ = 0;
-  streams::Tally<Records> is_used_;
+  streams::GlobalCount<Records> is_used_;
   // Gives producers their numbers and records their turns.
   std::uint64_t last_number_ = 0;
   // Where sweep() goes on, as a position among the producers.

@@ -13,7 +13,7 @@ namespace aerie::store::rdb {
 
 class ListpackReader;
 
-// Reads one stream, which stream_writer.h draws, a few nodes, groups or producers at a time.
+// Reads one stream, which rdb_writer.h draws, a few nodes, groups or producers at a time.
 class StreamReader {
  public:
   StreamReader(Input& in, Code type) : in_(in), type_(type), left_(in.count()) {}

@@ -54,7 +54,7 @@ class Stream {
   StreamIdempotency& idempotency() { return state().idempotency; }
 
  private:
-  class State final : public CollectionOf<State> {
+  class State final : public CollectionOf<State, Type::stream> {
    public:
     bool empty() const override { return false; }
     std::string_view encoding() const override { return "stream"; }

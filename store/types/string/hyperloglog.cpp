@@ -221,15 +221,15 @@ std::string_view HyperLogLog::empty() { return "HYLL\1\0\0\0\0\0\0\0\0\0\0\x80\x
 std::string_view HyperLogLog::body() const { return value_.bytes().substr(header_size); }
 bool HyperLogLog::is_dense() const { return value_.bytes()[encoding_at] == 0; }
 
-HyperLogLog::Soundness HyperLogLog::check() const {
-  if (value_.is_integer()) return Soundness::foreign;
+HyperLogLog::Validity HyperLogLog::check() const {
+  if (value_.is_integer()) return Validity::foreign;
   const std::string_view bytes = value_.bytes();
-  if (bytes.size() < header_size || !bytes.starts_with(magic)) return Soundness::foreign;
-  if (is_dense()) return body().size() == dense_size ? Soundness::sound : Soundness::foreign;
-  if (bytes[encoding_at] != 1) return Soundness::foreign;
+  if (bytes.size() < header_size || !bytes.starts_with(magic)) return Validity::foreign;
+  if (is_dense()) return body().size() == dense_size ? Validity::valid : Validity::foreign;
+  if (bytes[encoding_at] != 1) return Validity::foreign;
   RunReader reader{body()};
   reader.seek(register_count);
-  return reader.done() && reader.index == register_count ? Soundness::sound : Soundness::damaged;
+  return reader.done() && reader.index == register_count ? Validity::valid : Validity::damaged;
 }
 
 bool HyperLogLog::add(std::string_view element) {

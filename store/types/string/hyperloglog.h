@@ -28,7 +28,7 @@ class HyperLogLog {
   static constexpr Type type = Type::string;
   static constexpr std::size_t register_count = 16384;
 
-  enum class Soundness : std::uint8_t { sound, foreign, damaged };
+  enum class Validity : std::uint8_t { valid, foreign, damaged };
 
   // The union of some HyperLogLogs.
   struct Union {
@@ -44,7 +44,7 @@ class HyperLogLog {
   // One that has seen nothing.
   static std::string_view empty();
 
-  Soundness check() const;
+  Validity check() const;
   bool is_dense() const;
 
   // Whether a register changed.

@@ -5,20 +5,21 @@
 
 #include <cstring>
 
+#include "base/hex.h"
+
 namespace aerie::store {
 
 std::string String::digest() const {
-  Digits room;
-  const std::string_view bytes = text(room);
-  std::uint64_t hash = XXH3_64bits(bytes.data(), bytes.size());
-  std::string hex(digest_size, '0');
-  for (auto digit = hex.rbegin(); hash != 0; ++digit, hash >>= 4) *digit = "0123456789abcdef"[hash & 15];
-  return hex;
+  Digits digits;
+  const std::string_view bytes = text(digits);
+  XXH64_canonical_t big_endian;
+  XXH64_canonicalFromHash(&big_endian, XXH3_64bits(bytes.data(), bytes.size()));
+  return to_hex(big_endian.digest);
 }
 
 char* String::splice(std::size_t at, std::size_t removed, std::size_t added) {
-  Digits room;
-  if (value_.is_integer()) value_.assign(text(room));
+  Digits digits;
+  if (value_.is_integer()) value_.assign(text(digits));
   char* gap = value_.splice(at, removed, added);
   value_.set_variant(true);
   return gap;

@@ -24,13 +24,13 @@ class String {
 
   String(Value& value, const EncodingLimits& /*limits*/) : value_(value) {}
 
-  // The view lasts until the value changes or `room` is used again.
-  [[gnu::always_inline]] std::string_view text(Digits& room) const {
-    return value_.is_integer() ? room.print(value_.integer()) : value_.bytes();
+  // The view lasts until the value changes or `digits` is used again.
+  [[gnu::always_inline]] std::string_view text(Digits& digits) const {
+    return value_.is_integer() ? digits.print(value_.integer()) : value_.bytes();
   }
   std::size_t size() const {
-    Digits room;
-    return text(room).size();
+    Digits digits;
+    return text(digits).size();
   }
   std::optional<std::int64_t> integer() const {
     return value_.is_integer() ? value_.integer() : parse_integer(value_.bytes());

@@ -17,9 +17,9 @@ constexpr std::size_t batch_size = 64;
 
 template <class Visit>
 void LargeSortedSet::for_each_batch(Ranks ranks, Visit visit) const {
-  std::array<MemberNode*, batch_size> room;
+  std::array<MemberNode*, batch_size> buffer;
   for (std::size_t done = 0; done < ranks.count; done += batch_size) {
-    const std::span batch(room.data(), std::min(batch_size, ranks.count - done));
+    const std::span batch(buffer.data(), std::min(batch_size, ranks.count - done));
     tree_.read(ranks.first + done, batch);
     visit(batch);
   }

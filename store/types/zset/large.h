@@ -18,7 +18,7 @@ class FrozenSortedSet;
 
 // A sorted set beyond the packed limits: members that a table finds by name and a tree by score or rank.
 // SortedSet describes the operations.
-class LargeSortedSet final : public CollectionOf<LargeSortedSet> {
+class LargeSortedSet final : public CollectionOf<LargeSortedSet, Type::zset> {
  public:
   LargeSortedSet() = default;
   LargeSortedSet(const LargeSortedSet& other);

@@ -36,7 +36,11 @@ struct Path {
     };
     while (depth > 0 && is_at_edge(steps[depth - 1])) --depth;
     if (depth == 0) return false;
-    backwards ? --steps[depth - 1].row : ++steps[depth - 1].row;
+    if (backwards) {
+      --steps[depth - 1].row;
+    } else {
+      ++steps[depth - 1].row;
+    }
     for (; depth < height; ++depth) {
       auto& branch = steps[depth - 1].branch->child<Branch>(steps[depth - 1].row);
       steps[depth] = {&branch, backwards ? branch.size - 1 : 0};
@@ -322,12 +326,12 @@ void ScoreTree::prefetch_leaf(double score) const {
 
 void ScoreTree::prefetch_ties(double score) const {
   if (size_ == 0) return;
-  constexpr unsigned most = 4;
+  constexpr unsigned maximum = 4;
   Path path;
   find(path, score);
   const Leaf& leaf = *path.leaf;
   const unsigned first = leaf.below(score);
-  for (unsigned row = first; row < std::min(leaf.size, first + most) && leaf.scores[row] == score; ++row) {
+  for (unsigned row = first; row < std::min(leaf.size, first + maximum) && leaf.scores[row] == score; ++row) {
     MemberNode::prefetch(leaf.members[row].get());
   }
 }
@@ -345,7 +349,11 @@ bool ScoreTree::prefetch_run(double score, std::size_t count, bool descending, b
   };
   take(path.leaf->below(score), !is_repeat);
   if (count == 0 || !path.turn_leaf(descending)) return false;
-  is_repeat ? take(descending ? path.leaf->size : 0, true) : prefetch_whole(path.leaf);
+  if (is_repeat) {
+    take(descending ? path.leaf->size : 0, true);
+  } else {
+    prefetch_whole(path.leaf);
+  }
   return !is_repeat;
 }
 

@@ -67,7 +67,11 @@ struct Keys : Node {
   unsigned partition(unsigned low, unsigned high, IsBefore is_before) const {
     while (low < high) {
       const unsigned middle = (low + high) / 2;
-      is_before(middle) ? low = middle + 1 : high = middle;
+      if (is_before(middle)) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
     }
     return low;
   }

@@ -10,13 +10,13 @@
 #include <string_view>
 #include <type_traits>
 
+#include "base/random.h"
 #include "store/keyspace/encoding_limits.h"
 #include "store/keyspace/value.h"
 #include "store/types/zset/items.h"
 
 namespace aerie::store {
 
-class Random;
 class Sample;
 
 // A view of a value as a sorted set: packed bytes while it is within the limits, and from then on a

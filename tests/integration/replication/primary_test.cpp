@@ -22,7 +22,7 @@ std::string read_line(RawClient& link) {
   return line.substr(0, line.size() - 2);
 }
 
-std::string read_copy(RawClient& link) { return link.read_bytes(std::stoul(read_line(link).substr(1))); }
+std::string read_rdb(RawClient& link) { return link.read_bytes(std::stoul(read_line(link).substr(1))); }
 
 class Primary : public testing::Test {
  protected:
@@ -31,14 +31,14 @@ class Primary : public testing::Test {
     RawClient link = primary.server.connect();
     link.send("PSYNC ? -1");
     EXPECT_TRUE(read_line(link).starts_with("+FULLRESYNC "));
-    read_copy(link);
+    read_rdb(link);
     return link;
   }
-  std::string copy_after(const std::string& introduction) {
+  std::string copy_after(const std::string& details) {
     RawClient link = primary.server.connect();
-    EXPECT_EQ(link.run(introduction), "OK");
+    EXPECT_EQ(link.run(details), "OK");
     link.send("SYNC");
-    return read_copy(link);
+    return read_rdb(link);
   }
   std::string answer_to(const std::string& id, std::int64_t offset) {
     RawClient link = primary.server.connect();
@@ -54,7 +54,7 @@ TEST_F(Primary, SyncGivesASnapshotAndThenEveryChange) {
   primary.run("SET before 1");
   RawClient link = primary.server.connect();
   link.send("SYNC");
-  EXPECT_NE(read_copy(link).find("before"), std::string::npos);
+  EXPECT_NE(read_rdb(link).find("before"), std::string::npos);
   primary.run("SET a 1 IFNE 2");
   primary.run("GET a");
   primary.run("PUBLISH news hello");

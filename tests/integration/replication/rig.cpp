@@ -156,8 +156,8 @@ void CuttingProxy::relay(const Socket& replica, const Socket& primary, std::size
     if (poll(ends.data(), ends.size(), 20) <= 0) continue;
     const bool is_from_replica = ends[0].revents != 0;
     const bool counts = !is_from_replica && is_cutting;
-    const std::size_t most = counts ? std::min(allowance, bytes.size()) : bytes.size();
-    const ssize_t count = recv(ends[is_from_replica ? 0 : 1].fd, bytes.data(), most, 0);
+    const std::size_t maximum = counts ? std::min(allowance, bytes.size()) : bytes.size();
+    const ssize_t count = recv(ends[is_from_replica ? 0 : 1].fd, bytes.data(), maximum, 0);
     if (count <= 0 || !pass_on(is_from_replica ? primary : replica, bytes.data(), count)) return;
     if (counts) allowance -= static_cast<std::size_t>(count);
     if (allowance > 0) continue;

@@ -78,11 +78,11 @@ TEST_F(Acl, TheDefaultUserFollowsRequirepassAndCanBeSwitchedOff) {
 
 TEST_F(Acl, AUserWhoMayDoEverythingMeetsNoGate) {
   TestClient ann = ann_with("allcommands allkeys allchannels");
-  EXPECT_TRUE(ann.session().gates.empty());
+  EXPECT_EQ(ann.session().gates, Gate::none);
   give("-ping");
   EXPECT_TRUE(ann.run("PING").is_error("NOPERM"));
   give("+@all");
-  EXPECT_TRUE(ann.session().gates.empty());
+  EXPECT_EQ(ann.session().gates, Gate::none);
 }
 
 TEST_F(Acl, LaterCommandRulesOverrideEarlierOnes) {
@@ -260,9 +260,9 @@ TEST_F(Acl, ARenamedCommandKeepsItsOwnNameForRulesAndForReplay) {
   EXPECT_TRUE(run("CONFIG GET hz").is_error("ERR unknown command"));
   EXPECT_TRUE(run(R"-(EVAL "return redis.call('DEL', 'a')" 0)-").is_error("ERR Unknown Redis command"));
   EXPECT_TRUE(may("SETTINGS GET hz"));
-  client().session().origin = Session::Origin::replay;
-  EXPECT_EQ(run("DEL a"), 0);
-  EXPECT_EQ(run("CONFIG GET hz"), array("hz", "10"));
+  TestClient replayer(core(), TestClient::Kind::replay);
+  EXPECT_EQ(replayer.run("DEL a"), 0);
+  EXPECT_EQ(replayer.run("CONFIG GET hz"), array("hz", "10"));
 }
 
 TEST_F(Acl, DebugSpoilsATransactionWhileItIsOff) {

@@ -173,14 +173,17 @@ TEST_F(ConfigChange, ARewrittenValueBeatsIncludesAndTheEnvironment) {
   EXPECT_EQ(read("my.conf").find("timeout"), std::string::npos);
 }
 
-TEST_F(ConfigChange, RewriteFollowsWhatTheServerAmends) {
+TEST_F(ConfigChange, RewriteFollowsWhatIsKeptElsewhere) {
   start_with(dir_line());
-  config.amend().replicaof = HostAndPort{"127.0.0.1", 7000};
-  config.amend().user = {{"ann", "on", "~a b"}, {"bob", "off"}};
+  Settings live;
+  config.keep_elsewhere("replicaof", [&](Settings& current) { current.replicaof = live.replicaof; });
+  config.keep_elsewhere("user", [&](Settings& current) { current.user = live.user; });
+  live.replicaof = HostAndPort{"127.0.0.1", 7000};
+  live.user = {{"ann", "on", "~a b"}, {"bob", "off"}};
   config.rewrite();
   EXPECT_TRUE(read("my.conf").ends_with("user ann on \"~a b\"\nuser bob off\nreplicaof 127.0.0.1 7000\n"));
-  config.amend().replicaof.reset();
-  config.amend().user.pop_back();
+  live.replicaof.reset();
+  live.user.pop_back();
   config.rewrite();
   EXPECT_TRUE(read("my.conf").ends_with("REWRITE\nuser ann on \"~a b\"\n"));
 }

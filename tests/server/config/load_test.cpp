@@ -41,7 +41,7 @@ TEST_F(ConfigLoad, ValuesArriveTyped) {
   EXPECT_EQ(settings().replica_priority, 3);
   EXPECT_EQ(settings().client_output_buffer_limit.replica, (OutputLimit{1024, 1000, 9s}));
   EXPECT_EQ(settings().client_output_buffer_limit.pubsub, OutputLimits().pubsub);
-  EXPECT_EQ(settings().notify_keyspace_events, (FlagSet{NotifyClass::keyevent, NotifyClass::expired}));
+  EXPECT_EQ(settings().notify_keyspace_events, NotifyClass::keyevent | NotifyClass::expired);
   EXPECT_EQ(settings().rename_command.at(0).from, "FLUSHALL");
   EXPECT_EQ(settings().supervised, Supervised::automatic);
 }

@@ -57,10 +57,13 @@ class Listeners : public testing::Test {
   eventloop::EventLoop loop{1024, eventloop::make_backend(), [this] { return now; }};
   std::vector<Accepted> accepted;
   bool out_of_memory = false;
-  Listener listener{loop, [this](eventloop::FileDescriptor socket, const SocketAddress& peer) {
+  unsigned refusals = 0;
+  Listener listener{loop,
+                    [this](eventloop::FileDescriptor socket, const SocketAddress& peer) {
                       if (out_of_memory) throw std::bad_alloc();
                       accepted.push_back({std::move(socket), peer});
-                    }};
+                    },
+                    [this] { ++refusals; }};
 };
 
 TEST_F(Listeners, HandOnNonBlockingSocketsWithTheirPeers) {
@@ -153,8 +156,6 @@ TEST_F(Listeners, DropAConnectionThatCannotBeSetUpAndGoOn) {
 }
 
 TEST_F(Listeners, OutOfDescriptorsTheyRefuseRestAndRecover) {
-  unsigned refusals = 0;
-  listener.on_refusal = [&] { ++refusals; };
   listener.listen_unix(path, 0, backlog);
   for (int round = 0; round < 3; ++round) {
     const Socket refused = Socket::connect_unix(path);

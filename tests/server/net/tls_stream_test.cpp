@@ -42,7 +42,7 @@ class TlsStreams : public testing::Test {
   std::optional<TlsContexts> contexts;
   std::optional<Transport> server;
   std::optional<Transport> client;
-  std::string room = std::string(TlsStream::least_room, '\0');
+  std::string room = std::string(TlsStream::min_read_size, '\0');
 };
 
 TEST_F(TlsStreams, WhatCanBeReadShowsOnTheSocket) {

@@ -441,7 +441,7 @@ TEST_F(AppendOnly, NothingIsEvictedOrRefusedDuringReplay) {
     core().cron();
     step_jobs(1);
   }
-  EXPECT_EQ(core().dataset.keyspace[0].size(), 500);
+  EXPECT_EQ(core().dataset.database(0).size(), 500);
 }
 
 TEST(Manifests, RedisLinesAndEditedOnesAreRead) {

@@ -28,7 +28,7 @@ class Instant : public PersistenceTest, public testing::WithParamInterface<int> 
       disk().run_a_little(random);
     }
     ASSERT_EQ(info("rdb_last_bgsave_status"), "ok") << log.text();
-    EXPECT_EQ(store::Frozen::held_by_all().total(), 0U);
+    EXPECT_EQ(store::held_by_frozen_views.total(), 0U);
 
     // The next snapshot relies on the marks that this one left.
     finish_jobs();
@@ -46,12 +46,14 @@ class Instant : public PersistenceTest, public testing::WithParamInterface<int> 
   // As if all of the heap were being emptied.
   void compact() {
     for (int db = 0; db < 4; ++db) {
-      store::Database& database = core().dataset.keyspace[db];
+      Dataset& dataset = core().dataset;
       std::vector<std::string> collections;
       store::while_all_drains([&] {
-        for (store::Cursor cursor = 0; (cursor = database.relocate_some(cursor, collections)) != 0;) continue;
+        for (store::Cursor cursor = 0; (cursor = dataset.relocate_some(db, cursor, collections)) != 0;)
+          continue;
       });
-      for (const std::string& key : collections) store::relocate_all(*database.table().find(key)->object());
+      for (const std::string& key : collections)
+        store::relocate_all(*dataset.database(db).find(key)->object());
     }
   }
 

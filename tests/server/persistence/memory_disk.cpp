@@ -156,7 +156,11 @@ void MemoryDisk::change(const NameChange& change) {
 std::shared_ptr<File> MemoryDisk::open(const std::string& path, Mode mode) {
   if (mode == Mode::create) {
     check("create", path);
-    has(path) ? names_[path]->bytes.clear() : change({"", path, std::make_shared<Node>()});
+    if (has(path)) {
+      names_[path]->bytes.clear();
+    } else {
+      change({"", path, std::make_shared<Node>()});
+    }
   }
   if (!has(path)) fail_with(ENOENT, "open", path);
   return std::make_shared<OpenFile>(*this, path);
@@ -190,8 +194,11 @@ void MemoryDisk::sync_folder(const std::string& path) {
   check("sync the folder", path);
   std::vector<NameChange> others;
   for (const NameChange& one : unsynced_changes_) {
-    folder_of(one.added.empty() ? one.removed : one.added) == path ? one.apply_to(synced_names_)
-                                                                   : others.push_back(one);
+    if (folder_of(one.added.empty() ? one.removed : one.added) == path) {
+      one.apply_to(synced_names_);
+    } else {
+      others.push_back(one);
+    }
   }
   unsynced_changes_ = std::move(others);
 }

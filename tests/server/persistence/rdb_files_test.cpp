@@ -19,10 +19,10 @@ class RdbFiles : public ServerTest {
  protected:
   RdbFiles() { store::reclaim_all(); }
 
-  store::Database& database(int index = 0) { return core().dataset.keyspace[index]; }
+  store::Database& database(int index = 0) { return core().dataset.database_to_save(index); }
   Format chosen() {
     store::reclaim_all();
-    return rdb::oldest_format(rdb::needs_of(core().dataset.keyspace));
+    return rdb::oldest_format(core().dataset.rdb_needs());
   }
   std::string small_file() {
     for (const Sample& sample : small_samples()) sample.make(client());
@@ -63,7 +63,7 @@ TEST_F(RdbFiles, TheFormatFollowsTheDataBackDown) {
   EXPECT_EQ(chosen(), Format::redis_8_6);
   run("XCFGSET s IDMP-MAXSIZE 100");
   EXPECT_EQ(chosen(), Format::redis_7_4);
-  EXPECT_EQ(rdb::format_for_valkey(rdb::needs_of(core().dataset.keyspace)), Format::valkey_9);
+  EXPECT_EQ(rdb::format_for_valkey(core().dataset.rdb_needs()), Format::valkey_9);
   EXPECT_THROW(rdb::save_whole(database(), {Format::redis_7_2}), std::logic_error);
   run("DEL h");
   EXPECT_EQ(chosen(), Format::redis_7_2);
@@ -80,13 +80,13 @@ TEST_F(RdbFiles, BigValuesAreWrittenInSlicesThatAddUpToTheWhole) {
     if (sample.key == "big-list" || sample.key == "stream-of-long-entries") continue;
     SCOPED_TRACE(sample.key);
     sample.make(client());
-    store::Slot slot(database(), sample.key);
+    store::KeyHandle handle(database(), sample.key);
     const rdb::WriteOptions options{Format::redis_8_8, rdb::Compression::off};
-    const auto writer = rdb::FrozenWriter::freeze(slot.entry(), options);
+    const auto writer = rdb::FrozenWriter::freeze(handle.entry(), options);
     if (!writer) continue;
     ++big_values;
     rdb::Buffer whole;
-    rdb::write_value(whole, slot, options);
+    rdb::write_value(whole, handle, options);
     rdb::Buffer sliced;
     for (bool is_done = false; !is_done;) {
       const std::size_t before = sliced.size();
@@ -100,8 +100,7 @@ TEST_F(RdbFiles, BigValuesAreWrittenInSlicesThatAddUpToTheWhole) {
 
 TEST_F(RdbFiles, SavesIdleTimesOrFrequencies) {
   const auto saved_use = [&] {
-    const std::string file =
-        rdb::save_whole(database(), {.access = &core().dataset.keyspace.commons().access});
+    const std::string file = rdb::save_whole(database(), {.access = &core().dataset.access_clock()});
     rdb::MemorySource source(file);
     rdb::Reader reader(source, {});
     const rdb::Record* record = &reader.next();

@@ -15,6 +15,7 @@
 #include <thread>
 
 #include "server/process/crash_report.h"
+#include "store/memory/heap.h"
 #include "tests/server/process/captured_log.h"
 #include "tests/server/process/descriptor_shortage.h"
 
@@ -129,6 +130,16 @@ TEST_F(CrashReportDeathTest, ABadAccessLogsAStackTraceAndStillKills) {
 TEST_F(CrashReportDeathTest, AStackOverflowIsReportedToo) {
   EXPECT_EXIT(crash_by(overflow_stack), testing::KilledBySignal(SIGSEGV), "");
   EXPECT_EQ(captured.count("BUG REPORT END"), 1);
+}
+
+TEST_F(CrashReportDeathTest, ABlockThatIsFreedTwiceFailsAnInvariant) {
+  const auto free_twice = [] {
+    void* block = store::heap::allocate(24);
+    store::heap::release(block, 24);
+    store::heap::release(block, 24);
+  };
+  EXPECT_EXIT(crash_by(free_twice), testing::KilledBySignal(SIGABRT), "");
+  EXPECT_EQ(captured.count("a block is freed once\n------ STACK TRACE"), 1);
 }
 
 TEST_F(CrashReportDeathTest, AnUncaughtExceptionIsNamed) {

@@ -12,8 +12,8 @@
 #include <optional>
 #include <string>
 
+#include "base/random.h"
 #include "server/process/daemon.h"
-#include "server/process/random.h"
 #include "server/process/resources.h"
 #include "server/process/signals.h"
 #include "tests/server/process/captured_log.h"
@@ -69,7 +69,7 @@ TEST_F(ProcessDeathTest, TheLimitOnFilesIsRaisedAsFarAsItMayBe) {
     if (geteuid() == 0) eventloop::checked(setuid(nobody), "setuid");
     std::string seen;
     for (const std::uint32_t clients : {10U, 200U, 10U, UINT32_MAX}) {
-      seen += std::to_string(make_room_for_clients(clients)) + ' ';
+      seen += std::to_string(raise_descriptor_limit(clients)) + ' ';
       seen += "in " + std::to_string(sysconf(_SC_OPEN_MAX)) + ", ";
     }
     exit_saying(seen);

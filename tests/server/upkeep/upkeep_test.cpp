@@ -113,7 +113,11 @@ TEST_F(Upkeep, CompactionReturnsWhatRandomDeletesFreed) {
   std::vector<std::string> kept;
   for (int number = 0; number < keys; ++number) {
     const std::string key = "key" + std::to_string(number);
-    random.one_in(10) ? kept.push_back(key) : static_cast<void>(call({"DEL", key}));
+    if (random.one_in(10)) {
+      kept.push_back(key);
+    } else {
+      static_cast<void>(call({"DEL", key}));
+    }
   }
   for (int tick = 0; tick < 6; ++tick) cron();
   EXPECT_LT(store::heap::usage().held, full / 5);
@@ -229,7 +233,7 @@ TEST_F(Upkeep, AnExpiringKeyAmongHashesWithExpiringFieldsIsFoundAtOnce) {
   run("SET only v EX 1000");
   Settings settings;
   settings.maxmemory_policy = MaxmemoryPolicy::volatile_lru;
-  VictimPool pool(core().dataset.keyspace, settings);
+  EvictionPool pool(core().dataset, settings);
   for (int search = 0; search < 100; ++search) ASSERT_TRUE(pool.choose());
 
   limit_to(1, "volatile-lru");
@@ -246,7 +250,11 @@ TEST_F(Upkeep, EachPolicyKeepsWhatItValues) {
     advance(10s);
     for (int number = 0; number < 500; ++number) {
       const std::string key = "hot" + std::to_string(number);
-      policy == "allkeys-lrm" ? call({"SETRANGE", key, "0", "x"}) : call({"GET", key});
+      if (policy == "allkeys-lrm") {
+        call({"SETRANGE", key, "0", "x"});
+      } else {
+        call({"GET", key});
+      }
     }
     if (policy == "allkeys-lrm") {
       for (int number = 0; number < 1500; ++number) call({"GET", "cold" + std::to_string(number)});

@@ -16,11 +16,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class Slots : public testing::Test {
+class KeyHandles : public testing::Test {
  protected:
-  static std::string text_of(Slot& slot) {
-    Digits room;
-    return std::string(String(slot, {}).text(room));
+  static std::string text_of(KeyHandle& handle) {
+    Digits digits;
+    return std::string(String(handle, {}).text(digits));
   }
   std::string any_text() {
     if (random.one_in(4)) return std::to_string(static_cast<std::int64_t>(random.next()) >> random.below(64));
@@ -36,7 +36,7 @@ class Slots : public testing::Test {
   Database& database = keyspace[0];
 };
 
-TEST_F(Slots, FollowAModelThroughEveryFormOfEntry) {
+TEST_F(KeyHandles, FollowAModelThroughEveryFormOfEntry) {
   struct Item {
     std::string text;
     Expiry expiry;
@@ -47,28 +47,28 @@ TEST_F(Slots, FollowAModelThroughEveryFormOfEntry) {
   std::map<std::string, Item> model;
   for (int step = 0; step < 20'000; ++step) {
     const std::string& key = random.pick(keys);
-    Slot slot(database, key);
-    Slot second(database, key);
-    const std::size_t action = slot.exists() ? random.below(6) : 0;
+    KeyHandle handle(database, key);
+    KeyHandle second(database, key);
+    const std::size_t action = handle.exists() ? random.below(6) : 0;
     Item& item = model[key];
     if (action == 0) {
       item = {any_text(), any_expiry()};
-      slot.put_string(item.text, item.expiry);
+      handle.put_string(item.text, item.expiry);
     } else if (action == 1) {
-      slot.set_expiry(item.expiry = any_expiry());
+      handle.set_expiry(item.expiry = any_expiry());
     } else if (action == 2) {
-      slot.erase();
+      handle.erase();
       model.erase(key);
     } else if (const std::string& other = random.pick(keys); action == 3 && other != key) {
-      Slot target(database, other);
-      slot.move_to(target);
+      KeyHandle target(database, other);
+      handle.move_to(target);
       model[other] = item;
       model.erase(key);
     } else {
       const std::size_t at = random.below(item.text.size() + 1);
       const std::size_t removed = random.below(item.text.size() - at + 1);
       const std::string added = random.bytes(random.below(random.one_in(2) ? 4 : 300));
-      copy_bytes(String(slot, {}).splice(at, removed, added.size()), added);
+      copy_bytes(String(handle, {}).splice(at, removed, added.size()), added);
       item.text.replace(at, removed, added);
     }
     ASSERT_EQ(second.exists(), model.contains(key));
@@ -84,80 +84,81 @@ TEST_F(Slots, FollowAModelThroughEveryFormOfEntry) {
   EXPECT_EQ(heap::used(), before);
 }
 
-TEST_F(Slots, AnEntryIsItsKeyItsValueAndSixBytes) {
-  Slot slot(database, "sixteen-byte-key");
-  slot.put_string(std::string(32, 'v'));
-  EXPECT_EQ(slot.entry().size(), 6 + 16 + 32);
-  slot.put_string("123456", Time(2000s));
-  EXPECT_EQ(slot.entry().size(), 6 + 16 + 3 + 6);
+TEST_F(KeyHandles, AnEntryIsItsKeyItsValueAndSixBytes) {
+  KeyHandle handle(database, "sixteen-byte-key");
+  handle.put_string(std::string(32, 'v'));
+  EXPECT_EQ(handle.entry().size(), 6 + 16 + 32);
+  handle.put_string("123456", Time(2000s));
+  EXPECT_EQ(handle.entry().size(), 6 + 16 + 3 + 6);
 }
 
-TEST_F(Slots, AHandleStaysRightWhileTheTableSplits) {
-  Slot kept(database, "kept");
+TEST_F(KeyHandles, AHandleStaysRightWhileTheTableSplits) {
+  KeyHandle kept(database, "kept");
   kept.put_string("before");
   for (int number = 0; number < 5000; ++number) {
     const std::string key = std::to_string(number);
-    Slot(database, key).put_string("x");
+    KeyHandle(database, key).put_string("x");
   }
   kept.put_string(std::string(100, 'a'));
-  Slot again(database, "kept");
+  KeyHandle again(database, "kept");
   EXPECT_EQ(text_of(again), std::string(100, 'a'));
 }
 
-TEST_F(Slots, ANumberIsOverwrittenInPlaceAtEveryWidth) {
+TEST_F(KeyHandles, ANumberIsOverwrittenInPlaceAtEveryWidth) {
   for (const std::string key : {"", "k", "sixteen-byte-key"}) {
-    Slot slot(database, key);
+    KeyHandle handle(database, key);
     for (int shift = 0; shift < 64; ++shift) {
       for (int round = 0; round < 8; ++round) {
         const std::string text = std::to_string(static_cast<std::int64_t>(random.next()) >> shift);
-        slot.put_string(text);
-        ASSERT_EQ(text_of(slot), text);
-        ASSERT_EQ(slot.entry().key(), key);
+        handle.put_string(text);
+        ASSERT_EQ(text_of(handle), text);
+        ASSERT_EQ(handle.entry().key(), key);
       }
     }
   }
 }
 
-class SlotsWithLeads : public Slots {
+class PrefetchedKeys : public KeyHandles {
  protected:
-  SlotsWithLeads() {
-    Slot(database, "a").put_string("of a");
-    Slot(database, "b").put_string("of b");
-    for (Entry*& lead : keyspace.commons().leads.renew(database, 8)) lead = database.table().find("a");
+  PrefetchedKeys() {
+    KeyHandle(database, "a").put_string("of a");
+    KeyHandle(database, "b").put_string("of b");
+    for (Entry*& entry : keyspace.shared().prefetched.renew(database, 8))
+      entry = const_cast<Entry*>(database.find("a"));
   }
   static std::string text_at(Database& where, std::string_view key) {
-    Slot slot(where, key);
-    return slot.exists() ? text_of(slot) : "missing";
+    KeyHandle handle(where, key);
+    return handle.exists() ? text_of(handle) : "missing";
   }
 };
 
-TEST_F(SlotsWithLeads, ALeadCountsOnlyForItsOwnKeyAndDatabase) {
+TEST_F(PrefetchedKeys, ALeadCountsOnlyForItsOwnKeyAndDatabase) {
   EXPECT_EQ(text_at(database, "a"), "of a");
   EXPECT_EQ(text_at(database, "b"), "of b");
   EXPECT_EQ(text_at(database, "c"), "missing");
   EXPECT_EQ(text_at(keyspace[1], "a"), "missing");
 }
 
-TEST_F(SlotsWithLeads, AnErasedKeyIsNotFound) {
-  Slot(database, "a").erase();
+TEST_F(PrefetchedKeys, AnErasedKeyIsNotFound) {
+  KeyHandle(database, "a").erase();
   EXPECT_EQ(text_at(database, "a"), "missing");
 }
 
-TEST_F(SlotsWithLeads, AnEntryThatHasGrownIsFoundInItsNewPlace) {
-  Slot(database, "a").put_string(std::string(100, 'x'));
+TEST_F(PrefetchedKeys, AnEntryThatHasGrownIsFoundInItsNewPlace) {
+  KeyHandle(database, "a").put_string(std::string(100, 'x'));
   EXPECT_EQ(text_at(database, "a"), std::string(100, 'x'));
 }
 
-TEST_F(SlotsWithLeads, NoneOutlivesItsDatabase) {
+TEST_F(PrefetchedKeys, NoneOutlivesItsDatabase) {
   keyspace.exchange(0);
   keyspace.exchange(0);  // This one may well have the first one's address.
   EXPECT_EQ(text_at(keyspace[0], "a"), "missing");
 }
 
-TEST_F(Slots, TheMeanTimeToLiveIsExact) {
-  Slot(database, "a").put_string("x", Time(1010s));
-  Slot(database, "b").put_string("x", Time(1030s));
-  Slot(database, "c").put_string("x");
+TEST_F(KeyHandles, TheMeanTimeToLiveIsExact) {
+  KeyHandle(database, "a").put_string("x", Time(1010s));
+  KeyHandle(database, "b").put_string("x", Time(1030s));
+  KeyHandle(database, "c").put_string("x");
   EXPECT_EQ(database.mean_time_to_live(Time(1000s)), 20s);
 }
 

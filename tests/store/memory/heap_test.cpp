@@ -81,8 +81,13 @@ TEST(Heap, DrainingGathersWhatIsScattered) {
   std::vector<Held> all;
   for (int count = 0; count < 100'000; ++count) all.emplace_back(std::string(400, static_cast<char>(count)));
   std::vector<Held> kept;
-  for (Held& one : all)
-    random.one_in(10) ? kept.push_back(std::move(one)) : release(one.block, one.model.size());
+  for (Held& one : all) {
+    if (random.one_in(10)) {
+      kept.push_back(std::move(one));
+    } else {
+      release(one.block, one.model.size());
+    }
+  }
   give_back_all();
   const std::size_t held_before = usage().held;
 

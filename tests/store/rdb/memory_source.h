@@ -13,8 +13,8 @@ class MemorySource final : public Source {
  public:
   explicit MemorySource(std::string_view bytes) : bytes_(bytes) {}
 
-  std::size_t read(std::span<char> room) override {
-    const std::size_t count = bytes_.copy(room.data(), room.size());
+  std::size_t read(std::span<char> buffer) override {
+    const std::size_t count = bytes_.copy(buffer.data(), buffer.size());
     bytes_.remove_prefix(count);
     return count;
   }

@@ -97,7 +97,7 @@ void print_record(std::ostream& out, const Record& record) {
 class Trickle final : public Source {
  public:
   explicit Trickle(std::string_view bytes) : source_(bytes) {}
-  std::size_t read(std::span<char> room) override { return source_.read(room.first(1)); }
+  std::size_t read(std::span<char> buffer) override { return source_.read(buffer.first(1)); }
   std::uint64_t remaining() const override { return source_.remaining(); }
 
  private:

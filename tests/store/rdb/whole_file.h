@@ -19,9 +19,9 @@ inline std::string save_whole(const Database& database, const WriteOptions& opti
   write_aux(file, "redis-bits", "64");
   write_select(file, 0);
   write_resize(file, database.size(), database.with_expiry());
-  database.table().for_each([&](const Entry& entry) {
+  database.for_each([&](const Entry& entry) {
     write_key_head(file, entry, options);
-    write_value(file, Peek(entry), options);
+    write_value(file, ReadOnlyValue(entry), options);
   });
   write_end_mark(file);
   write_checksum(file, crc64(0, file.view()));
@@ -33,9 +33,9 @@ inline void load_whole(std::string_view file, Database& database, const ReadOpti
   Reader reader(source, options);
   for (const Record* record = &reader.next(); record->kind != Record::Kind::end; record = &reader.next()) {
     if (record->kind == Record::Kind::string)
-      Slot(database, record->key).put_string(record->text, record->expiry);
+      KeyHandle(database, record->key).put_string(record->text, record->expiry);
     if (record->kind == Record::Kind::collection)
-      Slot(database, record->key).put(std::move(*record->value), record->expiry);
+      KeyHandle(database, record->key).put(std::move(*record->value), record->expiry);
   }
 }
 

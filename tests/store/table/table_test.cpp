@@ -46,7 +46,11 @@ TEST_F(Tables, FollowsAModelAsItGrowsAndShrinks) {
   const std::size_t before = heap::used();
   for (const std::size_t adds_in_ten : {9, 1, 7, 0}) {
     for (std::size_t step = 0; step < 2 * range; ++step) {
-      random.below(10) < adds_in_ten ? add(random.below(range)) : remove(random.below(range));
+      if (random.below(10) < adds_in_ten) {
+        add(random.below(range));
+      } else {
+        remove(random.below(range));
+      }
     }
     std::size_t visited = 0;
     table.for_each([&](const Node& node) { visited += model.count(node.name); });
@@ -69,7 +73,13 @@ TEST_F(Tables, AScanMeetsWhatStaysWhileTheTableChanges) {
     cursor = table.scan(cursor, [&](const Node& node) { met.insert(node.name); });
     ASSERT_LT(cursor, Cursor{1} << 40);
     const bool grows = steps++ / 40 % 2 == 0;
-    for (int change = 0; change < 150; ++change) grows ? add(end++) : remove(--end);
+    for (int change = 0; change < 150; ++change) {
+      if (grows) {
+        add(end++);
+      } else {
+        remove(--end);
+      }
+    }
   } while (cursor != 0);
   for (std::size_t number = 0; number < staying; ++number)
     ASSERT_TRUE(met.contains(std::to_string(number))) << number;

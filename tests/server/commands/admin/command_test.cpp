@@ -70,18 +70,18 @@ std::string command_tables(const CommandTable& table, TestClient& client) {
   }
   std::string text;
   for (const auto& [group, rows] : groups) {
-    text += "\n### " + group + "\n\n| command | |\n|---|---|\n";
+    text += "\n## " + group + "\n\n| command | summary |\n|---|---|\n";
     for (const auto& [form, row] : rows) text += row;
   }
   return text;
 }
 
 std::string status_of(const SettingRow& row) {
-  if (row.status == SettingRow::Status::irrelevant) return "kept, with nothing to tune";
+  if (row.status == SettingRow::Status::irrelevant) return "no effect: nothing to tune";
   if (row.status == SettingRow::Status::not_built)
     return row.is(SettingRow::critical) ? "not built: only the default is accepted"
-                                        : "not built: kept, with no effect";
-  if (row.is(SettingRow::immutable) || row.is(SettingRow::file_only)) return "works, given at start";
+                                        : "not built: accepted, with no effect";
+  if (row.is(SettingRow::immutable) || row.is(SettingRow::file_only)) return "works; set at start only";
   return row.is(SettingRow::guarded) ? "works; CONFIG SET needs `enable-protected-configs`" : "works";
 }
 
@@ -90,21 +90,28 @@ std::string setting_table() {
   for (const SettingRow& row : setting_rows())
     rows[row.name] = table_row(
         row.name, status_of(row) + (row.alias.empty() ? "" : " (also `" + std::string(row.alias) + "`)"));
-  std::string text = "\n| setting | |\n|---|---|\n";
+  std::string text = "\n| setting | status |\n|---|---|\n";
   for (const auto& [name, row] : rows) text += row;
   return text;
 }
 
-TEST_F(Commands, TheCompatibilityPageListsEveryCommandAndSetting) {
-  const std::string path = AERIE_SOURCE_DIR "/docs/compatibility.md";
+// A page keeps its own introduction, and has the generated text after the marker.
+void expect_generated_page(const std::string& name, const std::string& generated) {
+  constexpr std::string_view marker =
+      "<!-- A test generates the rest of this page. See testing.md#generated-pages. -->\n";
+  const std::string path = AERIE_SOURCE_DIR "/docs/" + name;
   const std::string page = read_file(path);
-  const std::size_t tables = page.find("## Commands\n");
-  ASSERT_NE(tables, std::string::npos);
-  const std::string wanted = page.substr(0, tables) + "## Commands\n" +
-                             command_tables(core().commands, client()) + "\n## Settings\n" + setting_table();
+  const std::size_t start = page.find(marker);
+  ASSERT_NE(start, std::string::npos) << path << " lacks the line " << marker;
+  const std::string wanted = page.substr(0, start + marker.size()) + generated;
   if (std::getenv("AERIE_UPDATE_DOCS") != nullptr) write_file(path, wanted);
   EXPECT_TRUE(read_file(path) == wanted)
       << "Run this test with AERIE_UPDATE_DOCS=1 to bring " << path << " up to date.";
+}
+
+TEST_F(Commands, TheManualListsEveryCommandAndSetting) {
+  expect_generated_page("commands.md", command_tables(core().commands, client()));
+  expect_generated_page("settings.md", setting_table());
 }
 
 }  // namespace

@@ -16,12 +16,13 @@ class Multi : public ServerTest {
   bool goes_ahead() { return !transact({}).is_nil(); }
 
   void put(int db, std::string_view key, std::optional<std::chrono::milliseconds> life = {}) {
-    store::Slot(core().dataset.keyspace[db], key)
-        .put_string("v", life ? store::Expiry(core().dataset.now() + *life) : std::nullopt);
+    // Behind the back of WATCH.
+    store::KeyHandle(const_cast<store::Database&>(core().dataset.database(db)), key)
+        .put_string("v", life ? Expiry(core().dataset.now() + *life) : std::nullopt);
   }
   void refuse(Gate gate, CommandFlag flag, const std::string& text) {
-    core().engine.gates.install(gate, [this, flag, text](const Request& request) {
-      return core().engine.intents.is(request, flag) ? Verdict::refuse(text) : Verdict{};
+    core().engine.gates.install(gate, [flag, text](const Request& request) {
+      return request.is(flag) ? Verdict::refuse(text) : Verdict{};
     });
     core().engine.gates.set_for_everyone(gate, true);
   }
@@ -34,10 +35,10 @@ TEST_F(Multi, NothingRunsBeforeExecAndAllIsPropagatedAsOne) {
   run("GET a");
   run("APPEND b 22");
   EXPECT_EQ(connect().run("GET a"), nil);
-  EXPECT_EQ(client().session().queued_commands, 3);
+  EXPECT_EQ(client().session().transaction->length, 3);
   EXPECT_EQ(run("EXEC"), array(1, "1", 2));
   EXPECT_EQ(propagated(), (Lines{"MULTI", "APPEND a 1", "APPEND b 22", "EXEC"}));
-  EXPECT_EQ(client().session().queued_bytes, 0);
+  EXPECT_EQ(client().session().transaction->memory, 0);
   EXPECT_EQ(run("EXEC"), error("ERR EXEC without MULTI"));
 }
 
@@ -97,8 +98,8 @@ TEST_F(Multi, ExecHasTheFlagsOfItsQueue) {
   run("APPEND a 1");
   run("GET b");
   const Request exec{client().session(), *core().commands.find("exec"), {}};
-  EXPECT_TRUE(core().engine.intents.is(exec, CommandFlag::write));
-  EXPECT_FALSE(core().engine.intents.is(exec, CommandFlag::stale | CommandFlag::loading));
+  EXPECT_TRUE(exec.is(CommandFlag::write));
+  EXPECT_FALSE(exec.is(CommandFlag::stale | CommandFlag::loading));
 }
 
 TEST_F(Multi, RightsAreCheckedAgainAndAnErrorStopsNothing) {
@@ -122,7 +123,7 @@ TEST_F(Multi, AQueuePastTheQueryBufferLimitEndsTheSession) {
 
 TEST_F(Multi, AChangeToAWatchedKeyStopsOneExec) {
   run("WATCH a b a");
-  EXPECT_EQ(client().session().watched_keys, 2);
+  EXPECT_EQ(client().session().watch->keys, 2);
   connect().run("APPEND b 1");
   EXPECT_EQ(transact({"APPEND a 1"}), nil);
   EXPECT_EQ(transact({"APPEND a 1"}), array(1));
@@ -159,8 +160,7 @@ TEST_F(Multi, ExpiryCountsUnlessItCameBeforeWatch) {
 TEST_F(Multi, EvictionCounts) {
   put(0, "a");
   run("WATCH a");
-  store::Slot slot(core().dataset.keyspace[0], "a");
-  core().dataset.evict(slot, 0);
+  core().dataset.evict(0, "a");
   EXPECT_FALSE(goes_ahead());
 }
 
@@ -171,9 +171,9 @@ TEST_F(Multi, FlushingCountsForKeysThatWereThere) {
   other.run("WATCH live");
   run("WATCH expired missing");
   core().dataset.flush(1);
-  EXPECT_FALSE(other.session().watched_key_changed);
+  EXPECT_FALSE(other.session().watch->has_changed);
   core().dataset.flush(std::nullopt);
-  EXPECT_TRUE(other.session().watched_key_changed);
+  EXPECT_TRUE(other.session().watch->has_changed);
   EXPECT_TRUE(goes_ahead());
 }
 

@@ -86,15 +86,17 @@ TEST_F(Hashes, ExpiredFieldsAreHiddenWhereTheyMayNotBeRemoved) {
   run("HSET h live 1");
   add_expired(3);
   propagated();
-  for (bool* state : {&core().dataset.follows_primary, &core().dataset.is_paused}) {
-    *state = true;
+  // The fixture's replica never dials.
+  for (const auto& [begin, end] : {std::pair("REPLICAOF 127.0.0.1 1", "REPLICAOF NO ONE"),
+                                   std::pair("CLIENT PAUSE 1000 WRITE", "CLIENT UNPAUSE")}) {
+    ASSERT_EQ(run(begin), "OK");
     EXPECT_EQ(run("HGETALL h"), array("live", "1"));
     EXPECT_EQ(run("HMGET h f0 live"), array(nil, "1"));
     EXPECT_EQ(run("HTTL h FIELDS 1 f0"), array(-2));
     EXPECT_EQ(run("HRANDFIELD h -2"), array("live", "live"));
     EXPECT_EQ(run("HLEN h"), 1);
     cron();
-    *state = false;
+    ASSERT_EQ(run(end), "OK");
   }
   EXPECT_EQ(propagated(), Lines{});
 }
@@ -148,7 +150,8 @@ TEST_F(Hashes, AKeyThatACommandHasFoundDoesNotExpireUnderIt) {
 TEST_F(Hashes, SortPropagatesWhatItHasStoredOfFieldsThatMayBeHidden) {
   add_expired(1000);
   run("RPUSH names h");
-  core().dataset.is_paused = true;
+  configure("replica-read-only", "no");
+  run("REPLICAOF 127.0.0.1 1");
   propagated();
   run("SORT names BY nosort GET *->f999 STORE out");
   EXPECT_EQ(propagated(), (Lines{"MULTI", "DEL out", "RPUSH out ", "EXEC"}));

@@ -84,9 +84,9 @@ TEST_F(Keys, ScanMeetsEveryLiveKeyAndRemovesTheExpired) {
 TEST_F(Keys, RandomkeyEndsWhenAllKeysHaveExpired) {
   run("SET a 1 PX 1");
   advance(2ms);
-  core().dataset.is_paused = true;
+  run("CLIENT PAUSE 1000 WRITE");
   EXPECT_EQ(run("RANDOMKEY"), "a");
-  core().dataset.is_paused = false;
+  run("CLIENT UNPAUSE");
   EXPECT_EQ(run_raw("RANDOMKEY"), "$-1\r\n");
 }
 

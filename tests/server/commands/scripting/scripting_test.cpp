@@ -8,8 +8,8 @@ class Scripts : public ServerTest {
  protected:
   Reply eval(const std::string& script) { return call({"EVAL", script, "0"}); }
   void refuse(Gate gate, CommandFlag flag, const std::string& text) {
-    core().engine.gates.install(gate, [this, flag, text](const Request& request) {
-      return core().engine.intents.is(request, flag) ? Verdict::refuse(text) : Verdict{};
+    core().engine.gates.install(gate, [flag, text](const Request& request) {
+      return request.is(flag) ? Verdict::refuse(text) : Verdict{};
     });
     core().engine.gates.set_for_everyone(gate, true);
   }

@@ -72,9 +72,8 @@ class StreamReplay : public ServerTest {
 
 TEST_F(StreamReplay, WhatIsPropagatedGivesTheSameStreamLater) {
   configure("stream-node-max-entries", "3");
-  TestClient replayer = connect();
+  TestClient replayer(core(), TestClient::Kind::replay);
   replayer.run("SELECT 1");
-  replayer.session().origin = Session::Origin::replay;
   propagated();
   run("XGROUP CREATE s g $ MKSTREAM");
   run("XGROUP CREATE s h $");

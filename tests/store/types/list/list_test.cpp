@@ -18,9 +18,13 @@ using Model = std::deque<std::string>;
 
 Model content(const List& list, End from, std::size_t skip, std::size_t count) {
   Model items;
-  Digits room;
+  Digits digits;
   list.walk(from, skip, count, [&](const ListItem& item) {
-    from == End::front ? items.emplace_back(item.text(room)) : items.emplace_front(item.text(room));
+    if (from == End::front) {
+      items.emplace_back(item.text(digits));
+    } else {
+      items.emplace_front(item.text(digits));
+    }
     return true;
   });
   return items;
@@ -49,7 +53,11 @@ class ListModel : public testing::TestWithParam<int> {
     } else {
       const End side = any_end();
       list.push(side, item);
-      side == End::front ? model_.push_front(item) : model_.push_back(item);
+      if (side == End::front) {
+        model_.push_front(item);
+      } else {
+        model_.push_back(item);
+      }
     }
   }
 
@@ -62,11 +70,11 @@ class ListModel : public testing::TestWithParam<int> {
       model_.erase(model_.begin(), model_at(count));
     } else {
       const std::string item = random_.pick(model_);
-      const std::size_t most = random_.one_in(10) ? SIZE_MAX : 1 + random_.below(3);
+      const std::size_t maximum = random_.one_in(10) ? SIZE_MAX : 1 + random_.below(3);
       std::size_t matches = 0;
       const std::size_t removed =
-          std::erase_if(model_, [&](const std::string& one) { return one == item && matches++ < most; });
-      EXPECT_EQ(list.remove(item, side, most), removed);
+          std::erase_if(model_, [&](const std::string& one) { return one == item && matches++ < maximum; });
+      EXPECT_EQ(list.remove(item, side, maximum), removed);
     }
     if (side == End::back) std::ranges::reverse(model_);
   }
@@ -93,7 +101,11 @@ class ListModel : public testing::TestWithParam<int> {
 
   void step(List list, bool is_growing) {
     if (model_.empty() || random_.below(10) < (is_growing ? 8U : 2U)) return grow(list);
-    random_.one_in(3) ? rearrange(list) : shrink(list);
+    if (random_.one_in(3)) {
+      rearrange(list);
+    } else {
+      shrink(list);
+    }
   }
 
   test::Random random_{static_cast<std::uint64_t>(GetParam())};
@@ -113,7 +125,7 @@ TEST_P(ListModel, AgreesWithADequeAcrossEncodings) {
       step(list, round / 800 % 2 == 0);
       conversions += value.is_object() != was_object;
       ASSERT_EQ(list.size(), model_.size()) << round;
-      ASSERT_EQ(value.is_spent(), model_.empty());
+      ASSERT_EQ(value.is_empty_collection(), model_.empty());
       if (!model_.empty()) {
         ASSERT_NO_FATAL_FAILURE(check_a_part(list)) << round;
       }

@@ -116,19 +116,19 @@ class StreamLogModel : public StreamTest, public testing::WithParamInterface<std
               before - model_.size());
   }
 
-  void check_range(StreamId low, StreamId high, std::size_t most) {
+  void check_range(StreamId low, StreamId high, std::size_t maximum) {
     Entries found;
     const auto collect = [&](const StreamEntry& entry) {
       found.emplace_back(entry.id(), words_of(entry));
-      return found.size() < most;
+      return found.size() < maximum;
     };
     const auto first = model_.lower_bound(low);
     const auto end = low > high ? first : model_.upper_bound(high);
     Entries expected;
-    for (auto entry = first; entry != end && expected.size() < most;) expected.emplace_back(*entry++);
+    for (auto entry = first; entry != end && expected.size() < maximum;) expected.emplace_back(*entry++);
     stream().log().visit(low, high, collect);
     ASSERT_EQ(std::exchange(found, {}), std::exchange(expected, {}));
-    for (auto entry = end; entry != first && expected.size() < most;) expected.emplace_back(*--entry);
+    for (auto entry = end; entry != first && expected.size() < maximum;) expected.emplace_back(*--entry);
     stream().log().visit_backwards(low, high, collect);
     ASSERT_EQ(found, expected);
   }

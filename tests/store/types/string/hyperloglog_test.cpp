@@ -9,7 +9,7 @@
 namespace aerie::store {
 namespace {
 
-using Soundness = HyperLogLog::Soundness;
+using Validity = HyperLogLog::Validity;
 
 struct Sketch {
   explicit Sketch(std::size_t sparse_limit, std::string_view bytes = HyperLogLog::empty()) {
@@ -39,7 +39,7 @@ TEST(HyperLogLogs, SparseAndDenseAgreeAndEstimateWell) {
     ASSERT_EQ(sparse.view().add(element), changed);
     ASSERT_TRUE(crossing.view().is_dense() || crossing.value.bytes().size() <= 3000);
     if (count % 500 != 0) continue;
-    ASSERT_EQ(sparse.view().check(), Soundness::sound);
+    ASSERT_EQ(sparse.view().check(), Validity::valid);
     ASSERT_EQ(sparse.registers().registers, dense.registers().registers);
     ASSERT_EQ(crossing.registers().registers, dense.registers().registers);
     ASSERT_EQ(sparse.view().recount(), dense.view().recount());
@@ -56,7 +56,7 @@ TEST(HyperLogLogs, AnyRegistersSurviveBeingStored) {
     for (std::uint8_t& value : all.registers) value = static_cast<std::uint8_t>(random.below(values));
     Sketch sketch(100'000);
     sketch.view().assign(all);
-    ASSERT_EQ(sketch.view().check(), Soundness::sound);
+    ASSERT_EQ(sketch.view().check(), Validity::valid);
     EXPECT_EQ(sketch.view().is_dense(), values > 33);
     EXPECT_EQ(sketch.registers().registers, all.registers);
   }
@@ -74,11 +74,11 @@ TEST(HyperLogLogs, RunsMustCoverTheRegistersExactly) {
   const std::string header(HyperLogLog::empty().substr(0, 16));
   for (const char* body :
        {"", "\x7f", "\x7f\xfe", "\x7f\xff\x80", "\x7f\xff\x40", "\x7f\xfe\x81", "\x7f\xfe\x40"}) {
-    EXPECT_EQ(Sketch(0, header + body).view().check(), Soundness::damaged);
+    EXPECT_EQ(Sketch(0, header + body).view().check(), Validity::damaged);
   }
-  EXPECT_EQ(Sketch(0, header + "\x7f\xfe\x80").view().check(), Soundness::sound);
-  EXPECT_EQ(Sketch(0, header.substr(0, 15)).view().check(), Soundness::foreign);
-  EXPECT_EQ(Sketch(0, "HYLL" + std::string(100, '\0')).view().check(), Soundness::foreign);
+  EXPECT_EQ(Sketch(0, header + "\x7f\xfe\x80").view().check(), Validity::valid);
+  EXPECT_EQ(Sketch(0, header.substr(0, 15)).view().check(), Validity::foreign);
+  EXPECT_EQ(Sketch(0, "HYLL" + std::string(100, '\0')).view().check(), Validity::foreign);
 }
 
 }  // namespace

@@ -95,14 +95,18 @@ class SortedSetModel : public testing::Test {
     return static_cast<double>(whole) / (random_.one_in(4) ? 8 : 1);
   }
 
-  Ranks any_ranks(std::size_t most) {
+  Ranks any_ranks(std::size_t maximum) {
     const std::size_t first = random_.one_in(4) ? 0 : random_.below(order_.size() + 1);
-    return {first, std::min(random_.below(most + 1), order_.size() - first)};
+    return {first, std::min(random_.below(maximum + 1), order_.size() - first)};
   }
 
   void change_at_random(int steps, std::size_t names, std::size_t longest_range) {
     for (int step = 0; step < steps && !HasFailure(); ++step) {
-      random_.one_in(4) ? erase(any_member(names)) : insert(any_member(names), any_score());
+      if (random_.one_in(4)) {
+        erase(any_member(names));
+      } else {
+        insert(any_member(names), any_score());
+      }
       if (random_.one_in(200)) erase(any_ranks(longest_range));
       check_member(any_member(names));
       check_between(ScoreCut{any_score(), random_.one_in(2)}, ScoreCut{any_score(), random_.one_in(2)});
@@ -132,7 +136,7 @@ TEST_F(SortedSetModel, StaysPackedWithinTheLimits) {
   change_at_random(5000, 100, 100);
   EXPECT_EQ(value_.encoding(), "listpack");
   erase(Ranks{0, order_.size()});
-  EXPECT_TRUE(value_.is_spent());
+  EXPECT_TRUE(value_.is_empty_collection());
 }
 
 TEST_F(SortedSetModel, LeavesThePackedFormJustPastEitherLimit) {
@@ -181,7 +185,11 @@ TEST_F(SortedSetModel, FollowsTheModelThreeBranchesDeep) {
 
 TEST_F(SortedSetModel, OrdersEqualScoresByTheirBytes) {
   for (int step = 0; step < 8000 && !HasFailure(); ++step) {
-    random_.one_in(4) ? erase(any_member(4000)) : insert(any_member(4000), 0);
+    if (random_.one_in(4)) {
+      erase(any_member(4000));
+    } else {
+      insert(any_member(4000), 0);
+    }
     const std::string from = any_member(4000);
     const std::string to = any_member(4000);
     check_between(LexCut{from, random_.one_in(2)}, LexCut{to, random_.one_in(2)});

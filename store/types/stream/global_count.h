@@ -8,12 +8,12 @@ namespace aerie::store::streams {
 // A count that is also part of a total for the whole process, one for each Tag. A snapshot chooses its format
 // by the totals.
 template <class Tag>
-class Tally {
+class GlobalCount {
  public:
-  Tally() = default;
-  Tally(const Tally& other) { set(other.count_); }
-  Tally(Tally&& other) noexcept : count_(std::exchange(other.count_, 0)) {}
-  ~Tally() { set(0); }
+  GlobalCount() = default;
+  GlobalCount(const GlobalCount& other) { set(other.count_); }
+  GlobalCount(GlobalCount&& other) noexcept : count_(std::exchange(other.count_, 0)) {}
+  ~GlobalCount() { set(0); }
 
   static std::size_t total() { return total_; }
   std::size_t count() const { return count_; }

@@ -1,0 +1,33 @@
+#include "store/keyspace/type_descriptor.h"
+#include "store/keyspace/views.h"
+#include "store/types/string/string.h"
+
+namespace aerie::store {
+namespace {
+
+class StringType final : public PackedType {
+ public:
+  std::string_view name() const override { return "string"; }
+  std::string_view keysizes_name() const override { return "strings_sizes"; }
+  std::size_t length(const Value& value) const override { return view_of<String>(value).size(); }
+
+  std::string_view packed_encoding(const Value& value) const override {
+    // Redis keeps a string this short beside its header, and names its encoding for that.
+    constexpr std::size_t longest_embedded = 44;
+    if (value.is_integer()) return "int";
+    return value.variant() || value.bytes().size() > longest_embedded ? "raw" : "embstr";
+  }
+
+  void add_to_digest(const Value& value, Digest& digest) const override {
+    Digits digits;
+    digest.then(view_of<String>(value).text(digits));
+  }
+};
+
+constexpr StringType descriptor;
+
+}  // namespace
+
+const TypeDescriptor& string_type = descriptor;
+
+}  // namespace aerie::store
