@@ -53,7 +53,7 @@ void Dataset::remove_expired(store::KeyHandle& handle, int db) {
   constexpr std::size_t fields_per_batch = 128;
   if (handle.entry().expired_by(now_)) {
     ++counters_.expired_keys;
-    remove(handle, db, events::expired);
+    remove(handle, db, events::expired, store::Cause::deletion);
   } else if (has_expired_fields(handle.entry())) {
     handle.begin_change();
     let_snapshot_save(handle, Use::write);
@@ -78,14 +78,15 @@ void Dataset::note_expired_fields(store::KeyHandle& handle, int db, Arguments fi
 void Dataset::evict(int db, std::string_view key) {
   store::KeyHandle handle(keyspace_[db], key);
   ++counters_.evicted_keys;
-  remove(handle, db, events::evicted);
+  // Other keys are about to take its place, so what a snapshot keeps of it is growth.
+  remove(handle, db, events::evicted, store::Cause::change);
 }
 
-void Dataset::remove(store::KeyHandle& handle, int db, Event event) {
+void Dataset::remove(store::KeyHandle& handle, int db, Event event, store::Cause cause) {
   handle.begin_change();
-  let_snapshot_save(handle, Use::remove);
+  let_snapshot_save(handle, cause == store::Cause::deletion ? Use::remove : Use::write);
   propagator_.add_for_all(db, {"DEL", handle.key()});
-  handle.erase();
+  handle.erase(cause);
   announce({db, handle.key(), event});
 }
 

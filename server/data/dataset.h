@@ -215,7 +215,7 @@ class Dataset {
   void apply_expiry(store::KeyHandle& handle, int db, Use use, Scope& scope);
   void remove_expired(store::KeyHandle& handle, int db);
   void note_expired_fields(store::KeyHandle& handle, int db, Arguments fields);
-  void remove(store::KeyHandle& handle, int db, Event event);
+  void remove(store::KeyHandle& handle, int db, Event event, store::Cause cause);
   // Frees a database that has left the keyspace, once no snapshot needs it.
   void discard(std::unique_ptr<store::Database> database) const;
 

@@ -11,8 +11,12 @@ namespace aerie {
 // proportion to the answer, and a single slow command must not be followed by a pause of its own making.
 class LoadMeter {
  public:
+  // A share is spent in one piece, which all clients wait for. Half of this is what Redis allows active
+  // expiry.
+  static constexpr std::chrono::milliseconds longest_share{50};
+
   // For a turn that has run commands for `busy`, until `now`: as much of that time as a recent turn has taken
-  // too.
+  // too, up to `longest_share`.
   std::chrono::nanoseconds sustained(std::chrono::nanoseconds busy, Clock::Steady now) {
     // Between two busy turns lie the shares that the first has earned.
     constexpr int lengths_remembered = 4;
@@ -22,7 +26,7 @@ class LoadMeter {
       longest_ = busy;
       longest_ended_ = now;
     }
-    return std::min(busy, earlier);
+    return std::min<std::chrono::nanoseconds>({busy, earlier, longest_share});
   }
 
  private:

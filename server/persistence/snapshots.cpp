@@ -29,6 +29,11 @@ AuxFields usual_fields(const Clock& clock, bool is_aof_base) {
           {"aof-base", is_aof_base ? "1" : "0"}};
 }
 
+std::size_t live_heap() {
+  const std::size_t used = store::heap::used();
+  return used - std::min(used, store::reclaim_counts().pending_bytes);
+}
+
 bool evicts_by_use(MaxmemoryPolicy policy) {
   using enum MaxmemoryPolicy;
   return policy != noeviction && policy != allkeys_random && policy != volatile_random &&
@@ -67,8 +72,16 @@ struct Snapshots::Running {
     return bytes;
   }
 
+  // What counts against the limit: replaced versions, as far as the process has really grown. It has not if a
+  // small value replaces a big one, or if a chunk is copied only to be emptied.
+  std::size_t growth() const {
+    const std::size_t now = live_heap() + buffered().total();
+    return std::min(held().changed, now - std::min(now, heap_at_instant));
+  }
+
   Order order;
   SnapshotFile file;
+  std::size_t heap_at_instant = live_heap();
   std::optional<SnapshotWalk> walk;
   std::optional<WriteThrottle> throttle;
   std::size_t peak_growth = 0;
@@ -121,7 +134,7 @@ void Snapshots::start(Running& running) {
   running.walk.emplace(parts_.dataset, running.file, options, std::move(bytes));
   running.throttle.emplace(
       WriteThrottle::Parts{parts_.settings, parts_.sessions, parts_.dataset, parts_.engine}, running.file,
-      [&running] { return running.held().changed; });
+      [&running] { return running.growth(); });
 }
 
 bool Snapshots::step() {
@@ -141,7 +154,7 @@ bool Snapshots::step() {
 }
 
 void Snapshots::check_memory_of_running() {
-  running_->peak_growth = std::max(running_->peak_growth, running_->held().changed);
+  running_->peak_growth = std::max(running_->peak_growth, running_->growth());
   if (running_->throttle) running_->throttle->update();
 }
 
@@ -191,12 +204,12 @@ void Snapshots::report(InfoFields& fields) const {
   const bool is_walking = running_ && running_->walk;
   const std::size_t saved = is_walking ? running_->walk->saved_keys() : 0;
   const std::size_t total = is_walking ? running_->walk->total_keys() : 0;
-  const store::HeldBytes held = running_ ? running_->held() : store::HeldBytes();
+  const std::size_t growth = running_ ? running_->growth() : 0;
   const bool is_limited = running_ && running_->throttle;
-  fields.set("current_cow_peak", running_ ? std::max(running_->peak_growth, held.changed) : 0);
-  fields.set("current_cow_size", held.changed);
+  fields.set("current_cow_peak", running_ ? std::max(running_->peak_growth, growth) : 0);
+  fields.set("current_cow_size", growth);
   fields.set("current_cow_limit", is_limited ? running_->throttle->limit() : 0);
-  fields.set("current_save_deleted_size", held.deleted);
+  fields.set("current_save_deleted_size", running_ ? running_->held().total() - growth : 0);
   fields.set("current_save_slows_writes", is_limited && running_->throttle->is_slowing_writes());
   fields.set("rdb_last_cow_size", last_rdb_growth_);
   fields.set("aof_last_cow_size", last_aof_growth_);

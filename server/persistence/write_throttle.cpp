@@ -32,15 +32,16 @@ bool WriteThrottle::is_over_limit() const {
   const std::uint64_t written = is_on_ ? file_.written() - written_when_on_ : 0;
   const double part_written =
       std::min(static_cast<double>(written) / static_cast<double>(data_size_ + 1), 1.0);
+  const auto rise = static_cast<std::size_t>(static_cast<double>(limit()) * part_written / 4);
   // A file that has failed holds nothing for long.
-  return !file_.has_failed() &&
-         static_cast<double>(growth_()) > static_cast<double>(limit()) * (1 + part_written / 4);
+  return !file_.has_failed() && growth_() > std::max(limit(), growth_when_on_) + rise;
 }
 
 void WriteThrottle::update() {
   if (!is_over_limit()) return resume_writers();
   if (std::exchange(is_on_, true)) return;
   written_when_on_ = file_.written();
+  growth_when_on_ = growth_();
   parts_.engine.gates.set_for_everyone(Gate::slow_snapshot, true);
   log::warning(
       "Slowing writes to the pace of the disk: old versions that wait for the snapshot have passed "

@@ -18,7 +18,8 @@ namespace aerie {
 // on only as the disk makes progress. A primary's stream is never held back.
 //
 // What the disk writes need not free any old version soon, as when they wait behind a huge value. So that
-// writers then do not stop, the limit rises evenly with the file, by a quarter in all.
+// writers then do not stop, the limit rises evenly with the file, by a quarter in all. It starts from where
+// the turn that passed it has left off, since one command that replaces a huge value can go far beyond it.
 class WriteThrottle {
  public:
   struct Parts {
@@ -51,6 +52,7 @@ class WriteThrottle {
   // From when the limit is first passed: until then no command pays for a gate.
   bool is_on_ = false;
   std::uint64_t written_when_on_ = 0;
+  std::size_t growth_when_on_ = 0;
   std::vector<std::uint64_t> waiting_;
 };
 

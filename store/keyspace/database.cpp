@@ -33,7 +33,9 @@ std::size_t Database::memory() const {
   return std::min(table_.memory() + (keys == 0 ? 0 : bytes / keys * size()), heap::used());
 }
 
-bool Database::dispose_some() { return table_.dispose_some(Entry::destroy); }
+bool Database::dispose_some() {
+  return table_.dispose_some([](Entry* entry) { Entry::destroy(entry); });
+}
 
 std::chrono::milliseconds Database::mean_time_to_live(Time now) const {
   if (with_expiry_ == 0) return {};
@@ -126,13 +128,13 @@ void Database::replace(const Entry* old, Entry* entry, std::uint64_t hash) noexc
   redirect_handles(entry->key(), entry);
 }
 
-void Database::erase(Entry* entry, std::uint64_t hash) noexcept {
+void Database::erase(Entry* entry, std::uint64_t hash, Cause cause) noexcept {
   shared_->prefetched.forget();
   table_.erase(entry, hash);
   redirect_handles(entry->key(), nullptr);
   if (entry->has_expiry()) count_expiry(entry->expiry(), std::nullopt);
   with_expiring_fields_ -= entry->has_expiring_fields();
-  Entry::destroy(entry);
+  Entry::destroy(entry, cause);
 }
 
 void Database::redirect_handles(std::string_view key, Entry* entry) noexcept {

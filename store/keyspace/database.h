@@ -116,7 +116,7 @@ class Database final : public Disposable {
   // If it throws, the entry's own bytes have been freed.
   void insert(Entry* entry, std::uint64_t hash);
   void replace(const Entry* old, Entry* entry, std::uint64_t hash) noexcept;
-  void erase(Entry* entry, std::uint64_t hash) noexcept;
+  void erase(Entry* entry, std::uint64_t hash, Cause cause) noexcept;
   void redirect_handles(std::string_view key, Entry* entry) noexcept;
 
   KeyspaceState* shared_;

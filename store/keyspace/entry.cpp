@@ -67,11 +67,11 @@ Entry* Entry::relocate(Entry* entry) {
   return static_cast<Entry*>(heap::relocate(entry, entry->size()));
 }
 
-void Entry::destroy(Entry* entry) noexcept {
+void Entry::destroy(Entry* entry, Cause cause) noexcept {
   if (entry->form() == Form::outside) {
-    FrozenString::release(load<Outside>(entry->payload()), Cause::deletion);
+    FrozenString::release(load<Outside>(entry->payload()), cause);
   } else if (entry->form() == Form::object) {
-    Collection::release(entry->object(), Cause::deletion);
+    Collection::release(entry->object(), cause);
   }
   heap::release(entry, entry->size());
 }

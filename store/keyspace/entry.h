@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/time.h"
 #include "store/keyspace/type.h"
+#include "store/memory/held_bytes.h"
 
 namespace aerie::store {
 
@@ -100,7 +101,7 @@ class Entry {
   // Moves the entry and what its payload points to, if compaction asks for that, and gives its place.
   static Entry* relocate(Entry* entry);
   // Frees the entry and its value, leaving a big value to the reclaimer.
-  static void destroy(Entry* entry) noexcept;
+  static void destroy(Entry* entry, Cause cause = Cause::deletion) noexcept;
 
  private:
   friend class Value;

@@ -63,7 +63,7 @@ class KeyHandle : public Value {
   // The rest is for a key that exists.
   Expiry expiry() const { return entry_->expiry(); }
   void set_expiry(Expiry expiry) { store_expiry(expiry); }
-  void erase() noexcept { home_->erase(entry_, hash()); }
+  void erase(Cause cause = Cause::deletion) noexcept { home_->erase(entry_, hash(), cause); }
   // Gives the value and the expiry to another key, of any database, and erases this one.
   void move_to(KeyHandle& target);
 

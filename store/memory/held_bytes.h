@@ -7,7 +7,7 @@ namespace aerie::store {
 
 // Why a value has no more use for some memory that its view still needs.
 enum class Cause : std::uint8_t {
-  change,    // Something else has taken its place, so the process has grown.
+  change,    // Something else takes its place, so the process may grow.
   deletion,  // It would have been freed.
 };
 

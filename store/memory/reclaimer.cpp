@@ -70,8 +70,11 @@ void pay_for(std::size_t bytes) {
 void reclaim(std::unique_ptr<Disposable> object) noexcept {
   Garbage garbage{.bytes = object->memory(), .is_estimated = object->memory_is_estimated()};
   garbage.object = std::move(object);
-  if (!step_is_spent() && !take_step(garbage)) return;
-  if (!used_before_step) pay_for(garbage.bytes);
+  const std::size_t queued_before = counts.pending_bytes;
+  const bool has_more = step_is_spent() || take_step(garbage);
+  // A database's step queues its big values as garbage of their own.
+  if (!used_before_step) pay_for((has_more ? garbage.bytes : 0) + counts.pending_bytes - queued_before);
+  if (!has_more) return;
   try {
     queue().push_back(std::move(garbage));
   } catch (const std::bad_alloc&) {

@@ -57,6 +57,13 @@ TEST(LoadMeter, OneSlowCommandEarnsNoLongShare) {
   EXPECT_EQ(load.sustained(1s, start + 1min), 0ns);
 }
 
+TEST(LoadMeter, SlowCommandsInARowEarnNoLongPause) {
+  LoadMeter load;
+  const Clock::Steady start(1h);
+  load.sustained(1s, start);
+  EXPECT_EQ(load.sustained(1s, start + 1s), 50ms);
+}
+
 TEST(LoadMeter, ShortTurnsBetweenLongOnesHideNoLoad) {
   LoadMeter load;
   const Clock::Steady start(1h);

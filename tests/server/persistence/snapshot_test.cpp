@@ -203,6 +203,69 @@ TEST_F(SlowDisk, DeletedKeysAreNoGrowth) {
   expect_file_of_the_instant();
 }
 
+// Nothing is written, so the whole of a big value stays unsaved.
+class StalledDisk : public PersistenceTest {
+ protected:
+  void start_saving(std::string_view type) {
+    restart("snapshot-memory-limit 100kb");
+    make_large("large", type, 2000);
+    run("BGSAVE");
+  }
+  bool takes_a_write() {
+    TestClient writer = connect();
+    writer.send("INCR counter");
+    return !writer.is_waiting();
+  }
+  void expect_no_growth(std::string_view after) {
+    EXPECT_LT(std::stoul(info("current_cow_size")), 50'000U) << after;
+    EXPECT_TRUE(takes_a_write() && takes_a_write()) << after;
+    finish_jobs();
+  }
+};
+
+TEST_F(StalledDisk, ReplacingABigValueByASmallOneIsNoGrowth) {
+  for (const char* type : {"string", "zset"}) {
+    for (const char* command : {"SET large x", "RENAME small large", "COPY small large REPLACE"}) {
+      start_saving(type);
+      run("SET small x");
+      run(command);
+      expect_no_growth(command);
+    }
+  }
+}
+
+TEST_F(StalledDisk, DrainingAQueueIsNoGrowth) {
+  start_saving("list");
+  for (int item = 1; item < 2000; ++item) ASSERT_EQ(run("RPOP large").text().size(), 1000);
+  expect_no_growth("RPOP");
+  start_saving("stream");
+  for (int left = 1999; left > 0; --left)
+    ASSERT_EQ(call({"XTRIM", "large", "MAXLEN", std::to_string(left)}), 1);
+  expect_no_growth("XTRIM");
+}
+
+TEST_F(StalledDisk, OneCommandFarPastTheLimitDoesNotStopWriters) {
+  start_saving("zset");
+  run("ZUNIONSTORE large 1 large");
+  EXPECT_GT(std::stoul(info("current_cow_size")), 1'000'000U);
+  EXPECT_TRUE(takes_a_write());
+  finish_jobs();
+}
+
+TEST_F(SlowDisk, AFullCacheStaysWithinMaxmemoryAndTheLimit) {
+  start_saving("maxmemory-policy allkeys-random\nsnapshot-memory-limit 2mb");
+  configure("maxmemory", std::to_string(core().dataset.memory()));
+  {
+    TestClient writer = connect();
+    int written = 0;
+    for (; written < keys && !writer.is_waiting(); ++written)
+      writer.send_words({"SET", "new" + std::to_string(written), noise.bytes(size)});
+    EXPECT_LT(written, keys);
+    EXPECT_LT(growth() + std::stoul(info("current_save_deleted_size")), 2 * mebibyte + 8 * size);
+  }
+  expect_file_of_the_instant();
+}
+
 TEST_F(SlowDisk, AFlushedDatabaseMakesRoomAtOnce) {
   start_saving("maxmemory-policy allkeys-lru");
   configure("maxmemory", std::to_string(core().dataset.memory() + mebibyte));

@@ -156,6 +156,15 @@ TEST_F(Upkeep, FlushingAgainAndAgainIsPaidForToo) {
   }
 }
 
+TEST_F(Upkeep, SoIsFlushingOneBigValue) {
+  const std::size_t empty = store::heap::used();
+  for (int round = 0; round < 25; ++round) {
+    make_set("set", 30'000);
+    run("FLUSHDB");
+    ASSERT_LT(store::heap::used(), empty + 6 * mebibyte);
+  }
+}
+
 TEST_F(Upkeep, DeletingManyBigValuesFreesNoneAtOnceAndMakesRoom) {
   make_set("set0", 50'000);
   for (int number = 1; number < 10; ++number) call({"COPY", "set0", "set" + std::to_string(number)});
