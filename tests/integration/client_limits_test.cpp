@@ -171,7 +171,8 @@ TEST_F(ClientLimits, AMessageThatSubscribersShareIsUsedMemoryOnce) {
 
 TEST_F(ClientLimits, WhatAReplicaHasYetToReadIsUsedMemory) {
   client.send("PSYNC ? -1");
-  ASSERT_TRUE(eventually([&] { return admin.info("slave0").find("state=online") != std::string::npos; }));
+  ASSERT_TRUE(eventually(
+      [&] { return admin.run("INFO replication").text().find("state=online") != std::string::npos; }));
   for (int count = 0; count < 40; ++count) store_a_megabyte();
   EXPECT_TRUE(uses_megabytes(25, 45));
   EXPECT_GT(admin.info_number("mem_clients_slaves"), 25'000'000);
