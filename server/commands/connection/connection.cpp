@@ -63,7 +63,7 @@ void describe_server(Call& call) {
   reply.bulk("id");
   reply.integer(static_cast<std::int64_t>(call.session.id));
   reply_field(reply, "mode", "standalone");
-  reply_field(reply, "role", call.settings().replicaof ? "replica" : "master");
+  reply_field(reply, "role", call.dataset().follows_primary ? "replica" : "master");
   reply.bulk("modules");
   reply.array(0);
 }
