@@ -138,7 +138,7 @@ void add_commands(CommandTable& table, Core::Subsystems& parts) {
   add_debug_command(table, parts.debug_actions, parts.active_expiry);
   add_debug_actions_on_keys(parts.debug_actions);
   add_acl_commands(table, parts.access);
-  add_slowlog_commands(table, parts.slow_log);
+  add_command_log_commands(table, parts.command_log);
   add_latency_commands(table, parts.latency_monitor);
   add_monitor_command(table, parts.monitors);
   add_memory_commands(table, parts.memory_meter, parts.info);

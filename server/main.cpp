@@ -10,6 +10,7 @@
 #include "server/config/command_line.h"
 #include "server/config/config.h"
 #include "server/config/version.h"
+#include "server/config/warnings.h"
 #include "server/process/crash_report.h"
 #include "server/process/daemon.h"
 #include "server/process/log.h"
@@ -20,14 +21,22 @@
 namespace aerie {
 namespace {
 
+// Launchers take the number after the first `v=` for Redis's version.
+std::string version_line() {
+  return fmt::format("Aerie server v={0} aerie_version={1} redis_version={0}\n", redis_version,
+                     AERIE_VERSION);
+}
+
 void set_up_logging(Config& config) {
   const Settings& settings = config.settings();
   const auto apply = [&settings] {
     log::set_level(static_cast<log::Level>(settings.loglevel));
+    log::set_format(static_cast<log::Format>(settings.log_format),
+                    static_cast<log::Timestamps>(settings.log_timestamp_format));
     enable_crash_report(settings.crash_log_enabled);
   };
   apply();
-  config.on_change({"loglevel", "crash-log-enabled"}, apply);
+  config.on_change({"loglevel", "log-format", "log-timestamp-format", "crash-log-enabled"}, apply);
   log::set_file(settings.logfile);
   if (settings.syslog_enabled) log::enable_syslog(settings.syslog_ident, settings.syslog_facility);
 }
@@ -40,6 +49,11 @@ void serve(Config& config) {
   if (is_daemon) daemonize();
   log::notice("Aerie {} is starting, pid {}", AERIE_VERSION, getpid());
   for (const std::string& note : config.notes()) log::notice("{}", note);
+  for (const std::string& warning : config.warnings()) log::warning("WARNING: {}", warning);
+  config.on_change({"maxmemory"}, [&settings] {
+    if (const auto warning = maxmemory_warning(settings.maxmemory, SystemLimits::read()))
+      log::warning("WARNING: {}", *warning);
+  });
   if (!settings.huge_pages) disable_huge_pages();
 
   Server server(config);
@@ -62,9 +76,7 @@ int run(std::span<char* const> arguments) {
     const CommandLine command_line = CommandLine::parse(arguments);
     if (command_line.action != CommandLine::Action::serve) {
       const bool wants_help = command_line.action == CommandLine::Action::print_help;
-      std::cout << (wants_help ? std::string(usage())
-                               : "Aerie server v=" AERIE_VERSION " redis_version=" +
-                                     std::string(redis_version) + '\n');
+      std::cout << (wants_help ? std::string(usage()) : version_line());
       return EXIT_SUCCESS;
     }
     // Anyone on the machine can read them with ps.

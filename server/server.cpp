@@ -76,7 +76,8 @@ Server::Server(Config& config)
   config.on_proposal({"bind", "tls-port", "max-new-tls-connections-per-cycle"}, [this] { listen_for_tls(); });
   listen();
   listen_for_tls();
-  listener_.listen_unix(settings_.unixsocket, settings_.unixsocketperm, settings_.tcp_backlog);
+  listener_.listen_unix(settings_.unixsocket, settings_.unixsocketperm, settings_.tcp_backlog,
+                        settings_.unixsocketgroup);
   if (listener_.addresses().empty() && tls_listener_.addresses().empty())
     throw std::runtime_error("There is nowhere to listen: set 'port', 'tls-port' or 'unixsocket'");
 }
@@ -131,12 +132,16 @@ void Server::run() {
     server_cron();
     return eventloop::NextRun(std::chrono::microseconds(1'000'000 / settings_.hz));
   });
-  for (const SocketAddress& address : listener_.addresses()) log::notice("Listening on {}", address.text());
+  for (const SocketAddress& address : listener_.addresses())
+    log::notice("Listening on {}, using {}", address.text(), loop_.backend_name());
   for (const SocketAddress& address : tls_listener_.addresses())
     log::notice("Listening for TLS on {}", address.text());
   systemd_.status("Loading the data");
   core_.start([this] {
-    log::notice("Ready to accept connections, using {}", loop_.backend_name());
+    // Launchers wait for these very lines.
+    if (settings_.port != 0) log::notice("Ready to accept connections tcp");
+    if (!settings_.unixsocket.empty()) log::notice("Ready to accept connections unix");
+    if (settings_.tls_port != 0) log::notice("Ready to accept connections tls");
     systemd_.ready();
   });
   loop_.run();

@@ -8,10 +8,10 @@
 #include "server/messaging/notifications.h"
 #include "server/messaging/pubsub.h"
 #include "server/messaging/tracking.h"
+#include "server/monitoring/command_log.h"
 #include "server/monitoring/loop_meter.h"
 #include "server/monitoring/monitors.h"
 #include "server/monitoring/server_info.h"
-#include "server/monitoring/slow_log.h"
 #include "server/net/migration_links.h"
 #include "server/net/tls_contexts.h"
 #include "server/persistence/persistence.h"
@@ -41,13 +41,13 @@ struct Core::Subsystems {
   MemoryMeter memory_meter{core.dataset, core.sessions, clock};
   ServerInfo server_info{
       info, {config, loop, clock, core.counters, core.sessions, core.blocking, pause, memory_meter}};
-  MigrationLinks migration_links{clock, info};
   LoopMeter loop_meter{settings, clock, core.counters, core.commands, info};
   LatencyMonitor latency_monitor{settings, clock};
-  SlowLog slow_log{config, core.engine, clock, latency_monitor, info};
+  CommandLog command_log{config, core.engine, clock, latency_monitor, info};
   Monitors monitors{core.engine, core.sessions, core.blocking, clock};
   Shutdown shutdown{loop};
   TlsContexts tls{config};
+  MigrationLinks migration_links{config, tls, clock, info};
 
   PubSub pubsub{core.sessions, core.engine.gates, info};
   Notifications notifications{config, core.dataset, pubsub};

@@ -41,8 +41,10 @@ std::string_view context_of(const Session& session) {
   return session.in_transaction() ? "multi" : "toplevel";
 }
 
-std::string_view object_of(Denial denial, const Request& request) {
-  return denial.reason == Reason::command ? request.command.full_name : request.arguments[denial.word];
+std::string object_of(Denial denial, const Request& request) {
+  if (denial.word > 0) return std::string(request.arguments[denial.word].substr(0, DenialLog::longest_text));
+  const bool is_about_selected = denial.reason == Reason::database && request.command.full_name != "flushall";
+  return is_about_selected ? std::to_string(database_of(request)) : request.command.full_name;
 }
 
 std::string explain_in_transaction(Reason reason) {
@@ -50,6 +52,7 @@ std::string explain_in_transaction(Reason reason) {
       "NOPERM ACLs rules changed between the moment the transaction was accumulated and the EXEC call. This "
       "command is no longer allowed for the following reason: no permission to ";
   if (reason == Reason::command) return text + "execute the command or subcommand";
+  if (reason == Reason::database) return text + "access the database";
   return text + (reason == Reason::key ? "touch the specified keys"
                                        : "access one of the channels used as arguments");
 }
@@ -57,7 +60,11 @@ std::string explain_in_transaction(Reason reason) {
 }  // namespace
 
 std::string explain(Denial denial, const User& user, const Request& request, bool names_object) {
-  const std::string_view object = excerpt(object_of(denial, request));
+  const std::string object(excerpt(object_of(denial, request)));
+  if (denial.reason == Reason::database) {
+    return names_object ? fmt::format("User {} has no permissions to access database {}", user.name(), object)
+                        : "No permissions to access database";
+  }
   if (denial.reason == Reason::command)
     return fmt::format("User {} has no permissions to run the '{}' command", user.name(), object);
   const std::string_view kind = DenialLog::name_of(denial.reason);

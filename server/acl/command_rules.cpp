@@ -50,6 +50,7 @@ void CommandRules::apply_to_command(std::string_view name, bool allow, const Com
   if (const Command* command = table.find_by_full_name(name)) return set(*command, allow);
   // The rule is kept, and has nothing to act on.
   if (is_of_redis_alone(name.substr(0, name.find('|'))) && !has_separator(name)) return;
+  if (is_of_valkey_alone(name)) return;
   const std::size_t bar = name.rfind('|');
   if (!allow || bar == std::string_view::npos) throw RuleError(unknown_name);
   allow_first_argument(name.substr(0, bar), name.substr(bar + 1), table);

@@ -12,7 +12,8 @@ struct Names {
 };
 
 // In the order of Denial::Reason.
-constexpr auto reasons = std::to_array<Names>({{"command", "acl_access_denied_cmd"},
+constexpr auto reasons = std::to_array<Names>({{"database", "acl_access_denied_db"},
+                                               {"command", "acl_access_denied_cmd"},
                                                {"key", "acl_access_denied_key"},
                                                {"channel", "acl_access_denied_channel"},
                                                {"auth", "acl_access_denied_auth"},

@@ -75,7 +75,7 @@ void Selector::apply(std::string_view rule, const CommandTable& table) {
     add_key_pattern(rule);
   } else if (rule.starts_with('&')) {
     add_channel_pattern(rule.substr(1));
-  } else {
+  } else if (!databases_.apply(rule)) {
     throw RuleError::syntax();
   }
 }
@@ -101,6 +101,7 @@ void Selector::add_channel_pattern(std::string_view pattern) {
 }
 
 std::optional<Denial> Selector::check(const Request& request, std::span<const KeyPosition> keys) const {
+  if (const std::optional<Denial> denial = databases_.check(request)) return denial;
   if (!commands_.allows(request)) return Denial{Denial::Reason::command};
   if (!keys_.is_everything()) {
     for (const auto& [word, use] : keys) {
@@ -149,8 +150,9 @@ std::vector<std::string> Selector::channel_rules() const {
 std::vector<std::string> Selector::rules() const {
   std::vector<std::string> rules = key_rules();
   if (!channels_.is_everything()) rules.emplace_back("resetchannels");
-  for (const auto& more : {channel_rules(), command_rules()})
-    rules.insert(rules.end(), more.begin(), more.end());
+  for (std::string& rule : channel_rules()) rules.push_back(std::move(rule));
+  if (!databases_.allows_all()) rules.push_back(database_rule());
+  rules.insert(rules.end(), command_rules().begin(), command_rules().end());
   return rules;
 }
 

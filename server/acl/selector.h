@@ -11,20 +11,11 @@
 #include <vector>
 
 #include "server/acl/command_rules.h"
+#include "server/acl/database_rules.h"
+#include "server/acl/denial.h"
 #include "server/command/key_spec.h"
 
 namespace aerie {
-
-// Why a request is not allowed. Of two, the greater has got further, and is the one to report.
-struct Denial {
-  enum class Reason : std::uint8_t { command, key, channel, password, certificate };
-
-  Reason reason = Reason::command;
-  // The position of the key or the channel among the request's words.
-  std::size_t word = 0;
-
-  auto operator<=>(const Denial&) const = default;
-};
 
 // Glob patterns in the order they came, each with the rights that it grants.
 class Patterns {
@@ -52,7 +43,8 @@ class Patterns {
 };
 void is_bit_set(Patterns::Rights);
 
-// One set of permissions: commands, and the keys and channels that they may name. At first it allows nothing.
+// One set of permissions: commands, and the databases, keys and channels that they may use. At first it
+// allows no command.
 class Selector {
  public:
   enum class Topic : bool { channel, pattern };
@@ -65,7 +57,8 @@ class Selector {
   // A pattern is allowed only if it is one of the selector's own.
   bool allows(Topic topic, std::string_view name) const;
   bool allows_everything() const {
-    return commands_.allows_all() && keys_.is_everything() && channels_.is_everything();
+    return commands_.allows_all() && databases_.allows_all() && keys_.is_everything() &&
+           channels_.is_everything();
   }
   bool allows_all_keys() const { return keys_.is_everything(); }
   bool may_read_every_key() const { return keys_.hold("*", Patterns::Rights::read); }
@@ -74,6 +67,7 @@ class Selector {
   const std::vector<std::string>& command_rules() const { return commands_.rules(); }
   std::vector<std::string> key_rules() const;
   std::vector<std::string> channel_rules() const;
+  std::string database_rule() const { return databases_.rule(); }
   // All of them, which make the same selector whatever acl-pubsub-default is.
   std::vector<std::string> rules() const;
 
@@ -83,6 +77,7 @@ class Selector {
   std::optional<Denial> check_channels(const Request& request) const;
 
   CommandRules commands_;
+  DatabaseRules databases_;
   Patterns keys_;
   Patterns channels_;
 };

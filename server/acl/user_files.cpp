@@ -105,8 +105,11 @@ Users configured_users(const RuleContext& context) {
     try {
       add_user(users, words, context);
     } catch (const RuleError& error) {
+      const auto& origins = context.settings.user_origins;
+      const auto origin = origins.find(words[0]);
       const std::string name = words[0].substr(0, words[0].find_first_of(" \t>"));
-      throw ConfigError(fmt::format("user {}: {}", protocol::quote_if_needed(name), error.what()));
+      throw ConfigError(fmt::format("{}user {}: {}", origin == origins.end() ? "" : origin->second + ": ",
+                                    protocol::quote_if_needed(name), error.what()));
     }
   }
   return users;

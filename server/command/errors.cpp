@@ -9,4 +9,6 @@ std::string errors::wrong_arity(std::string_view command) {
   return "ERR wrong number of arguments for '" + std::string(command) + "' command";
 }
 
+bool errors::is_redirection(std::string_view error) { return error.starts_with("REDIRECT "); }
+
 }  // namespace aerie

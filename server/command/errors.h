@@ -43,6 +43,8 @@ inline constexpr std::string_view over_maxmemory = "OOM command not allowed when
 inline constexpr std::string_view out_of_memory = "OOM the system has no memory left for this command";
 
 std::string wrong_arity(std::string_view command);
+// Whether the error tells a client to ask elsewhere, or again.
+bool is_redirection(std::string_view error);
 
 }  // namespace errors
 }  // namespace aerie

@@ -19,4 +19,9 @@ inline bool is_of_redis_alone(std::string_view name) {
   return std::ranges::count(names, name) > 0;
 }
 
+// The same for Valkey, by full name.
+inline bool is_of_valkey_alone(std::string_view name) {
+  return name == "client|import-source" || name == "clusterscan";
+}
+
 }  // namespace aerie

@@ -10,12 +10,12 @@
 namespace aerie {
 
 void rename_commands(CommandTable& table, std::span<const CommandRename> renames) {
-  for (const auto& [from, to] : renames) {
+  for (const auto& [from, to, origin] : renames) {
     // What Aerie lacks is out of reach already.
     if (!table.find(from) && is_of_redis_alone(lowercase(from))) continue;
     if (table.rename(from, to)) continue;
     throw ConfigError(
-        "rename-command " + protocol::quote_if_needed(from) + ": " +
+        origin + ": rename-command " + protocol::quote_if_needed(from) + ": " +
         (table.find(from) ? "Target command name already exists" : "No such command in rename-command"));
   }
 }

@@ -25,7 +25,7 @@ class Replication;
 class Scripting;
 class Sessions;
 class ShutdownDelay;
-class SlowLog;
+class CommandLog;
 class Transactions;
 
 // The commands of each type. They need nothing but their Call.
@@ -61,7 +61,7 @@ void add_client_list_commands(CommandTable& table, const Sessions& sessions, con
 void add_command_commands(CommandTable& table);
 void add_debug_command(CommandTable& table, DebugActions& actions, ActiveExpiry& expiry);
 void add_debug_actions_on_keys(DebugActions& actions);
-void add_slowlog_commands(CommandTable& table, SlowLog& slow_log);
+void add_command_log_commands(CommandTable& table, CommandLog& command_log);
 void add_latency_commands(CommandTable& table, LatencyMonitor& monitor);
 void add_monitor_command(CommandTable& table, Monitors& monitors);
 void add_memory_commands(CommandTable& table, MemoryMeter& meter, const Info& info);

@@ -38,12 +38,16 @@ std::string shown_words(const Directive& directive) {
   return text;
 }
 
-std::string_view hint_for(const Directive& directive) {
+std::string hint_for(const Directive& directive) {
   if (std::ranges::any_of(directive.words, [](const std::string& word) { return word.starts_with('#'); }))
     return " (a comment needs a line of its own)";
   if (name_in(directive.name) != directive.name || directive.name.ends_with(':') ||
       (!directive.words.empty() && directive.words[0] == "=")) {
     return " (only a space goes between a setting and its value)";
+  }
+  if (!find_setting(directive.name) && !is_keyword(directive.name, "include")) {
+    if (const SettingRow* nearest = nearest_setting(directive.name))
+      return fmt::format(" (did you mean {}?)", nearest->name);
   }
   return "";
 }

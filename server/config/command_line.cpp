@@ -1,5 +1,6 @@
 #include "server/config/command_line.h"
 
+#include "base/text.h"
 #include "server/config/config_error.h"
 #include "server/config/setting_row.h"
 
@@ -51,6 +52,10 @@ CommandLine CommandLine::parse(std::span<const char* const> arguments) {
       line.flags.back().words.emplace_back(argument);
     }
     if (!line.flags.empty() && holds_secret(line.flags.back())) line.secrets.push_back(i);
+  }
+  // Unlike a bare line in a file, a bare `--save` switches snapshots off.
+  for (Directive& flag : line.flags) {
+    if (flag.words.empty() && is_keyword(flag.name, "save")) flag.words.emplace_back();
   }
   return line;
 }

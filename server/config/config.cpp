@@ -16,6 +16,7 @@
 #include "server/config/directive.h"
 #include "server/config/rewrite.h"
 #include "server/config/setting_row.h"
+#include "server/config/warnings.h"
 
 namespace aerie {
 namespace {
@@ -117,10 +118,10 @@ struct Config::State {
 // One reading of the configuration, across all of its sources.
 class Config::Loader {
  public:
-  explicit Loader(State& state) : state_(state) {}
+  Loader(State& state, OnMistake on_mistake) : state_(state), on_mistake_(std::move(on_mistake)) {}
 
   void read(std::string_view text, std::string_view source, int depth = 0) {
-    for (const Directive& directive : parse_directives(text, source)) apply(directive, depth);
+    for (const Directive& directive : parse_directives(text, source, on_mistake_)) apply(directive, depth);
   }
 
   void apply(const Directive& directive, int depth = 0) {
@@ -135,7 +136,7 @@ class Config::Loader {
         throw ConfigError("unknown setting");
       }
     } catch (const ConfigError& error) {
-      throw ConfigError(blame(directive, error.what()));
+      on_mistake_(blame(directive, error.what()));
     }
     for (const Included& file : files) read(file.text, protocol::quote_if_needed(file.path), depth + 1);
   }
@@ -146,7 +147,7 @@ class Config::Loader {
       try {
         refuse_if_unsafe_to_ignore(*row, state_.values);
       } catch (const ConfigError& error) {
-        throw ConfigError(blame(directive, error.what()));
+        on_mistake_(blame(directive, error.what()));
       }
     }
   }
@@ -158,11 +159,13 @@ class Config::Loader {
   };
 
   void assign(const SettingRow& row, const Directive& directive, int depth) {
-    if (row.type.accumulates && !last_.contains(&row)) row.assign(state_.values, {});
-    row.assign(state_.values, directive.words);
+    Settings& settings = state_.values.settings;
+    row.assign_line(state_.values, directive.words, !last_.contains(&row));
+    // These two are checked only once the commands are known.
+    if (row.name == "user") settings.user_origins[directive.words[0]] = directive.origin;
+    if (row.name == "rename-command") settings.rename_command.back().origin = directive.origin;
     // At once, since the paths that follow are relative to it.
-    std::string& dir = state_.values.settings.dir;
-    if (row.name == "dir") dir = config_file::enter_directory(dir);
+    if (row.name == "dir") settings.dir = config_file::enter_directory(settings.dir);
     last_[&row] = directive;
     state_.given.insert(&row);
     if (depth > 0) state_.included.insert(&row);
@@ -182,6 +185,7 @@ class Config::Loader {
   }
 
   State& state_;
+  OnMistake on_mistake_;
   std::map<const SettingRow*, Directive> last_;
 };
 
@@ -191,13 +195,25 @@ Config::Config() : state_(std::make_unique<State>()), settings_(&state_->values.
 
 Config::~Config() = default;
 
-void Config::load(const CommandLine& command_line) {
+void Config::load(const CommandLine& command_line) { load(command_line, throw_mistake); }
+
+std::vector<std::string> Config::check(const CommandLine& command_line) {
+  std::vector<std::string> mistakes;
+  try {
+    load(command_line, [&](const std::string& message) { mistakes.push_back(message); });
+  } catch (const ConfigError& error) {
+    mistakes.emplace_back(error.what());  // The file cannot be read at all.
+  }
+  return mistakes;
+}
+
+void Config::load(const CommandLine& command_line, const OnMistake& on_mistake) {
   if (!command_line.file.empty()) state_->file = config_file::absolute(command_line.file);
   if (const char* defaults = std::getenv("AERIE_DEFAULTS")) load(defaults, "AERIE_DEFAULTS");
   state_->defaults = state_->values;
   for (const std::vector<std::string>& words : settings_->user) state_->users_from_elsewhere.insert(words[0]);
 
-  Loader loader(*state_);
+  Loader loader(*state_, on_mistake);
   if (!file().empty()) loader.read(config_file::read(file()), protocol::quote_if_needed(command_line.file));
   if (command_line.reads_standard_input) loader.read(config_file::read_standard_input(), "standard input");
   for (const Directive& flag : command_line.flags) loader.apply(flag);
@@ -206,7 +222,7 @@ void Config::load(const CommandLine& command_line) {
 }
 
 void Config::load(std::string_view text, std::string_view source) {
-  Loader loader(*state_);
+  Loader loader(*state_, throw_mistake);
   loader.read(text, source);
   loader.finish();
 }
@@ -216,7 +232,9 @@ std::vector<std::string> Config::notes() const {
   const auto list = [&](SettingRow::Status status, std::string_view opening) {
     std::string names;
     for (const SettingRow* row : state_->given) {
-      if (row->status == status) names += fmt::format("{}{}", names.empty() ? "" : ", ", row->name);
+      // Stock files spell out many defaults, which ask for nothing.
+      if (row->status == status && row->show(state_->values) != row->show(SettingValues()))
+        names += fmt::format("{}{}", names.empty() ? "" : ", ", row->name);
     }
     if (!names.empty()) notes.push_back(fmt::format("{}: {}", opening, names));
   };
@@ -224,6 +242,8 @@ std::vector<std::string> Config::notes() const {
   list(SettingRow::Status::not_built, "These settings are for features that Aerie lacks and have no effect");
   return notes;
 }
+
+std::vector<std::string> Config::warnings() const { return warnings_for(settings(), SystemLimits::read()); }
 
 const std::string& Config::file() const { return state_->file; }
 
@@ -289,7 +309,8 @@ std::vector<Config::Value> Config::get(std::span<const std::string_view> pattern
     const bool is_name = pattern.find_first_of("*?[") == std::string_view::npos;
     for (const SettingRow& row : setting_rows()) {
       if (row.is(SettingRow::file_only) || (row.is(SettingRow::hidden) && !is_name)) continue;
-      for (const std::string_view name : {row.name, row.alias}) {
+      if (row.is(SettingRow::valkey) && pattern == "*") continue;
+      for (const std::string_view name : {row.name, row.alias, pattern == "*" ? "" : row.valkey_name}) {
         const bool matches =
             is_name ? is_keyword(pattern, name) : glob_match(pattern, name, Case::insensitive);
         if (name.empty() || !matches || !seen.insert(name).second) continue;

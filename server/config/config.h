@@ -47,6 +47,10 @@ class Config {
   // The same for text in redis.conf syntax, which messages call `source`.
   void load(std::string_view text, std::string_view source);
 
+  // As the first load(), but goes on after a mistake, and gives them all.
+  std::vector<std::string> check(const CommandLine& command_line);
+  // What is allowed, and yet unlikely to work on this machine, one line each.
+  std::vector<std::string> warnings() const;
   // What the log should say about the loaded settings that have no effect, one line each.
   std::vector<std::string> notes() const;
 
@@ -83,6 +87,8 @@ class Config {
  private:
   class Loader;
   struct State;
+
+  void load(const CommandLine& command_line, const std::function<void(const std::string&)>& on_mistake);
 
   std::unique_ptr<State> state_;
   Settings* settings_;

@@ -6,6 +6,7 @@
 
 #include "protocol/words.h"
 #include "server/config/config_error.h"
+#include "server/config/setting_row.h"
 
 namespace aerie {
 
@@ -31,9 +32,13 @@ std::vector<std::string> split_config_line(std::string_view line) {
   return std::move(*words);
 }
 
-std::vector<Directive> parse_directives(std::string_view text, std::string_view source) {
+void throw_mistake(const std::string& message) { throw ConfigError(message); }
+
+std::vector<Directive> parse_directives(std::string_view text, std::string_view source,
+                                        const OnMistake& on_mistake) {
   if (text.find('\0') != std::string_view::npos) {
-    throw ConfigError(fmt::format("{}: has zero bytes, as UTF-16 does. Save it as UTF-8", source));
+    on_mistake(fmt::format("{}: has zero bytes, as UTF-16 does. Save it as UTF-8", source));
+    return {};
   }
   std::vector<Directive> directives;
   std::size_t number = 0;
@@ -43,7 +48,11 @@ std::vector<Directive> parse_directives(std::string_view text, std::string_view 
       const std::vector<std::string> words = split_config_line(line.text);
       if (!words.empty()) directives.push_back({words[0], {words.begin() + 1, words.end()}, origin});
     } catch (const ConfigError& error) {
-      throw ConfigError(fmt::format("{}: {}", origin, error.what()));
+      // Only a setting's name is sure not to be a password.
+      const std::string_view rest = line.text.substr(line.text.find_first_not_of(" \t"));
+      const SettingRow* row = find_setting(rest.substr(0, rest.find_first_of(" \t")));
+      on_mistake(row ? fmt::format("{}: {}: {}", origin, row->name, error.what())
+                     : fmt::format("{}: {}", origin, error.what()));
     }
   }
   return directives;

@@ -32,8 +32,7 @@ std::map<const SettingRow*, Mentions> read_lines(const std::vector<ConfigLine>& 
       row = words.empty() ? nullptr : find_setting(words[0]);
       if (row == nullptr) continue;
       found[row].lines.push_back(i);
-      if (row->type.accumulates && found[row].lines.size() == 1) row->assign(values, {});
-      row->assign(values, syntax::Words(words).subspan(1));
+      row->assign_line(values, syntax::Words(words).subspan(1), found[row].lines.size() == 1);
     } catch (const ConfigError&) {
       if (row != nullptr) found[row].unreadable = true;
     }

@@ -29,7 +29,6 @@ std::vector<SettingRow> tuning_rows() {
   return {
       {"disable-thp", irrelevant, unused("yes", YesNo{}), immutable},
       {"rdb-del-sync-files", irrelevant, unused("no", YesNo{})},
-      {"repl-diskless-sync", irrelevant, unused("yes", YesNo{})},
       {"repl-diskless-sync-delay", irrelevant, unused("5", Integer{})},
       {"repl-diskless-sync-max-replicas", irrelevant, unused("0", Integer{})},
       {"active-expire-effort", irrelevant, unused("1", Integer{1, 10})},
@@ -95,8 +94,6 @@ std::vector<SettingRow> cluster_rows() {
       {"cluster-slot-migration-write-pause-timeout", irrelevant, unused("10000", Integer{0, long_max})},
       {"cluster-slot-stats-enabled", irrelevant,
        unused("no", Choices{Choice{{"no", "yes", "cpu", "net", "mem"}}})},
-      // It would have MIGRATE use TLS.
-      {"tls-cluster", not_built, unused("no", YesNo{}), critical},
   };
 }
 

@@ -53,6 +53,7 @@ struct SettingRow {
     secret = 1 << 4,     // the value stays out of messages, SLOWLOG and MONITOR
     critical = 1 << 5,   // data or access depends on it: while not built, only its default is accepted
     reread = 1 << 6,     // a file's name: the same again counts as a change, and another is guarded
+    valkey = 1 << 7,     // only Valkey has it, so `CONFIG GET *` leaves it out
   };
   friend void is_bit_set(Trait);
 
@@ -61,9 +62,14 @@ struct SettingRow {
   SettingType type;
   Trait traits = ordinary;
   std::string_view alias;
+  // Understood like the alias, but never listed.
+  std::string_view valkey_name;
 
   bool is(Trait trait) const { return has(traits, trait); }
+  bool is_named(std::string_view word) const;
   void assign(SettingValues& values, syntax::Words words) const;
+  // The same for a line of a file, or a flag. `is_first`: no earlier one has named this setting.
+  void assign_line(SettingValues& values, syntax::Words words, bool is_first) const;
   std::string show(const SettingValues& values) const { return type.show(values, *this); }
 };
 
@@ -72,9 +78,13 @@ const std::vector<SettingRow>& setting_rows();
 // By name or alias, in any letter case. Null if there is none.
 const SettingRow* find_setting(std::string_view name);
 
-// The two halves of setting_rows().
+// The setting that an unknown name may be a slip for, or null.
+const SettingRow* nearest_setting(std::string_view name);
+
+// The parts of setting_rows().
 std::vector<SettingRow> rows_with_members();
 std::vector<SettingRow> rows_without_members();
+std::vector<SettingRow> valkey_rows();
 
 namespace syntax {
 

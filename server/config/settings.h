@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,10 +15,12 @@
 namespace aerie {
 
 enum class LogVerbosity : std::uint8_t { debug, verbose, notice, warning, nothing };
+enum class LogFormat : std::uint8_t { legacy, logfmt, json };
+enum class LogTimestamps : std::uint8_t { legacy, iso8601, milliseconds };
 enum class Supervised : std::uint8_t { upstart, systemd, automatic, no };
 enum class Permission : std::uint8_t { no, yes, local };  // local: loopback and Unix-socket clients only
 enum class AppendFsync : std::uint8_t { everysec, always, no };
-enum class DisklessLoad : std::uint8_t { disabled, on_empty_db, swapdb, flushdb };
+enum class DisklessLoad : std::uint8_t { disabled, on_empty_db, swapdb, flushdb, flush_before_load };
 enum class PropagationErrors : std::uint8_t { ignore, panic, panic_on_replicas };
 enum class PubsubDefault : std::uint8_t { allchannels, resetchannels };
 enum class TlsClientAuth : std::uint8_t { no, yes, optional };
@@ -27,7 +30,9 @@ enum class ShutdownFlag : std::uint8_t {
   save = 1 << 0,
   nosave = 1 << 1,
   now = 1 << 2,
-  force = 1 << 3
+  force = 1 << 3,
+  safe = 1 << 4,
+  failover = 1 << 5,
 };
 void is_bit_set(ShutdownFlag);
 enum class MaxmemoryPolicy : std::uint8_t {
@@ -86,7 +91,8 @@ struct BytesOrPercent {
 
 struct CommandRename {
   std::string from;
-  std::string to;  // empty removes the command
+  std::string to;      // empty removes the command
+  std::string origin;  // for messages: the file and the line
 };
 
 // The current value of every setting that has an effect, under its redis.conf name. Subsystems keep a const
@@ -98,6 +104,7 @@ struct Settings {
   int port = 6379;  // 0: no TCP
   std::string unixsocket;
   unsigned unixsocketperm = 0;
+  std::string unixsocketgroup;
   int tcp_backlog = 511;
   std::chrono::seconds tcp_keepalive{300};
   std::chrono::seconds timeout{0};
@@ -118,11 +125,14 @@ struct Settings {
   std::string pidfile;
   LogVerbosity loglevel = LogVerbosity::notice;
   std::string logfile;  // empty: standard output
+  LogFormat log_format = LogFormat::legacy;
+  LogTimestamps log_timestamp_format = LogTimestamps::legacy;
   bool syslog_enabled = false;
   std::string syslog_ident = "redis";
   int syslog_facility = 16 << 3;  // as openlog takes it: LOG_LOCAL0
   bool crash_log_enabled = true;
   bool hide_user_data_from_log = false;
+  std::string availability_zone;
   int databases = 16;
   int hz = 10;  // 1 to 500
   ShutdownFlag shutdown_on_sigint = ShutdownFlag::none;
@@ -132,7 +142,8 @@ struct Settings {
   // Access.
   std::string requirepass;  // empty: none
   std::string aclfile;
-  std::vector<std::vector<std::string>> user;  // at the start: each one's name, then its rules
+  std::vector<std::vector<std::string>> user;       // at the start: each one's name, then its rules
+  std::map<std::string, std::string> user_origins;  // for messages: the file and the line of each
   PubsubDefault acl_pubsub_default = PubsubDefault::resetchannels;
   std::size_t acllog_max_len = 128;
   std::vector<CommandRename> rename_command;
@@ -153,6 +164,7 @@ struct Settings {
   TlsClientAuth tls_auth_clients = TlsClientAuth::yes;
   TlsClientUser tls_auth_clients_user = TlsClientUser::off;
   bool tls_replication = false;
+  bool tls_cluster = false;
   std::string tls_protocols;
   std::string tls_ciphers;
   std::string tls_ciphersuites;
@@ -196,7 +208,7 @@ struct Settings {
   std::string dir = ".";  // Config makes it the working directory, and then keeps it absolute
   std::vector<SaveRule> save{
       {std::chrono::hours{1}, 1}, {std::chrono::minutes{5}, 100}, {std::chrono::minutes{1}, 10000}};
-  std::string dbfilename = "dump.rdb";
+  std::string dbfilename = "dump.rdb";  // empty: none is loaded, and none can be saved
   bool stop_writes_on_bgsave_error = true;
   bool rdbcompression = true;
   bool rdbchecksum = true;
@@ -237,6 +249,7 @@ struct Settings {
   ByteCount repl_backlog_size = mebibyte;
   std::chrono::seconds repl_backlog_ttl{3600};
   bool repl_disable_tcp_nodelay = false;
+  bool repl_diskless_sync = true;
   int min_replicas_to_write = 0;
   std::chrono::seconds min_replicas_max_lag{10};
 
@@ -245,6 +258,10 @@ struct Settings {
   std::size_t slowlog_max_len = 128;
   std::size_t slowlog_entry_max_argc = 32;
   ByteCount slowlog_entry_max_string_len = 128;
+  std::int64_t commandlog_request_larger_than = mebibyte;  // negative: off
+  std::int64_t commandlog_reply_larger_than = mebibyte;    // negative: off
+  std::size_t commandlog_large_request_max_len = 128;
+  std::size_t commandlog_large_reply_max_len = 128;
   std::chrono::milliseconds latency_monitor_threshold{0};  // 0: off
   bool latency_tracking = true;
   std::vector<double> latency_tracking_info_percentiles{50, 99, 99.9};

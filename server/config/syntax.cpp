@@ -88,7 +88,7 @@ constexpr int facilities[] = {LOG_USER,   LOG_LOCAL0, LOG_LOCAL1, LOG_LOCAL2, LO
 
 // "default", then the enumerators of ShutdownFlag.
 const Choice& shutdown_names() {
-  static const Choice names{{"default", "save", "nosave", "now", "force"}};
+  static const Choice names{{"default", "save", "nosave", "now", "force", "safe", "failover"}};
   return names;
 }
 
@@ -146,7 +146,7 @@ std::string CText::parse(std::string_view word) {
 }
 
 std::string FileName::parse(std::string_view word) const {
-  if (word.empty()) throw ConfigError(fmt::format("{} can't be empty", setting));
+  if (word.empty() && !may_be_empty) throw ConfigError(fmt::format("{} can't be empty", setting));
   if (word.find_first_of("/\\") != std::string_view::npos) {
     throw ConfigError(fmt::format("{} can't be a path, just a {}", setting, noun));
   }

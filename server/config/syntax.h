@@ -63,6 +63,7 @@ struct CText : Text {
 struct FileName {
   std::string_view setting;
   std::string_view noun = "filename";
+  bool may_be_empty = false;
   std::string parse(std::string_view word) const;
   static std::string show(const std::string& value) { return value; }
 };

@@ -99,6 +99,7 @@ Batch::Result Batch::run_part(Session& session, protocol::RequestParser& parser,
   };
   parser = part.parser;
   store::PrefetchedEntries& prefetched = dataset_.prefetched_entries();
+  const bool may_have_large_request = part.result.consumed > engine_.large_request_threshold;
   for (std::size_t index = part.first; index < part.end; ++index) {
     if (clock_.steady() > deadline && index > part.first) [[unlikely]]
       return stop_before(index, Stop::more_to_parse);
@@ -109,10 +110,20 @@ Batch::Result Batch::run_part(Session& session, protocol::RequestParser& parser,
     prefetched.seek(request.first_prefetched);
     if (engine_.submit(session, request.command, arguments_of(request)) == Engine::Outcome::waiting)
       return stop_before(index, Stop::held_by_gate);
+    if (may_have_large_request) [[unlikely]]
+      note_size(session, part, index);
     if (!session.takes_requests() || session.output.overflowed()) [[unlikely]]
       return stop_before(index + 1, Stop::session_is_busy);
   }
   return part.result;
+}
+
+[[gnu::noinline]] void Batch::note_size(Session& session, const Part& part, std::size_t index) {
+  const Parsed& request = requests_[index];
+  const std::size_t size =
+      (index + 1 < part.end ? requests_[index + 1].start : part.result.consumed) - request.start;
+  if (size > engine_.large_request_threshold && request.command && request.command->accepts(request.words))
+    engine_.note_large_request({session, *request.command, arguments_of(request)}, size);
 }
 
 [[gnu::flatten]] [[gnu::noinline]] void Batch::prefetch(int db, std::size_t from) {

@@ -73,6 +73,7 @@ class Batch {
   Result parse(const Session& session, protocol::RequestParser& parser, std::string_view input);
   Result run_part(Session& session, protocol::RequestParser& parser, const Part& part,
                   Clock::Steady deadline);
+  void note_size(Session& session, const Part& part, std::size_t index);
   void prefetch(int db, std::size_t from);
   Arguments arguments_of(const Parsed& request) const {
     return words_.slice(request.first_word, request.words);

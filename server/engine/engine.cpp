@@ -162,9 +162,12 @@ bool Engine::run_inner(const Request& request, Path path) {
   const Clock::Steady start = clock_.steady();
   const std::uint64_t unaccounted_errors = errors_ - errors_accounted_for_;
   Call call(context_, request.session, command, request.arguments);
+  const std::size_t output_before = request.session.output.size();
   ++depth_;
   invoke(call);
   --depth_;
+  if (request.session.output.size() > output_before + large_reply_threshold) [[unlikely]]
+    note_large_reply(request, request.session.output.size() - output_before);
   if (call.scope_.has_changed && !call.is_propagated_)
     context_.propagator.add(request.session.db, {}, request.arguments);
 
@@ -229,8 +232,19 @@ bool Engine::run_inner(const Request& request, Path path) {
 }
 
 [[gnu::cold]] void Engine::note_slow_command(const Request& request, std::chrono::nanoseconds duration) {
-  slow_command_observers.tell(
-      [&](SlowCommandObserver& observer) { observer.on_slow_command(request, duration); });
+  costly_command_observers.tell(
+      [&](CostlyCommandObserver& observer) { observer.on_slow_command(request, duration); });
+}
+
+void Engine::note_large_request(const Request& request, std::size_t bytes) {
+  costly_command_observers.tell(
+      [&](CostlyCommandObserver& observer) { observer.on_large_request(request, bytes); });
+}
+
+[[gnu::cold]] void Engine::note_large_reply(const Request& request, std::size_t bytes) {
+  if (depth_ > 0 || request.session.origin != Session::Origin::client) return;
+  costly_command_observers.tell(
+      [&](CostlyCommandObserver& observer) { observer.on_large_reply(request, bytes); });
 }
 
 void Engine::count_wait(const Request& request, std::chrono::nanoseconds duration) {

@@ -36,12 +36,15 @@ class CommandObserver {
   ~CommandObserver() = default;
 };
 
-class SlowCommandObserver {
+class CostlyCommandObserver {
  public:
   virtual void on_slow_command(const Request& request, std::chrono::nanoseconds duration) = 0;
+  // Both are of a client's whole request, and count the bytes on the wire.
+  virtual void on_large_request(const Request& request, std::size_t bytes) = 0;
+  virtual void on_large_reply(const Request& request, std::size_t bytes) = 0;
 
  protected:
-  ~SlowCommandObserver() = default;
+  ~CostlyCommandObserver() = default;
 };
 
 // Runs commands, with no socket: for clients, transactions, scripts, replay and tests alike.
@@ -71,6 +74,8 @@ class Engine final : private protocol::ErrorListener {
   void retry(Session& session, const Command& command, Arguments arguments);
   // Counts a blocked command that ends without running again.
   void count_wait(const Request& request, std::chrono::nanoseconds duration);
+  // For a request that has been submitted, and had more than `large_request_threshold` bytes.
+  void note_large_request(const Request& request, std::size_t bytes);
   // Counts a refusal and replies with it.
   void refuse(Session& session, const Command* command, std::string_view error);
 
@@ -85,9 +90,11 @@ class Engine final : private protocol::ErrorListener {
 
   Gates gates;
   Observers<CommandObserver> observers;
-  // Told of commands that take at least `slow_threshold`.
-  Observers<SlowCommandObserver> slow_command_observers;
+  // Told of commands that take at least `slow_threshold`, or pass one of the other two.
+  Observers<CostlyCommandObserver> costly_command_observers;
   std::chrono::nanoseconds slow_threshold = std::chrono::nanoseconds::max();
+  std::size_t large_request_threshold = INT64_MAX;
+  std::size_t large_reply_threshold = INT64_MAX;
 
  private:
   void on_error_reply(std::string_view text) override;
@@ -100,6 +107,7 @@ class Engine final : private protocol::ErrorListener {
   std::string survive_fault(Call& call, std::string_view cause);
   void count(const Request& request, std::chrono::nanoseconds duration);
   void note_slow_command(const Request& request, std::chrono::nanoseconds duration);
+  void note_large_reply(const Request& request, std::size_t bytes);
   void finish_unit();
 
   Call::Context context_;

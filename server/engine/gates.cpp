@@ -9,10 +9,22 @@ namespace {
 using enum Gate;
 
 // The orders are Redis's, which decide the error where several apply.
-constexpr std::array of_requests{
-    authentication,   not_in_transaction, acl,        memory,        disk_error,
-    too_few_replicas, read_only_replica,  subscribed, primary_down,  loading,
-    busy_script,      from_replica,       pause,      slow_snapshot, transaction};
+constexpr std::array of_requests{authentication,
+                                 not_in_transaction,
+                                 acl,
+                                 redirect,
+                                 memory,
+                                 disk_error,
+                                 too_few_replicas,
+                                 read_only_replica,
+                                 subscribed,
+                                 primary_down,
+                                 loading,
+                                 busy_script,
+                                 from_replica,
+                                 pause,
+                                 slow_snapshot,
+                                 transaction};
 constexpr std::array of_exec{acl};
 constexpr std::array of_scripts{primary_down,     acl,   read_only_script, read_only_replica, disk_error,
                                 too_few_replicas, memory};

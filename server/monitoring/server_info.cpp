@@ -170,6 +170,7 @@ void ServerInfo::server(InfoFields& fields) const {
   fields.set("executable", executable_);
   fields.set("config_file", from_.config.file());
   fields.set("io_threads_active", 0);
+  if (!settings_.availability_zone.empty()) fields.set("availability_zone", settings_.availability_zone);
   listeners(fields, settings_);
 }
 

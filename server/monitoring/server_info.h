@@ -14,7 +14,7 @@
 #include "server/monitoring/memory_meter.h"
 
 // What reports on the server, and changes nothing. ServerInfo, keyspace_info.h and command_info.h fill in
-// INFO, with the figures of MemoryMeter and LoopMeter. SlowLog, LatencyMonitor and Monitors observe the
+// INFO, with the figures of MemoryMeter and LoopMeter. CommandLog, LatencyMonitor and Monitors observe the
 // engine.
 namespace aerie {
 

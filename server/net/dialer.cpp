@@ -23,6 +23,9 @@ Events Dialer::advance() {
     set_nodelay(fd);
     set_keepalive(fd, options_.keepalive);
     auto tls = options_.tls ? options_.tls->wrap(fd, TlsStream::Role::client) : nullptr;
+    // RFC 6066 allows no numeric address there.
+    if (tls && !options_.host.empty() && !Resolver::parse({options_.host, 0}).addresses)
+      tls->set_server_name(options_.host);
     transport_.emplace(std::move(socket_), std::move(tls));
   }
   return transport_->tls() ? transport_->tls()->handshake() : Events::none;

@@ -24,6 +24,8 @@ class Dialer {
     std::chrono::seconds keepalive{0};
     // Null for a plain connection.
     const TlsContexts* tls = nullptr;
+    // What the addresses were looked up by. With TLS, a name is sent to the server.
+    std::string host;
   };
 
   Dialer(std::shared_ptr<const addrinfo> addresses, Options options)

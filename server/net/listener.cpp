@@ -1,6 +1,7 @@
 #include "server/net/listener.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
@@ -46,6 +47,12 @@ FileDescriptor open_tcp_socket(const std::string& host, int port, int backlog) {
   checked(bind(result.get(), found->ai_addr, found->ai_addrlen), failure.c_str());
   checked(listen(result.get(), backlog), failure.c_str());
   return result;
+}
+
+gid_t id_of_group(const std::string& name) {
+  const group* found = getgrnam(name.c_str());
+  if (!found) throw std::runtime_error("unixsocketgroup: there is no group named " + name);
+  return found->gr_gid;
 }
 
 // As in Redis, a protocol that the kernel lacks is skipped even where the address is not marked optional.
@@ -109,7 +116,8 @@ void Listener::open_tcp(const TcpPlace& place) {
   tcp_place_ = place;
 }
 
-void Listener::listen_unix(const std::string& path, unsigned permissions, int backlog) {
+void Listener::listen_unix(const std::string& path, unsigned permissions, int backlog,
+                           const std::string& group) {
   close_unix();
   if (path.empty()) return;
   const std::string failure = "Failed opening Unix socket " + path;
@@ -131,6 +139,8 @@ void Listener::listen_unix(const std::string& path, unsigned permissions, int ba
             failure.c_str());
     unix_path_ = std::filesystem::absolute(path);
     // Before listen(), so that nobody connects under looser permissions.
+    if (!group.empty())
+      checked(chown(path.c_str(), static_cast<uid_t>(-1), id_of_group(group)), failure.c_str());
     if (permissions != 0) checked(chmod(path.c_str(), permissions), failure.c_str());
     checked(listen(unix_socket_.get(), backlog), failure.c_str());
     watch_sockets();

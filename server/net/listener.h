@@ -38,7 +38,7 @@ class Listener final : private eventloop::FileHandler {
 
   // Replaces the Unix socket; an empty path means none. A socket file that is already there is replaced, any
   // other file is an error. Permissions of 0 leave them to the umask. Throws std::runtime_error.
-  void listen_unix(const std::string& path, unsigned permissions, int backlog);
+  void listen_unix(const std::string& path, unsigned permissions, int backlog, const std::string& group = "");
 
   // Stops listening, and removes the Unix socket's file.
   void close();

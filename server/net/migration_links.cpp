@@ -9,7 +9,7 @@
 #include <climits>
 #include <memory>
 
-#include "server/net/dialer.h"
+#include "server/config/config.h"
 #include "server/net/resolver.h"
 #include "server/net/socket.h"
 
@@ -25,13 +25,14 @@ constexpr std::size_t longest_reply = std::size_t{64} * 1024;
 
 }  // namespace
 
-MigrationLink::MigrationLink(const HostAndPort& address, std::chrono::milliseconds timeout)
-    : timeout_(timeout), transport_(dial(address)) {}
+MigrationLink::MigrationLink(const HostAndPort& address, Dialer::Options options,
+                             std::chrono::milliseconds timeout)
+    : timeout_(timeout), transport_(dial(address, std::move(options))) {}
 
-Transport MigrationLink::dial(const HostAndPort& address) const {
+Transport MigrationLink::dial(const HostAndPort& address, Dialer::Options options) const {
   const Resolver::Answer answer = Resolver::look_up_now(address);
   if (!answer.addresses) throw Failure(connecting_failed);
-  Dialer dialer(answer.addresses, {});
+  Dialer dialer(answer.addresses, std::move(options));
   const auto advance = [&] {
     try {
       return dialer.advance();
@@ -91,14 +92,22 @@ std::optional<std::string> MigrationLink::read_error() {
   return std::nullopt;
 }
 
-MigrationLinks::MigrationLinks(const Clock& clock, Info& info) : clock_(clock) {
+MigrationLinks::MigrationLinks(Config& config, const TlsContexts& tls, const Clock& clock, Info& info)
+    : settings_(config.settings()), tls_(tls), clock_(clock) {
+  config.on_change({"tls-cluster", "bind-source-addr"}, [this] { kept_.clear(); });
   info.add(InfoSection::stats,
            [this](InfoFields& fields) { fields.set("migrate_cached_sockets", kept_.size()); });
 }
 
 MigrationLink MigrationLinks::take(const HostAndPort& address, std::chrono::milliseconds timeout) {
   auto kept = kept_.extract(address);
-  if (!kept || !kept.mapped().link.is_idle()) return {address, timeout};
+  if (!kept || !kept.mapped().link.is_idle()) {
+    return {address,
+            {.source = settings_.bind_source_addr,
+             .tls = settings_.tls_cluster ? &tls_ : nullptr,
+             .host = address.host},
+            timeout};
+  }
   kept.mapped().link.set_timeout(timeout);
   return std::move(kept.mapped().link);
 }

@@ -13,9 +13,12 @@
 #include "base/clock.h"
 #include "server/config/settings.h"
 #include "server/info/info.h"
+#include "server/net/dialer.h"
 #include "server/net/transport.h"
 
 namespace aerie {
+
+class Config;
 
 // A connection to another server, on which each call waits. That is what makes MIGRATE atomic.
 class MigrationLink {
@@ -25,7 +28,7 @@ class MigrationLink {
     using std::runtime_error::runtime_error;
   };
 
-  MigrationLink(const HostAndPort& address, std::chrono::milliseconds timeout);
+  MigrationLink(const HostAndPort& address, Dialer::Options options, std::chrono::milliseconds timeout);
 
   // The longest that the other server may make no progress.
   void set_timeout(std::chrono::milliseconds timeout) { timeout_ = timeout; }
@@ -39,7 +42,7 @@ class MigrationLink {
   std::optional<std::int64_t> database;
 
  private:
-  Transport dial(const HostAndPort& address) const;
+  Transport dial(const HostAndPort& address, Dialer::Options options) const;
   void await(int descriptor, eventloop::Events events, const char* error) const;
 
   std::chrono::milliseconds timeout_;
@@ -53,7 +56,7 @@ class MigrationLinks {
   static constexpr std::size_t max_links = 64;
   static constexpr std::chrono::seconds longest_idle{10};
 
-  MigrationLinks(const Clock& clock, Info& info);
+  MigrationLinks(Config& config, const TlsContexts& tls, const Clock& clock, Info& info);
 
   // The link that was kept for this address if it is still good, or else a new one.
   MigrationLink take(const HostAndPort& address, std::chrono::milliseconds timeout);
@@ -68,6 +71,8 @@ class MigrationLinks {
     Clock::Steady since;
   };
 
+  const Settings& settings_;
+  const TlsContexts& tls_;
   const Clock& clock_;
   std::map<HostAndPort, Kept> kept_;
 };

@@ -61,7 +61,8 @@ void trust_authorities(SSL_CTX* context, const Settings& settings, int verify_mo
   const std::string& file = settings.tls_ca_cert_file;
   const std::string& folder = settings.tls_ca_cert_dir;
   if (file.empty() && folder.empty() && verify_mode != SSL_VERIFY_NONE) {
-    throw TlsError("tls-auth-clients and tls-replication need tls-ca-cert-file or tls-ca-cert-dir");
+    throw TlsError(
+        "tls-auth-clients, tls-replication and tls-cluster need tls-ca-cert-file or tls-ca-cert-dir");
   }
   require(file.empty() || SSL_CTX_load_verify_file(context, file.c_str()) == 1, "tls-ca-cert-file", file);
   // OpenSSL looks into the folder only when a peer comes.
@@ -139,11 +140,26 @@ Context make_client_context(const Settings& settings) {
 
 TlsContexts::TlsContexts(Config& config) : settings_(config.settings()) {
   load();
-  config.on_proposal({"tls-port", "tls-replication", "tls-cert-file", "tls-key-file", "tls-key-file-pass",
-                      "tls-client-cert-file", "tls-client-key-file", "tls-client-key-file-pass",
-                      "tls-dh-params-file", "tls-ca-cert-file", "tls-ca-cert-dir", "tls-auth-clients",
-                      "tls-protocols", "tls-ciphers", "tls-ciphersuites", "tls-prefer-server-ciphers",
-                      "tls-session-caching", "tls-session-cache-size", "tls-session-cache-timeout"},
+  config.on_proposal({"tls-port",
+                      "tls-replication",
+                      "tls-cluster",
+                      "tls-cert-file",
+                      "tls-key-file",
+                      "tls-key-file-pass",
+                      "tls-client-cert-file",
+                      "tls-client-key-file",
+                      "tls-client-key-file-pass",
+                      "tls-dh-params-file",
+                      "tls-ca-cert-file",
+                      "tls-ca-cert-dir",
+                      "tls-auth-clients",
+                      "tls-protocols",
+                      "tls-ciphers",
+                      "tls-ciphersuites",
+                      "tls-prefer-server-ciphers",
+                      "tls-session-caching",
+                      "tls-session-cache-size",
+                      "tls-session-cache-timeout"},
                      [this] {
                        try {
                          load();
@@ -157,7 +173,7 @@ TlsContexts::TlsContexts(Config& config) : settings_(config.settings()) {
 
 void TlsContexts::load() {
   Context server = settings_.tls_port != 0 ? make_server_context(settings_) : nullptr;
-  client_ = settings_.tls_replication ? make_client_context(settings_) : nullptr;
+  client_ = settings_.tls_replication || settings_.tls_cluster ? make_client_context(settings_) : nullptr;
   server_ = std::move(server);
   // Even calls that succeed may leave notes of what they tried first.
   if (server_ || client_) ERR_clear_error();

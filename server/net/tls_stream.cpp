@@ -83,6 +83,10 @@ TlsStream::~TlsStream() {
   if (!is_broken_ && SSL_is_init_finished(ssl_.get()) && SSL_shutdown(ssl_.get()) < 0) ERR_clear_error();
 }
 
+void TlsStream::set_server_name(const std::string& host) {
+  if (SSL_set_tlsext_host_name(ssl_.get(), host.c_str()) != 1) throw TlsError("can't send the host's name");
+}
+
 Events TlsStream::handshake() {
   read_allowance_ = min_read_size;
   const int result = SSL_do_handshake(ssl_.get());

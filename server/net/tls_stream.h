@@ -30,6 +30,9 @@ class TlsStream {
   // Tells the peer that the end is meant, if the socket has room for that.
   ~TlsStream();
 
+  // For a client, before the handshake: names the host that it means to reach (SNI).
+  void set_server_name(const std::string& host);
+
   // Goes as far as it can, and gives what to wait for before the next call: `none` when it is done. Throws a
   // TlsError.
   eventloop::Events handshake();

@@ -63,6 +63,12 @@ AofFolder Aof::configured_folder() const {
   return {parts_.disk.files, settings.dir, settings.appenddirname, settings.appendfilename};
 }
 
+void Aof::lock() {
+  if (lock_ && locked_dir_ == parts_.settings.dir) return configured_folder().create();
+  lock_ = configured_folder().lock();
+  locked_dir_ = parts_.settings.dir;
+}
+
 std::unique_ptr<Load> Aof::make_load() const {
   const AofFolder folder = configured_folder();
   const std::optional<Manifest> manifest = folder.read_manifest();
@@ -137,12 +143,12 @@ void Aof::rewrite() try {
 }
 
 void Aof::begin_rewrite() {
+  lock();
   const AofFolder folder = configured_folder();
   // Without a manifest that this process has read or written, any file may be someone's only copy.
   if (last_sequence_ == 0 || !writer.has_file())
     last_sequence_ = std::max(last_sequence_, folder.highest_sequence_on_disk());
   folder_ = folder;
-  folder_.create();
   Manifest manifest{.base = folder_.base(++last_sequence_)};
   if (is_on_) manifest.increments.push_back(folder_.increment(last_sequence_));
   const Snapshots::Ticket ticket =
@@ -240,6 +246,7 @@ bool Aof::is_due() const {
 }
 
 void Aof::cron() {
+  if (!is_on_ && !rewrite_) lock_.reset();
   if (!is_on_) return;
   writer.cron();
   if (!rewrite_ && is_due()) rewrite();

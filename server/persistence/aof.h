@@ -41,6 +41,9 @@ class Aof {
   // `on_error_change` is called when the writer's error() may have changed.
   Aof(const Parts& parts, Snapshots& snapshots, std::function<void()> on_error_change);
 
+  // Keeps other servers off the files, for as long as it is on or rewriting. Throws a std::runtime_error if
+  // one is using them.
+  void lock();
   // What replays the files, or null if there is no AOF. Throws if its list or a part cannot be read.
   std::unique_ptr<Load> make_load() const;
   // At the start, once the data is loaded: appends to the AOF that it came from, or makes one. Blocks, and
@@ -99,6 +102,8 @@ class Aof {
   Parts parts_;
   Snapshots& snapshots_;
   AofFolder folder_;
+  std::unique_ptr<FileLock> lock_;
+  std::string locked_dir_;
   bool is_on_ = false;
   std::optional<Rewrite> rewrite_;
   // No number is used twice, since the worker may still be removing the files of a failed rewrite.

@@ -69,6 +69,25 @@ std::int64_t AofFolder::highest_sequence_on_disk() const {
 
 void AofFolder::create() const { files_->make_folder(path_); }
 
+std::unique_ptr<FileLock> AofFolder::lock() const {
+  create();
+  const std::string path = path_of(file_name_ + ".lock");
+  std::unique_ptr<FileLock> lock = files_->lock(path);
+  if (!lock) {
+    throw std::runtime_error(
+        fmt::format("another running server is using this append-only file, and has locked {}. "
+                    "Give each server its own dir, appenddirname or appendfilename",
+                    path));
+  }
+  return lock;
+}
+
+Clock::Wall AofFolder::modified(const Manifest& manifest) const {
+  Clock::Wall latest = files_->exists(manifest_path()) ? files_->modified(manifest_path()) : Clock::Wall();
+  for (const std::string& path : paths_of(manifest)) latest = std::max(latest, files_->modified(path));
+  return latest;
+}
+
 void AofFolder::write_manifest(const Manifest& manifest) const {
   const std::string temporary = path_of("temp-" + file_name_ + ".manifest");
   try {

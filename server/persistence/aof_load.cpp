@@ -102,7 +102,7 @@ void AofLoad::open_next() {
     std::array<char, 6> start{};
     if (store::rdb::Reader::recognises({start.data(), file_->read(0, start)})) {
       preamble_ = std::make_unique<RdbLoad>(
-          RdbLoad::Parts{parts_.settings, parts_.disk, parts_.clock, parts_.dataset, parts_.scripting},
+          RdbLoad::Parts{parts_.settings, parts_.disk, parts_.clock, parts_.dataset, parts_.scripting}, file_,
           paths_[0], RdbLoad::Options{.keeps_expired = true});
       return;
     }
@@ -138,10 +138,10 @@ void AofLoad::take(Arguments words) {
     refuse(fmt::format("'{}' has the wrong number of arguments", command->full_name));
 
   if (command->full_name == "multi") {
-    if (transaction_start_) refuse("a MULTI comes inside a transaction");
-    transaction_start_ = reader_->offset();
+    // Older Redises really wrote a MULTI inside a transaction, and an EXEC outside one.
+    if (!transaction_start_) transaction_start_ = reader_->offset();
   } else if (is_exec(*command)) {
-    if (!std::exchange(transaction_start_, std::nullopt)) refuse("an EXEC comes without a MULTI");
+    transaction_start_.reset();
     for (const QueuedCommand& queued : transaction_) run(*queued.command, queued.arguments.view());
     transaction_.clear();
   } else if (!belongs_in_aof(*command)) {

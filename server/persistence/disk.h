@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/clock.h"
+
 // All that persistence knows of storage, so that tests can put in a disk that fails and loses power.
 // A call that fails throws std::system_error, whose text names the file. Any thread may make any call.
 namespace aerie {
@@ -34,6 +36,12 @@ class File {
   virtual void drop_cache(std::uint64_t offset, std::uint64_t count) = 0;
 };
 
+// Held until it is destroyed, or the process ends.
+class FileLock {
+ public:
+  virtual ~FileLock() = default;
+};
+
 class FileSystem {
  public:
   enum class Mode : std::uint8_t {
@@ -47,6 +55,11 @@ class FileSystem {
   virtual bool exists(const std::string& path) = 0;
   virtual std::vector<std::string> names_in(const std::string& folder) = 0;
 
+  virtual Clock::Wall modified(const std::string& path) = 0;
+  // Makes that time now.
+  virtual void touch(const std::string& path) = 0;
+  // Makes the file if it is missing. Null if another process has its lock.
+  virtual std::unique_ptr<FileLock> lock(const std::string& path) = 0;
   // These, like creating a file, may be undone by a power cut until the folder is synced.
   virtual void rename(const std::string& from, const std::string& to) = 0;
   // A missing file is no failure.

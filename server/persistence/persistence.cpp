@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "server/persistence/data_source.h"
 #include "server/persistence/rdb_load.h"
 #include "server/process/log.h"
 
@@ -23,7 +24,7 @@ Persistence::Persistence(const Parts& parts, Config& config, Shutdown& shutdown,
     : snapshots({parts.settings, parts.disk, parts.clock, parts.sessions, parts.dataset, parts.engine,
                  parts.jobs, parts.scripting}),
       loader({parts.clock, parts.dataset, parts.engine, parts.jobs}, snapshots),
-      saver({parts.settings, parts.clock, parts.dataset}, snapshots, [this] { update_gate(); }),
+      saver({parts.settings, parts.clock, parts.dataset}, snapshots, [this] { note_save(); }),
       aof({parts.settings, parts.disk, parts.clock, parts.propagator, parts.dataset, parts.engine,
            parts.scripting},
           snapshots, [this] { update_gate(); }),
@@ -55,49 +56,48 @@ Persistence::Persistence(const Parts& parts, Config& config, Shutdown& shutdown,
 }
 
 void Persistence::start(Loader::Done on_ready) {
-  std::unique_ptr<Load> load = starts_with_aof_ ? aof.make_load() : nullptr;
-  const bool replays = load != nullptr;
-  if (!load && parts_.disk.files.exists(snapshot_path(parts_.settings))) {
-    if (starts_with_aof_)
-      log::notice("There is no append-only file yet, so it is made from {}", snapshot_path(parts_.settings));
-    load = make_rdb_load(snapshot_path(parts_.settings),
-                         RdbLoad::Options{.keeps_expired = parts_.dataset.follows_primary});
-  }
-  const auto done = [this, replays, on_ready = std::move(on_ready)](const LoadResult& result) {
+  if (starts_with_aof_) aof.lock();
+  const auto source = DataSource::choose(parts_.settings, parts_.disk.files, aof.configured_folder());
+  const auto done = [this, source, on_ready = std::move(on_ready)](const LoadResult& result) {
+    if (!result.error.empty()) throw std::runtime_error(result.error);
+    if (source) source->log_loaded(parts_.dataset, parts_.clock.wall());
     // Replayed commands are no client's.
-    if (replays) info_.reset();
-    finish_start(result);
+    if (source && source->is_aof) info_.reset();
+    finish_start();
     on_ready(result);
   };
-  if (load) {
-    loader.start(std::move(load), Loader::Serving::nothing, done);
-  } else {
-    done({});
-  }
+  if (!source) return done({});
+  loader.start(
+      source->is_aof ? aof.make_load() : load_of_snapshot({.keeps_expired = parts_.dataset.follows_primary}),
+      Loader::Serving::nothing, done);
 }
 
-std::unique_ptr<Load> Persistence::make_rdb_load(const std::string& path,
+std::unique_ptr<Load> Persistence::load_of_snapshot(const RdbLoad::Options& options) const {
+  const std::string path = snapshot_path(parts_.settings);
+  return make_rdb_load(parts_.disk.files.open(path, FileSystem::Mode::read), path, options);
+}
+
+std::unique_ptr<Load> Persistence::make_rdb_load(std::shared_ptr<File> file, const std::string& name,
                                                  const RdbLoad::Options& options) const {
   return std::make_unique<RdbLoad>(
-      RdbLoad::Parts{parts_.settings, parts_.disk, parts_.clock, parts_.dataset, parts_.scripting}, path,
-      options);
+      RdbLoad::Parts{parts_.settings, parts_.disk, parts_.clock, parts_.dataset, parts_.scripting},
+      std::move(file), name, options);
 }
 
-void Persistence::finish_start(const LoadResult& result) {
-  if (!result.error.empty()) throw std::runtime_error(result.error);
+void Persistence::finish_start() {
   saver.note_loaded();
   if (starts_with_aof_) aof.open();
   unlogged_.watch(aof.is_on());
   has_started_ = true;
 }
 
-void Persistence::load_received(const std::string& path, Loader::Serving serving, Loader::Done done) {
+void Persistence::load_received(std::shared_ptr<File> file, Loader::Serving serving, Loader::Done done) {
   const auto before_swap = [this] {
     aof.restart();
     saver.note_flushall();
   };
   const RdbLoad::Options options{.keeps_expired = true, .before_swap = before_swap, .keeps_cache = true};
-  loader.start(make_rdb_load(path, options), serving, std::move(done));
+  loader.start(make_rdb_load(std::move(file), "the primary's snapshot", options), serving, std::move(done));
 }
 
 void Persistence::load_now(std::unique_ptr<Load> load) {
@@ -114,7 +114,7 @@ void Persistence::reload_snapshot(bool saves_first) {
   if (saves_first) saver.save();
   RdbLoad::Options options{.keeps_expired = parts_.dataset.follows_primary || aof.is_on()};
   if (!saves_first) options.before_swap = [this] { aof.restart(); };
-  load_now(make_rdb_load(snapshot_path(parts_.settings), options));
+  load_now(load_of_snapshot(options));
   saver.note_loaded();
 }
 
@@ -126,7 +126,7 @@ void Persistence::reload_aof() {
   load_now(aof.make_load());
 }
 
-void Persistence::check_settings() const {
+void Persistence::check_settings() {
   const Settings& settings = parts_.settings;
   if (!has_started_) {
     if (settings.appendonly == starts_with_aof_ && settings.dir == starting_folder_) return;
@@ -135,7 +135,7 @@ void Persistence::check_settings() const {
   // Either folder could be the one that the next start looks in, and one of them would be out of date.
   if (aof.is_on() && settings.appendonly && settings.dir != aof.parent_folder())
     throw std::runtime_error("dir cannot change while appendonly is yes");
-  if (settings.appendonly && !aof.is_on()) aof.configured_folder().create();
+  if (settings.appendonly && !aof.is_on()) aof.lock();
 }
 
 void Persistence::follow_appendonly() {
@@ -164,6 +164,14 @@ void Persistence::settle_replies() {
 
 std::string Persistence::aof_refusal() const {
   return "MISCONF Errors writing to the AOF file: " + aof.writer.error();
+}
+
+void Persistence::note_save() {
+  update_gate();
+  if (saver.has_failed() || !aof.writer.has_file()) return;
+  // Or the next start would warn of a snapshot that holds nothing new.
+  parts_.disk.worker.submit([folder = aof.configured_folder()] { folder.touch(); },
+                            [](const std::string& /*error*/) {});
 }
 
 void Persistence::update_gate() {

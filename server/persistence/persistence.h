@@ -28,9 +28,8 @@ class Scripting;
 // Keeps the data on the disk. This class joins the folder's parts to the settings, the gates, INFO and
 // shutting down.
 //
-//   snapshots  Snapshots writes RDB files one at a time, for the Saver, the AOF and replicas: a SnapshotWalk
-//   makes
-//              the bytes, a SnapshotFile writes them, and a WriteThrottle bounds what waits between the two.
+//   snapshots  Snapshots writes RDBs one at a time, for the Saver, the AOF and replicas. A SnapshotWalk makes
+//              the bytes, a SnapshotSink passes them on, and a WriteThrottle bounds what waits in between.
 //   the AOF    Aof has the Manifest and rewrites, and its AofWriter appends what is propagated.
 //   loading    The Loader steps an RdbLoad or an AofLoad.
 //
@@ -61,10 +60,8 @@ class Persistence {
 
   // For a replica's full sync. Loads an RDB file aside, keeping expired keys, and if it is sound swaps it in
   // for all keys and functions and restarts the AOF. If not, nothing has changed. `done` is called once,
-  // never from here, unless loader.cancel() comes first. The file is left where it is, and may be renamed or
-  // removed as soon as this returns. Throws a std::system_error if it cannot be opened. Only once
-  // has_started().
-  void load_received(const std::string& path, Loader::Serving serving, Loader::Done done);
+  // never from here, unless loader.cancel() comes first. Only once has_started().
+  void load_received(std::shared_ptr<File> file, Loader::Serving serving, Loader::Done done);
 
   // For DEBUG. These block, and throw a std::runtime_error with the cause.
   void reload_snapshot(bool saves_first);
@@ -86,12 +83,15 @@ class Persistence {
   Aof aof;
 
  private:
-  void finish_start(const LoadResult& result);
-  std::unique_ptr<Load> make_rdb_load(const std::string& path, const RdbLoad::Options& options) const;
+  void finish_start();
+  std::unique_ptr<Load> load_of_snapshot(const RdbLoad::Options& options) const;
+  std::unique_ptr<Load> make_rdb_load(std::shared_ptr<File> file, const std::string& name,
+                                      const RdbLoad::Options& options) const;
   void load_now(std::unique_ptr<Load> load);
-  void check_settings() const;
+  void check_settings();
   void follow_appendonly();
   void settle_replies();
+  void note_save();
   void update_gate();
   Verdict admit(const Request& request) const;
   std::string aof_refusal() const;

@@ -17,11 +17,11 @@ namespace aerie {
 
 using store::rdb::FormatError;
 
-RdbLoad::RdbLoad(const Parts& parts, const std::string& path, Options options)
+RdbLoad::RdbLoad(const Parts& parts, std::shared_ptr<File> file, std::string name, Options options)
     : parts_(parts),
       options_(std::move(options)),
-      path_(path),
-      file_(parts.disk.files.open(path, FileSystem::Mode::read)),
+      name_(std::move(name)),
+      file_(std::move(file)),
       size_(file_->size()),
       reader_(*this,
               {parts.dataset.limits, parts.settings.rdbchecksum, parts.settings.hide_user_data_from_log}),
@@ -48,7 +48,7 @@ bool RdbLoad::step() try {
   swap_in();
   return false;
 } catch (const FormatError& error) {
-  throw std::runtime_error(path_ + ": " + error.what());
+  throw std::runtime_error(name_ + ": " + error.what());
 }
 
 bool RdbLoad::read_some() {
@@ -94,7 +94,7 @@ void RdbLoad::take_other(const Record& record) {
       if (result_.fields.size() < max_fields) result_.fields[std::string(record.key)] = record.text;
       break;
     case Record::Kind::function: libraries_.emplace_back(record.text); break;
-    case Record::Kind::skipped: log::warning("Skipped in {}: {}", path_, record.text); break;
+    case Record::Kind::skipped: log::warning("Skipped in {}: {}", name_, record.text); break;
     default: break;
   }
 }
@@ -160,7 +160,7 @@ void RdbLoad::swap_in() {
     const std::vector<std::string_view> codes(libraries_.begin(), libraries_.end());
     parts_.scripting.functions().load(codes, FunctionRegistry::Policy::flush, std::nullopt);
   } catch (const CommandError& error) {
-    throw std::runtime_error(path_ + ": a library of functions does not load: " + error.text());
+    throw std::runtime_error(name_ + ": a library of functions does not load: " + error.text());
   }
   if (options_.before_swap) options_.before_swap();
   parts_.dataset.replace_all(std::exchange(databases_, {}));

@@ -44,7 +44,8 @@ class RdbLoad final : public Load, private store::rdb::Source {
     bool keeps_cache = false;
   };
 
-  RdbLoad(const Parts& parts, const std::string& path, Options options);
+  // `name` is for messages.
+  RdbLoad(const Parts& parts, std::shared_ptr<File> file, std::string name, Options options);
   RdbLoad(const RdbLoad&) = delete;
   RdbLoad& operator=(const RdbLoad&) = delete;
   ~RdbLoad() override;
@@ -79,7 +80,7 @@ class RdbLoad final : public Load, private store::rdb::Source {
 
   Parts parts_;
   Options options_;
-  std::string path_;
+  std::string name_;
   std::shared_ptr<File> file_;
   std::uint64_t size_;
   std::uint64_t read_ = 0;

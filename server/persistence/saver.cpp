@@ -31,8 +31,9 @@ void Saver::save_in_background() {
   const auto at_instant = [this](AuxFields& /*fields*/) {
     changes_at_start_ = parts_.dataset.changes();
     last_start_ = parts_.clock.steady();
-    is_owed_ = false;
+    is_owed_ = was_cancelled_ = false;
     ++saves_;
+    if (parts_.settings.dbfilename.empty()) throw std::runtime_error("dbfilename is empty");
     log::notice("Saving the data");
   };
   ticket_ = snapshots_.request(
@@ -47,6 +48,13 @@ void Saver::save() {
   last_duration_ = of_last_background_save;
   if (is_saving()) throw std::runtime_error("data is being loaded");
   if (!error_.empty()) throw std::runtime_error(error_);
+}
+
+void Saver::cancel() {
+  snapshots_.cancel(std::exchange(ticket_, {}));
+  last_end_ = parts_.clock.steady();
+  was_cancelled_ = true;
+  log::notice("Background saving cancelled");
 }
 
 void Saver::conclude(const SnapshotResult& result) {
@@ -72,6 +80,7 @@ bool Saver::is_due() const {
   if (rules.empty()) return false;
   const Clock::Steady now = parts_.clock.steady();
   if (!error_.empty()) return now - last_end_ >= retry_delay;
+  if (was_cancelled_ && now - last_end_ < retry_delay) return false;
   return is_owed_ || std::ranges::any_of(rules, [&](const SaveRule& rule) {
            return parts_.dataset.changes() - saved_changes_ >= rule.changes &&
                   floor<seconds>(now - last_success_) >= rule.after;

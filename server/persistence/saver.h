@@ -29,6 +29,8 @@ class Saver {
   void save_in_background();
   // Blocks, and throws a std::runtime_error with the cause. It takes the place of a save that is on its way.
   void save();
+  // Calls off the one that is on its way, which counts as no failure.
+  void cancel();
   // Starts a save if the `save` rules call for one.
   void cron();
   // The data is what the files hold.
@@ -38,6 +40,8 @@ class Saver {
 
   // Running or waiting for its turn.
   bool is_saving() const { return ticket_ != Snapshots::Ticket{}; }
+  bool has_begun() const { return snapshots_.is_running(ticket_); }
+  bool has_failed() const { return !error_.empty(); }
   bool refuses_writes() const;
   std::int64_t last_save_time() const;
   void report(InfoFields& fields) const;
@@ -55,6 +59,7 @@ class Saver {
   std::int64_t saved_changes_ = 0;
   std::int64_t changes_at_start_ = 0;
   bool is_owed_ = false;
+  bool was_cancelled_ = false;
   std::string error_;
   Clock::Steady last_start_;
   Clock::Steady last_end_;

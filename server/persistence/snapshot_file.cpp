@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "server/config/settings.h"
-#include "store/memory/tidying.h"
 #include "store/rdb/crc64.h"
 #include "store/rdb/writer.h"
 
@@ -72,10 +71,8 @@ class SnapshotFile::Output {
   bool has_failed_ = false;
 };
 
-SnapshotFile::SnapshotFile(Disk disk, Plan plan, std::function<void()> on_progress)
-    : worker_(disk.worker),
-      output_(std::make_shared<Output>(disk.files, std::move(plan))),
-      on_progress_(std::move(on_progress)) {
+SnapshotFile::SnapshotFile(Disk disk, Plan plan)
+    : SnapshotSink(disk.worker), output_(std::make_shared<Output>(disk.files, std::move(plan))) {
   submit([output = output_] { output->create(); });
 }
 
@@ -91,35 +88,16 @@ void SnapshotFile::submit(std::function<void()> job, std::function<void()> then)
                      if (error_.empty()) error_ = error;
                      discard(queued_);
                    }
-                   on_progress_();
+                   on_progress();
                  });
   ++unfinished_jobs_;
-}
-
-void SnapshotFile::write(SnapshotChunk& chunk) {
-  SnapshotChunk taken = std::exchange(chunk, {});
-  if (!takes_bytes() || taken.bytes.empty()) return;
-  const SnapshotChunk& queued = queued_.emplace_back(std::move(taken));
-  backlog_ += queued.bytes.size();
-  size_ += queued.bytes.size();
-  old_versions_ += queued.old_versions;
-  submit_queued();
-}
-
-void SnapshotFile::write(std::deque<SnapshotChunk>& chunks) noexcept {
-  try {
-    for (; takes_bytes() && !chunks.empty(); chunks.pop_front()) write(chunks.front());
-  } catch (const std::bad_alloc&) {
-    fail(std::string(no_memory));
-  }
-  discard(chunks);
 }
 
 void SnapshotFile::submit_queued() try {
   // Enough to keep the worker busy through a long turn of the loop.
   constexpr std::size_t max_jobs = 32;
   for (; !queued_.empty() && unfinished_jobs_ < max_jobs; queued_.pop_front()) submit_chunk(queued_.front());
-  if (stage_ != Stage::finishing || backlog_ > 0) return;
+  if (stage_ != Stage::finishing || backlog() > 0) return;
   submit([output = output_] { output->install(); });
   size_ += sizeof(std::uint64_t);
   stage_ = Stage::closed;
@@ -130,38 +108,7 @@ void SnapshotFile::submit_queued() try {
 void SnapshotFile::submit_chunk(SnapshotChunk& queued) {
   const auto chunk = std::make_shared<SnapshotChunk>(std::move(queued));
   submit([output = output_, chunk] { output->append(chunk->bytes.view()); },
-         [this, chunk] {
-           constexpr std::size_t max_spare_buffers = 20;
-           backlog_ -= chunk->bytes.size();
-           old_versions_ -= chunk->old_versions;
-           chunk->bytes.clear();
-           // New memory would cost a page fault for every 4 KB.
-           if (chunk->bytes.capacity() <= mebibyte && spare_buffers_.size() < max_spare_buffers)
-             spare_buffers_.push_back(std::move(chunk->bytes));
-         });
-}
-
-Buffer SnapshotFile::spare_buffer() {
-  Buffer buffer;
-  if (spare_buffers_.empty()) {
-    // Growing it step by step would remap it, which waits for every core that the process has run on.
-    buffer.reserve_tail(384 * kibibyte);
-  } else {
-    buffer = std::move(spare_buffers_.back());
-    spare_buffers_.pop_back();
-  }
-  return buffer;
-}
-
-// Freeing a long queue would be a pause, so the worker does it.
-void SnapshotFile::discard(std::deque<SnapshotChunk>& chunks) noexcept {
-  if (chunks.empty()) return;
-  store::if_memory_allows([&] {
-    const auto garbage = std::make_shared<std::deque<SnapshotChunk>>();
-    garbage->swap(chunks);
-    worker_.submit([garbage] { garbage->clear(); }, {});
-  });
-  chunks.clear();
+         [this, chunk] { retire(*chunk); });
 }
 
 void SnapshotFile::finish() {

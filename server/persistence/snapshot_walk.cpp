@@ -17,9 +17,9 @@ constexpr int buckets_per_step = 32;
 
 }  // namespace
 
-SnapshotWalk::SnapshotWalk(Dataset& dataset, SnapshotFile& file, const rdb::WriteOptions& options,
+SnapshotWalk::SnapshotWalk(Dataset& dataset, SnapshotSink& sink, const rdb::WriteOptions& options,
                            rdb::Buffer start)
-    : dataset_(dataset), file_(file), options_(options), chunk_{std::move(start)} {
+    : dataset_(dataset), sink_(sink), options_(options), chunk_{std::move(start)} {
   for (int number = 0; number < dataset.database_count(); ++number) {
     store::Database& database = dataset.database_to_save(number);
     if (database.size() > 0) sources_.push_back({&database, number, database.size(), database.with_expiry()});
@@ -34,11 +34,11 @@ SnapshotWalk::~SnapshotWalk() { dataset_.end_snapshot(); }
 // Trouble with the snapshot fails the snapshot, and not the command that happened to meet it.
 template <class Write>
 void SnapshotWalk::guarded(Write write) try {
-  if (file_.takes_bytes()) write();
+  if (sink_.takes_bytes()) write();
 } catch (const std::bad_alloc&) {
-  file_.fail(std::string(SnapshotFile::no_memory));
+  sink_.fail(std::string(SnapshotSink::no_memory));
 } catch (const std::exception& error) {
-  file_.fail(error.what());
+  sink_.fail(error.what());
 }
 
 store::HeldBytes SnapshotWalk::buffered() const {
@@ -56,7 +56,7 @@ store::HeldBytes SnapshotWalk::held_in_heap() const {
 SnapshotWalk::Progress SnapshotWalk::step() {
   if (spent_) {
     if (!spent_->dispose_some()) spent_.reset();
-  } else if (file_.takes_bytes() && file_.backlog() >= max_backlog) {
+  } else if (sink_.takes_bytes() && sink_.backlog() >= max_backlog) {
     if (!measure_flushed()) return Progress::paused;
   } else if (!big_values_.empty()) {
     write_slice();
@@ -66,8 +66,8 @@ SnapshotWalk::Progress SnapshotWalk::step() {
     guarded([&] {
       invariant(saved_keys_ == total_keys_, "a snapshot has each key of its instant once");
       rdb::write_end_mark(chunk_.bytes);
-      file_.write(chunk_);
-      file_.finish();
+      sink_.write(chunk_);
+      sink_.finish();
     });
     return Progress::finished;
   }
@@ -86,9 +86,9 @@ SnapshotWalk::Source* SnapshotWalk::next_source() {
 }
 
 void SnapshotWalk::walk_some(Source& source) {
-  const std::uint64_t end = file_.size() + chunk_.bytes.size() + rdb::work_per_slice;
+  const std::uint64_t end = sink_.size() + chunk_.bytes.size() + rdb::work_per_slice;
   for (int left = buckets_per_step;
-       left > 0 && big_values_.empty() && file_.size() + chunk_.bytes.size() < end; --left) {
+       left > 0 && big_values_.empty() && sink_.size() + chunk_.bytes.size() < end; --left) {
     source.cursor = source.database->save_unmarked(
         source.cursor, [&](const store::Entry& entry) { save(entry, source, std::nullopt); });
     if (source.cursor == 0) return finish_source(source);
@@ -143,9 +143,9 @@ void SnapshotWalk::close_chunk() {
   if (is_inside_big_value_) {
     in_waiting_chunks_ += waiting_chunks_.emplace_back(std::exchange(chunk_, {})).old_versions;
   } else {
-    file_.write(chunk_);
+    sink_.write(chunk_);
   }
-  chunk_.bytes = file_.spare_buffer();
+  chunk_.bytes = sink_.spare_buffer();
 }
 
 void SnapshotWalk::write_slice() {
@@ -156,13 +156,13 @@ void SnapshotWalk::write_slice() {
       if (!chunk_.bytes.empty()) close_chunk();
       selected_ = nullptr;
       is_inside_big_value_ = true;
-      rdb::Buffer head = std::exchange(value.chunk.bytes, file_.spare_buffer());
+      rdb::Buffer head = std::exchange(value.chunk.bytes, sink_.spare_buffer());
       value.chunk.bytes.append(head.view());
     }
     is_whole = value.writer->write_some(value.chunk.bytes);
     if (!is_whole && value.chunk.bytes.size() < chunk_size) return;
-    file_.write(value.chunk);
-    if (!is_whole) value.chunk.bytes = file_.spare_buffer();
+    sink_.write(value.chunk);
+    if (!is_whole) value.chunk.bytes = sink_.spare_buffer();
   });
   if (is_whole) finish_big_value();
 }
@@ -172,7 +172,7 @@ void SnapshotWalk::finish_big_value() {
   big_values_.pop_front();
   is_inside_big_value_ = false;
   // A file that has failed takes them too, to free them.
-  file_.write(waiting_chunks_);
+  sink_.write(waiting_chunks_);
   in_waiting_chunks_ = {};
 }
 
@@ -184,7 +184,7 @@ void SnapshotWalk::inherit(std::unique_ptr<store::Database> database) {
     flushed_.emplace_back(Flushed{source, nullptr, table_bytes}).database = std::move(database);
     flushed_bytes_ += table_bytes;
   } catch (const std::bad_alloc&) {
-    file_.fail(std::string(SnapshotFile::no_memory));
+    sink_.fail(std::string(SnapshotSink::no_memory));
     source->is_walked = true;
   }
 }

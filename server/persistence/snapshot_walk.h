@@ -7,7 +7,7 @@
 
 #include "server/config/settings.h"
 #include "server/data/dataset.h"
-#include "server/persistence/snapshot_file.h"
+#include "server/persistence/snapshot_sink.h"
 #include "store/rdb/frozen_writer.h"
 #include "store/rdb/writer.h"
 
@@ -32,7 +32,7 @@ class SnapshotWalk final : private SnapshotHook {
   };
 
   // `start` is all that comes before the keys.
-  SnapshotWalk(Dataset& dataset, SnapshotFile& file, const store::rdb::WriteOptions& options,
+  SnapshotWalk(Dataset& dataset, SnapshotSink& sink, const store::rdb::WriteOptions& options,
                store::rdb::Buffer start);
   SnapshotWalk(const SnapshotWalk&) = delete;
   SnapshotWalk& operator=(const SnapshotWalk&) = delete;
@@ -91,7 +91,7 @@ class SnapshotWalk final : private SnapshotHook {
   void finish_big_value();
 
   Dataset& dataset_;
-  SnapshotFile& file_;
+  SnapshotSink& sink_;
   store::rdb::WriteOptions options_;
 
   // Sorted by address.

@@ -10,6 +10,7 @@
 #include "server/config/version.h"
 #include "server/engine/engine.h"
 #include "server/info/info.h"
+#include "server/persistence/snapshot_file.h"
 #include "server/persistence/snapshot_walk.h"
 #include "server/persistence/write_throttle.h"
 #include "server/scripting/scripting.h"
@@ -57,12 +58,16 @@ SnapshotFile::Plan plan_for(const SnapshotRequest& request, const Settings& sett
 std::string snapshot_path(const Settings& settings) { return settings.dir + '/' + settings.dbfilename; }
 
 struct Snapshots::Running {
-  Running(Order given, const Parts& parts, std::function<void()> on_progress)
-      : order(std::move(given)),
-        file(parts.disk, plan_for(order.request, parts.settings), std::move(on_progress)) {}
+  Running(Order given, const Parts& parts) : order(std::move(given)), sink(order.request.pipe) {
+    if (!sink) sink = std::make_shared<SnapshotFile>(parts.disk, plan_for(order.request, parts.settings));
+  }
+  Running(const Running&) = delete;
+  ~Running() {
+    sink->on_progress = [] {};
+  }
 
   store::HeldBytes buffered() const {
-    store::HeldBytes bytes = file.has_failed() ? store::HeldBytes() : file.old_versions();
+    store::HeldBytes bytes = sink->has_failed() ? store::HeldBytes() : sink->old_versions();
     if (walk) bytes += walk->buffered();
     return bytes;
   }
@@ -80,7 +85,7 @@ struct Snapshots::Running {
   }
 
   Order order;
-  SnapshotFile file;
+  std::shared_ptr<SnapshotSink> sink;
   std::size_t heap_at_instant = live_heap();
   std::optional<SnapshotWalk> walk;
   std::optional<WriteThrottle> throttle;
@@ -101,15 +106,16 @@ Snapshots::Ticket Snapshots::request(SnapshotRequest request) {
 
 void Snapshots::start_next() {
   if (!has_work()) return;
-  running_ = std::make_unique<Running>(std::move(waiting_.front()), parts_, [this] {
+  running_ = std::make_unique<Running>(std::move(waiting_.front()), parts_);
+  running_->sink->on_progress = [this] {
     parts_.jobs.start(*this);
     check_memory();
-  });
+  };
   waiting_.pop_front();
   try {
     start(*running_);
   } catch (const std::exception& error) {
-    running_->file.fail(error.what());
+    running_->sink->fail(error.what());
   }
 }
 
@@ -131,9 +137,9 @@ void Snapshots::start(Running& running) {
   for (const auto& [name, value] : fields) rdb::write_aux(bytes, name, value);
   for (const auto& [name, library] : parts_.scripting.functions().libraries())
     rdb::write_function(bytes, library.code, options.compression);
-  running.walk.emplace(parts_.dataset, running.file, options, std::move(bytes));
+  running.walk.emplace(parts_.dataset, *running.sink, options, std::move(bytes));
   running.throttle.emplace(
-      WriteThrottle::Parts{parts_.settings, parts_.sessions, parts_.dataset, parts_.engine}, running.file,
+      WriteThrottle::Parts{parts_.settings, parts_.sessions, parts_.dataset, parts_.engine}, *running.sink,
       [&running] { return running.growth(); });
 }
 
@@ -148,7 +154,7 @@ bool Snapshots::step() {
     running_->throttle.reset();
     running_->walk.reset();
   }
-  if (!running_->file.is_done()) return false;
+  if (!running_->sink->is_done()) return false;
   conclude();
   return has_work();
 }
@@ -163,25 +169,29 @@ void Snapshots::conclude() {
   const SnapshotRequest& request = ended->order.request;
   (request.is_aof_base ? last_aof_growth_ : last_rdb_growth_) = ended->peak_growth;
   parts_.clock.tick();
-  if (request.at_end && !ended->is_cancelled) request.at_end({ended->file.error(), ended->file.size()});
+  if (request.at_end && !ended->is_cancelled) request.at_end({ended->sink->error(), ended->sink->size()});
 }
 
 void Snapshots::cancel(Ticket ticket) {
   std::erase_if(waiting_, [&](const Order& order) { return order.ticket == ticket; });
   if (!is_running(ticket)) return;
   running_->is_cancelled = true;
-  running_->file.fail("cancelled");
+  running_->sink->fail("cancelled");
   parts_.jobs.start(*this);
 }
 
 void Snapshots::abort(const std::string& cause) {
-  if (running_) running_->file.fail(cause);
+  if (!running_) return;
+  running_->sink->fail(cause);
+  parts_.jobs.start(*this);
 }
 
 void Snapshots::finish(Ticket ticket) {
   const auto place = std::ranges::find(waiting_, ticket, &Order::ticket);
   if (place != waiting_.end()) std::rotate(waiting_.begin(), place, std::next(place));
   const auto is_next = [&] { return !is_held_ && !waiting_.empty() && waiting_.front().ticket == ticket; };
+  // No socket is served meanwhile.
+  if (is_sending() && is_next()) abort("a save that blocks has taken its place");
   while (is_running(ticket) || is_next()) {
     if (!step()) parts_.disk.worker.drain();
   }
@@ -193,6 +203,14 @@ void Snapshots::hold(bool held) {
 }
 
 bool Snapshots::is_running(Ticket ticket) const { return running_ && running_->order.ticket == ticket; }
+
+bool Snapshots::is_sending() const {
+  return running_ && running_->order.request.pipe && !running_->sink->is_done();
+}
+
+bool Snapshots::is_slowing_writes() const {
+  return running_ && running_->throttle && running_->throttle->is_slowing_writes();
+}
 
 bool Snapshots::is_writing(bool aof_base) const {
   return running_ && !running_->is_cancelled && running_->order.request.is_aof_base == aof_base;
@@ -210,7 +228,7 @@ void Snapshots::report(InfoFields& fields) const {
   fields.set("current_cow_size", growth);
   fields.set("current_cow_limit", is_limited ? running_->throttle->limit() : 0);
   fields.set("current_save_deleted_size", running_ ? running_->held().total() - growth : 0);
-  fields.set("current_save_slows_writes", is_limited && running_->throttle->is_slowing_writes());
+  fields.set("current_save_slows_writes", is_slowing_writes());
   fields.set("rdb_last_cow_size", last_rdb_growth_);
   fields.set("aof_last_cow_size", last_aof_growth_);
   fields.set("current_save_keys_processed", saved);

@@ -23,6 +23,7 @@ namespace aerie {
 class Scripting;
 
 class InfoFields;
+class SnapshotSink;
 
 // An RDB file's fields that belong to no key, such as `repl-id`.
 using AuxFields = std::map<std::string, std::string, std::less<>>;
@@ -37,6 +38,8 @@ struct SnapshotResult {
 std::string snapshot_path(const Settings& settings);
 
 struct SnapshotRequest {
+  // If there is one, no file is made.
+  std::shared_ptr<SnapshotSink> pipe;
   // Empty: snapshot_path(), as of the instant.
   std::string path;
   // Empty: `temp-<pid>.rdb` in the same folder.
@@ -98,6 +101,9 @@ class Snapshots final : private Job {
   bool is_idle() const { return !running_ && waiting_.empty(); }
   bool is_running() const { return running_ != nullptr; }
   bool is_running(Ticket ticket) const;
+  // Whether the running one goes to sockets, which finish() would have to cut off.
+  bool is_sending() const;
+  bool is_slowing_writes() const;
   // Whether one is running that has not been cancelled, for the AOF or not.
   bool is_writing(bool aof_base) const;
   // The part of what it holds that is not in the heap.

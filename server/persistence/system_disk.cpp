@@ -1,6 +1,7 @@
 #include "server/persistence/system_disk.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -81,6 +82,10 @@ class SystemFile final : public File {
   eventloop::FileDescriptor descriptor_;
 };
 
+struct SystemLock final : FileLock {
+  eventloop::FileDescriptor descriptor;
+};
+
 std::string text_of(const std::exception_ptr& error) try {
   if (error) std::rethrow_exception(error);
   return {};
@@ -114,6 +119,27 @@ std::vector<std::string> SystemDisk::names_in(const std::string& folder) {
   for (const auto& entry : std::filesystem::directory_iterator(folder))
     names.push_back(entry.path().filename());
   return names;
+}
+
+Clock::Wall SystemDisk::modified(const std::string& path) {
+  struct stat status {};
+  attempt("look at", path, [&] { return stat(path.c_str(), &status); });
+  return Clock::Wall(std::chrono::seconds(status.st_mtim.tv_sec) +
+                     std::chrono::nanoseconds(status.st_mtim.tv_nsec));
+}
+
+void SystemDisk::touch(const std::string& path) {
+  attempt("touch", path, [&] { return utimensat(AT_FDCWD, path.c_str(), nullptr, 0); });
+}
+
+std::unique_ptr<FileLock> SystemDisk::lock(const std::string& path) {
+  auto lock = std::make_unique<SystemLock>();
+  // NFS locks only what is open for writing.
+  lock->descriptor.reset(
+      attempt("open", path, [&] { return ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644); }));
+  const int result = attempt(
+      "lock", path, [&] { return flock(lock->descriptor.get(), LOCK_EX | LOCK_NB); }, EWOULDBLOCK);
+  return result == 0 ? std::move(lock) : nullptr;
 }
 
 void SystemDisk::rename(const std::string& from, const std::string& to) {

@@ -29,6 +29,9 @@ class SystemDisk final : private FileSystem {
   std::shared_ptr<File> open(const std::string& path, Mode mode) override;
   bool exists(const std::string& path) override;
   std::vector<std::string> names_in(const std::string& folder) override;
+  Clock::Wall modified(const std::string& path) override;
+  void touch(const std::string& path) override;
+  std::unique_ptr<FileLock> lock(const std::string& path) override;
   void rename(const std::string& from, const std::string& to) override;
   void remove(const std::string& path) override;
   void make_folder(const std::string& path) override;

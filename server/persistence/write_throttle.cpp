@@ -10,9 +10,9 @@
 
 namespace aerie {
 
-WriteThrottle::WriteThrottle(const Parts& parts, const SnapshotFile& file,
+WriteThrottle::WriteThrottle(const Parts& parts, const SnapshotSink& sink,
                              std::function<std::size_t()> growth)
-    : parts_(parts), file_(file), growth_(std::move(growth)), data_size_(parts.dataset.memory()) {
+    : parts_(parts), sink_(sink), growth_(std::move(growth)), data_size_(parts.dataset.memory()) {
   parts.engine.gates.install(Gate::slow_snapshot, [this](const Request& request) { return admit(request); });
 }
 
@@ -29,22 +29,23 @@ std::size_t WriteThrottle::limit() const {
 }
 
 bool WriteThrottle::is_over_limit() const {
-  const std::uint64_t written = is_on_ ? file_.written() - written_when_on_ : 0;
+  const std::uint64_t written = is_on_ ? sink_.written() - written_when_on_ : 0;
   const double part_written =
       std::min(static_cast<double>(written) / static_cast<double>(data_size_ + 1), 1.0);
   const auto rise = static_cast<std::size_t>(static_cast<double>(limit()) * part_written / 4);
   // A file that has failed holds nothing for long.
-  return !file_.has_failed() && growth_() > std::max(limit(), growth_when_on_) + rise;
+  return !sink_.has_failed() && growth_() > std::max(limit(), growth_when_on_) + rise;
 }
 
 void WriteThrottle::update() {
   if (!is_over_limit()) return resume_writers();
   if (std::exchange(is_on_, true)) return;
-  written_when_on_ = file_.written();
+  written_when_on_ = sink_.written();
   growth_when_on_ = growth_();
   parts_.engine.gates.set_for_everyone(Gate::slow_snapshot, true);
   log::warning(
-      "Slowing writes to the pace of the disk: old versions that wait for the snapshot have passed "
+      "Slowing writes to the pace of the disk or the replica: old versions that wait for the snapshot have "
+      "passed "
       "snapshot-memory-limit ({})",
       human_bytes(limit()));
 }

@@ -9,7 +9,7 @@
 #include "server/data/dataset.h"
 #include "server/engine/engine.h"
 #include "server/engine/gates.h"
-#include "server/persistence/snapshot_file.h"
+#include "server/persistence/snapshot_sink.h"
 #include "server/session/sessions.h"
 
 namespace aerie {
@@ -30,7 +30,7 @@ class WriteThrottle {
   };
 
   // `growth` gives the bytes that old versions take beside their new ones.
-  WriteThrottle(const Parts& parts, const SnapshotFile& file, std::function<std::size_t()> growth);
+  WriteThrottle(const Parts& parts, const SnapshotSink& sink, std::function<std::size_t()> growth);
   WriteThrottle(const WriteThrottle&) = delete;
   WriteThrottle& operator=(const WriteThrottle&) = delete;
   ~WriteThrottle();
@@ -46,7 +46,7 @@ class WriteThrottle {
   void resume_writers();
 
   Parts parts_;
-  const SnapshotFile& file_;
+  const SnapshotSink& sink_;
   std::function<std::size_t()> growth_;
   std::size_t data_size_;
   // From when the limit is first passed: until then no command pays for a gate.

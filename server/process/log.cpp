@@ -8,6 +8,7 @@
 #include <spdlog/sinks/syslog_sink.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <climits>
 #include <mutex>
@@ -32,32 +33,67 @@ int open_for_appending(const char* path) {
 // Our four levels are spdlog's lowest four, in order.
 spdlog::level::level_enum to_spdlog(Level level) { return static_cast<spdlog::level::level_enum>(level); }
 
-// A pattern flag that writes one character.
-template <char (*character)(const spdlog::details::log_msg&)>
-class CharacterFlag final : public spdlog::custom_flag_formatter {
+// A pattern flag that writes what a function gives.
+template <auto text_of>
+class Flag final : public spdlog::custom_flag_formatter {
  public:
   void format(const spdlog::details::log_msg& message, const std::tm& /*time*/,
               spdlog::memory_buf_t& out) override {
-    out.push_back(character(message));
+    out.append(text_of(message));
   }
-  std::unique_ptr<custom_flag_formatter> clone() const override { return std::make_unique<CharacterFlag>(); }
+  std::unique_ptr<custom_flag_formatter> clone() const override { return std::make_unique<Flag>(); }
 };
 
-char role_letter(const spdlog::details::log_msg& /*message*/) {
-  return static_cast<char>(current_role.load());
+std::string role_letter(const spdlog::details::log_msg& /*message*/) {
+  return {static_cast<char>(current_role.load())};
 }
-char level_mark(const spdlog::details::log_msg& message) {
-  return std::string_view(".-*#").at(message.level);
+std::string_view role_name(const spdlog::details::log_msg& /*message*/) {
+  return current_role == Role::primary ? "primary" : "replica";
+}
+std::string_view level_mark(const spdlog::details::log_msg& message) {
+  return std::string_view(".-*#").substr(message.level, 1);
+}
+std::string_view level_name(const spdlog::details::log_msg& message) {
+  return std::to_array<std::string_view>({"debug", "verbose", "notice", "warning"}).at(message.level);
+}
+
+// For between double quotes. A key need not be UTF-8, as JSON must be, so bytes past ASCII are spelled out.
+std::string quoted_message(const spdlog::details::log_msg& message) {
+  std::string text;
+  for (const char c : message.payload) {
+    if (c == '"' || c == '\\') {
+      text += {'\\', c};
+    } else if (c == '\t') {
+      text += "\\t";
+    } else if (static_cast<unsigned char>(c) > 0x7f) {
+      text += "\\\\x" + to_hex(c);
+    } else {
+      text += c;
+    }
+  }
+  return text;
+}
+
+std::string pattern_of(Format format, Timestamps timestamps) {
+  const std::string time = std::to_array({"%d %b %Y %H:%M:%S.%e", "%Y-%m-%dT%H:%M:%S.%e%z", "%E%e"})
+                               .at(static_cast<std::size_t>(timestamps));
+  if (format == Format::legacy) return "%P:%R " + time + " %L %v";
+  if (format == Format::logfmt) return R"(pid=%P role=%W timestamp=")" + time + R"(" level=%N message="%Q")";
+  return R"({"pid":%P,"role":"%W","timestamp":")" + time + R"(","level":"%N","message":"%Q"})";
 }
 
 // Writes to standard output or to the file at `file_path`.
 class LineSink final : public spdlog::sinks::base_sink<std::mutex> {
  public:
-  LineSink() {
+  LineSink() { set_format(Format::legacy, Timestamps::legacy); }
+
+  void set_format(Format format, Timestamps timestamps) {
     auto formatter = std::make_unique<spdlog::pattern_formatter>();
-    formatter->add_flag<CharacterFlag<role_letter>>('R').add_flag<CharacterFlag<level_mark>>('L');
-    formatter->set_pattern("%P:%R %d %b %Y %H:%M:%S.%e %L %v");
-    formatter_ = std::move(formatter);
+    formatter->add_flag<Flag<role_letter>>('R').add_flag<Flag<role_name>>('W').add_flag<Flag<quoted_message>>(
+        'Q');
+    formatter->add_flag<Flag<level_mark>>('L').add_flag<Flag<level_name>>('N');
+    formatter->set_pattern(pattern_of(format, timestamps));
+    set_formatter(std::move(formatter));
   }
 
   void set_file(const std::string& path) {
@@ -128,6 +164,7 @@ std::string escape_control_characters(std::string_view text) {
 
 void set_level(Level level) { threshold = level; }
 void set_role(Role role) { current_role = role; }
+void set_format(Format format, Timestamps timestamps) { output().lines->set_format(format, timestamps); }
 void set_file(const std::string& path) { output().lines->set_file(path); }
 
 void enable_syslog(const std::string& ident, int facility) {

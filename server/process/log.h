@@ -11,11 +11,15 @@
 namespace aerie::log {
 
 enum class Level : std::uint8_t { debug, verbose, notice, warning, nothing };
+enum class Format : std::uint8_t { legacy, logfmt, json };
+enum class Timestamps : std::uint8_t { legacy, iso8601, milliseconds };
 enum class Role : char { primary = 'M', replica = 'S' };
 
 // Until these are called, notices and warnings go to standard output.
 void set_level(Level level);
 void set_role(Role role);
+// The other two formats are Valkey's. Syslog gets the bare message in any case.
+void set_format(Format format, Timestamps timestamps);
 
 // Appends to `path` from now on, or writes to standard output if it is empty. The file is opened for each
 // line, so it can be rotated at any time. Throws std::system_error, changing nothing, if it cannot be opened.

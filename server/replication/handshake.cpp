@@ -6,8 +6,10 @@
 #include <span>
 #include <stdexcept>
 
+#include "base/random.h"
 #include "protocol/request_writer.h"
 #include "server/config/syntax.h"
+#include "server/process/log.h"
 
 namespace aerie {
 namespace {
@@ -18,7 +20,8 @@ int announced_port(const Settings& settings) {
 }
 
 bool is_refusal_to_strangers(std::string_view answer) {
-  return answer.starts_with("-NOAUTH") || answer.starts_with("-NOPERM");
+  return answer.starts_with("-NOAUTH") || answer.starts_with("-NOPERM") ||
+         answer.starts_with("-ERR operation not permitted");
 }
 
 }  // namespace
@@ -42,7 +45,7 @@ std::optional<std::string> take_line(InputBuffer& input) {
 
 Handshake::Handshake(const Settings& settings, const ReplicationStream& stream, PrimaryLink& link,
                      bool takes_over)
-    : link_(link) {
+    : link_(link), takes_over_(takes_over) {
   const auto tell = [&](const std::string& name, const std::string& value) {
     questions_.push_back({Kind::detail, {"REPLCONF", name, value}});
   };
@@ -93,7 +96,9 @@ bool Handshake::is_acceptable(Kind kind, std::string_view answer) {
   switch (kind) {
     case Kind::ping: return answer.starts_with('+') || is_refusal_to_strangers(answer);
     case Kind::auth: return answer.starts_with('+');
-    case Kind::detail: return answer.starts_with('+') || answer.starts_with('-');
+    case Kind::detail:
+      knows_replconf_ |= answer.starts_with('+');
+      return answer.starts_with('+') || answer.starts_with('-');
     case Kind::psync: break;
   }
   return take_psync(answer);
@@ -106,8 +111,19 @@ bool Handshake::take_psync(std::string_view answer) {
   } else if (own_id_ && !words.empty() && words[0] == "+CONTINUE") {
     const std::string& id = words.size() > 1 ? words[1] : *own_id_;
     if (StreamPosition::parse(id, "0")) continuation = {id};
+  } else if (!takes_over_ && (answer.starts_with("-ERR") || answer.starts_with("-NOPERM"))) {
+    fall_back_to_sync(answer);
   }
   return rdb_position || continuation;
+}
+
+// The snapshot then comes with no ID and no offset, so no later link can continue from it.
+void Handshake::fall_back_to_sync(std::string_view refusal) {
+  log::notice("The primary does not take PSYNC, so SYNC is tried: {}",
+              refusal.substr(0, refusal.find(',')).substr(0, 200));
+  link_.send(protocol::encode_command({"SYNC"}));
+  rdb_position = StreamPosition{random_hex(StreamPosition::id_length)};
+  takes_acknowledgements = knows_replconf_;
 }
 
 }  // namespace aerie

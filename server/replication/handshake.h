@@ -13,7 +13,7 @@
 
 namespace aerie {
 
-// A replica's side of the talk that ends with the answer to PSYNC.
+// A replica's side of the talk that ends with the answer to PSYNC, or with SYNC if the primary has no PSYNC.
 class Handshake {
  public:
   // The stream goes on from the replica's place, under this id.
@@ -30,6 +30,8 @@ class Handshake {
   // In the end there is one of these. The second is where the RDB that follows was made.
   std::optional<Continuation> continuation;
   std::optional<StreamPosition> rdb_position;
+  // A primary without REPLCONF would answer an acknowledgement with an error, in the middle of its stream.
+  bool takes_acknowledgements = true;
 
  private:
   enum class Kind : std::uint8_t { ping, auth, detail, psync };
@@ -41,8 +43,11 @@ class Handshake {
   void ask();
   bool is_acceptable(Kind kind, std::string_view answer);
   bool take_psync(std::string_view answer);
+  void fall_back_to_sync(std::string_view refusal);
 
   PrimaryLink& link_;
+  bool takes_over_;
+  bool knows_replconf_ = false;
   std::optional<std::string> own_id_;
   std::deque<Question> questions_;
 };

@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "server/config/settings.h"
 #include "server/replication/handshake.h"
+#include "server/replication/memory_file.h"
 
 namespace aerie {
 
@@ -28,7 +29,7 @@ IncomingRdb::~IncomingRdb() {
   disk_.worker.submit(
       [&files = disk_.files, path = path_, output = output_] {
         output->file.reset();
-        files.remove(path);
+        if (!path.empty()) files.remove(path);
       },
       {});
 }
@@ -41,6 +42,10 @@ bool IncomingRdb::wants_input() const {
 bool IncomingRdb::is_written() const {
   return has_arrived_ && output_->unfinished_jobs == 0 && output_->error.empty();
 }
+
+bool IncomingRdb::has_failed_to_write() const { return !output_->error.empty(); }
+
+std::shared_ptr<File> IncomingRdb::file() const { return output_->file; }
 
 bool IncomingRdb::take_header(InputBuffer& input) {
   constexpr std::string_view marked = "$EOF:";
@@ -81,7 +86,9 @@ void IncomingRdb::take_from(InputBuffer& input) {
 void IncomingRdb::write(std::string_view bytes) {
   const auto job = [&files = disk_.files, path = path_, output = output_, offset = received_,
                     piece = std::make_shared<std::string>(bytes)] {
-    if (!output->file) output->file = files.open(path, FileSystem::Mode::create);
+    if (!output->file)
+      output->file =
+          path.empty() ? std::make_shared<MemoryFile>() : files.open(path, FileSystem::Mode::create);
     output->file->write(offset, *piece);
   };
   disk_.worker.submit(job, [output = output_](const std::string& error) {

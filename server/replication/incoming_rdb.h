@@ -11,10 +11,11 @@
 
 namespace aerie {
 
-// A primary's snapshot on its way into a temporary file, which goes with this object. It comes as `$<size>`
-// and that many bytes, or as `$EOF:<mark>` and all up to the mark.
+// A primary's snapshot on its way into a temporary file or into memory, which goes with this object. It comes
+// as `$<size>` and that many bytes, or as `$EOF:<mark>` and all up to the mark.
 class IncomingRdb {
  public:
+  // With no path it stays in memory.
   IncomingRdb(Disk disk, std::string path);
   IncomingRdb(const IncomingRdb&) = delete;
   IncomingRdb& operator=(const IncomingRdb&) = delete;
@@ -27,7 +28,9 @@ class IncomingRdb {
   bool has_arrived() const { return has_arrived_; }
   bool is_written() const;
 
-  const std::string& path() const { return path_; }
+  bool has_failed_to_write() const;
+  // Once it is written.
+  std::shared_ptr<File> file() const;
   // Nothing if the primary has not said.
   std::optional<std::uint64_t> size() const { return size_; }
   std::uint64_t received() const { return received_; }

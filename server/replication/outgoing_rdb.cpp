@@ -24,16 +24,20 @@ rdb::Format format_for(RdbSupport rdb_support, rdb::Needs needs) {
 }  // namespace
 
 OutgoingRdb::OutgoingRdb(const Parts& parts, ReplicationStream& stream, RdbSupport rdb_support,
-                         std::uint64_t number)
-    : persistence_(parts.persistence),
-      rdb_support_(rdb_support),
-      path_(fmt::format("{}/temp-{}-outgoing-{}.rdb", parts.settings.dir, getpid(), number)) {
+                         std::optional<std::uint64_t> file_number)
+    : persistence_(parts.persistence), rdb_support_(rdb_support) {
+  if (file_number) {
+    path_ = fmt::format("{}/temp-{}-outgoing-{}.rdb", parts.settings.dir, getpid(), *file_number);
+  } else {
+    pipe_ = std::make_shared<SnapshotPipe>(persistence_.disk().worker, parts.settings.rdbchecksum);
+  }
   const auto at_instant = [this, &stream](AuxFields& /*fields*/) {
     position_ = stream.position();
     stream.force_select();
   };
   ticket_ = persistence_.snapshots.request(
-      {.path = path_,
+      {.pipe = pipe_,
+       .path = path_,
        .keeps_cache = true,
        .format = [rdb_support](rdb::Needs needs) { return format_for(rdb_support, needs); },
        .at_instant = at_instant,
@@ -45,14 +49,14 @@ OutgoingRdb::~OutgoingRdb() {
   // Closing a big file that has been removed takes long.
   if (file_) {
     persistence_.disk().worker.submit([file = std::move(file_)] {}, {});
-  } else {
+  } else if (!pipe_) {
     remove_name();
   }
 }
 
 void OutgoingRdb::open(const SnapshotResult& result) try {
   error_ = result.error;
-  if (!error_.empty()) return;
+  if (!error_.empty() || pipe_) return;
   size_ = result.size;
   file_ = persistence_.disk().files.open(path_, FileSystem::Mode::read);
   remove_name();

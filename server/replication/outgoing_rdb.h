@@ -7,6 +7,7 @@
 
 #include "server/config/settings.h"
 #include "server/persistence/disk.h"
+#include "server/persistence/snapshot_pipe.h"
 #include "server/persistence/snapshots.h"
 #include "server/replication/replication_stream.h"
 
@@ -26,8 +27,9 @@ class OutgoingRdb {
     Persistence& persistence;
   };
 
-  // `number` keeps the file's name apart from those of others.
-  OutgoingRdb(const Parts& parts, ReplicationStream& stream, RdbSupport rdb_support, std::uint64_t number);
+  // `file_number` keeps the file's name apart from those of others. Without one there is no file, but a pipe.
+  OutgoingRdb(const Parts& parts, ReplicationStream& stream, RdbSupport rdb_support,
+              std::optional<std::uint64_t> file_number);
   OutgoingRdb(const OutgoingRdb&) = delete;
   OutgoingRdb& operator=(const OutgoingRdb&) = delete;
   ~OutgoingRdb();
@@ -35,10 +37,12 @@ class OutgoingRdb {
   RdbSupport rdb_support() const { return rdb_support_; }
   // Known from its instant on.
   const std::optional<StreamPosition>& position() const { return position_; }
+  // Null if it goes through a file.
+  const std::shared_ptr<SnapshotPipe>& pipe() const { return pipe_; }
   // Null until it is complete.
   const File* file() const { return file_.get(); }
   std::uint64_t size() const { return size_; }
-  const std::string& error() const { return error_; }
+  const std::string& error() const { return pipe_ ? pipe_->error() : error_; }
 
  private:
   void open(const SnapshotResult& result);
@@ -46,6 +50,7 @@ class OutgoingRdb {
 
   Persistence& persistence_;
   RdbSupport rdb_support_;
+  std::shared_ptr<SnapshotPipe> pipe_;
   std::string path_;
   Snapshots::Ticket ticket_{};
   std::optional<StreamPosition> position_;

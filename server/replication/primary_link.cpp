@@ -22,9 +22,13 @@ constexpr std::size_t largest_read = 128 * kibibyte;
 
 }  // namespace
 
-PrimaryLink::PrimaryLink(const Parts& parts, ReplicationCounters& counters,
+PrimaryLink::PrimaryLink(const Parts& parts, ReplicationCounters& counters, std::string host,
                          std::shared_ptr<const Resolver::Answer> answer)
-    : parts_(parts), counters_(counters), answer_(std::move(answer)), last_read_time_(parts.clock.tick()) {}
+    : parts_(parts),
+      counters_(counters),
+      host_(std::move(host)),
+      answer_(std::move(answer)),
+      last_read_time_(parts.clock.tick()) {}
 
 PrimaryLink::~PrimaryLink() { parts_.loop.remove_file(watched_fd_); }
 
@@ -45,10 +49,10 @@ void PrimaryLink::advance() {
   if (stage_ != Stage::resolving || !answer_->is_ready) return;
   if (!answer_->addresses) return fail(answer_->error);
   const Settings& settings = parts_.settings;
-  dialer_.emplace(answer_->addresses,
-                  Dialer::Options{.source = settings.bind_source_addr,
-                                  .keepalive = settings.tcp_keepalive,
-                                  .tls = settings.tls_replication ? &parts_.tls : nullptr});
+  dialer_.emplace(answer_->addresses, Dialer::Options{.source = settings.bind_source_addr,
+                                                      .keepalive = settings.tcp_keepalive,
+                                                      .tls = settings.tls_replication ? &parts_.tls : nullptr,
+                                                      .host = host_});
   stage_ = Stage::connecting;
   dial();
 }

@@ -35,7 +35,7 @@ class PrimaryLink final : private eventloop::FileHandler {
     const TlsContexts& tls;
   };
 
-  PrimaryLink(const Parts& parts, ReplicationCounters& counters,
+  PrimaryLink(const Parts& parts, ReplicationCounters& counters, std::string host,
               std::shared_ptr<const Resolver::Answer> answer);
   PrimaryLink(const PrimaryLink&) = delete;
   PrimaryLink& operator=(const PrimaryLink&) = delete;
@@ -70,6 +70,7 @@ class PrimaryLink final : private eventloop::FileHandler {
 
   Parts parts_;
   ReplicationCounters& counters_;
+  std::string host_;
   std::shared_ptr<const Resolver::Answer> answer_;
   Stage stage_ = Stage::resolving;
   std::optional<Dialer> dialer_;

@@ -126,14 +126,15 @@ void PrimaryStream::acknowledge() {
   if (std::exchange(owes_acknowledgement_, false) && aof.is_on()) {
     aof.writer.flush();
     if (marks_.size() == max_marks) marks_.pop_back();
-    marks_.push_back({aof.writer.appended(), stream_.offset()});
+    marks_.push_back({aof.writer.appended(), stream_.sound_offset()});
     pass_synced_marks();
   }
-  std::vector<std::string> words{"REPLCONF", "ACK", std::to_string(stream_.offset())};
+  std::vector<std::string> words{"REPLCONF", "ACK", std::to_string(stream_.sound_offset())};
   if (aof.is_on() && synced_ >= 0) words.insert(words.end(), {"FACK", std::to_string(synced_)});
   std::string request;
   // A primary that does not read is not sent more and more.
-  if (!link_.has_unsent()) protocol::append_command(request, std::span<const std::string>(words));
+  if (takes_acknowledgements && !link_.has_unsent())
+    protocol::append_command(request, std::span<const std::string>(words));
   link_.send(request);
 }
 

@@ -56,6 +56,8 @@ class PrimaryStream final : private Link, private protocol::ErrorListener {
   // No further command runs.
   void stop() { session_.stop_taking_requests(); }
 
+  bool takes_acknowledgements = true;
+
  private:
   // Once the AOF is synced up to `position`, it has the stream up to `offset`.
   struct Mark {

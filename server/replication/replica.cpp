@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "base/random.h"
 #include "server/config/settings.h"
 #include "server/info/counters.h"
 #include "server/net/transport.h"
@@ -41,7 +42,10 @@ void Replica::start_from(Offset offset) {
   state_ = State::online;
 }
 
-void Replica::start_with(std::shared_ptr<OutgoingRdb> rdb) { rdb_ = std::move(rdb); }
+void Replica::start_with(std::shared_ptr<OutgoingRdb> rdb) {
+  rdb_ = std::move(rdb);
+  if (rdb_->pipe()) pipe_.emplace(rdb_->pipe());
+}
 
 void Replica::start_without_keys(std::string_view file) {
   if (details_.uses_psync) front_ = full_resync_line(stream_.position());
@@ -55,7 +59,12 @@ std::chrono::seconds Replica::lag() const {
   return std::chrono::floor<std::chrono::seconds>(parts_.clock.steady() - last_interaction_);
 }
 
+bool Replica::stalls_snapshot_for(std::chrono::nanoseconds time) const {
+  return pipe_ && pipe_->has_more() && parts_.clock.steady() - last_progress_ >= time;
+}
+
 void Replica::acknowledge(Offset applied, Offset synced) {
+  if (state_ == State::online) awaits_first_acknowledgement_ = false;
   applied_ = std::max(applied_, applied);
   synced_ = std::max(synced_, synced);
   last_interaction_ = parts_.clock.steady();
@@ -70,22 +79,30 @@ void Replica::drop(std::string_view cause) {
 void Replica::advance(std::chrono::nanoseconds time_to_send) {
   time_to_send_ = time_to_send;
   written_this_turn_ = stream_.offset() - std::exchange(last_turn_end_, stream_.offset());
+  if (rdb_ && !rdb_->error().empty()) return drop("its snapshot has failed: " + rdb_->error());
   if (state() == State::wait_bgsave) follow_rdb();
+  if (pipe_ && !pipe_->has_more()) last_progress_ = last_interaction_ = parts_.clock.steady();
   if (position_) enforce_output_limit(*position_);
   if (!empty() && !std::exchange(is_flushing_, true)) session_.link->flush_soon();
 }
 
 void Replica::follow_rdb() {
-  if (!rdb_->error().empty()) return drop("its snapshot has failed: " + rdb_->error());
   const std::optional<StreamPosition>& start = rdb_->position();
   if (start && !std::exchange(has_told_position_, true)) {
     if (details_.uses_psync) front_ += full_resync_line(*start);
     if (!details_.is_rdb_only) position_ = start->offset;
   }
-  if (!rdb_->file()) return;
-  front_ += fmt::format("${}\r\n", rdb_->size());
+  if (pipe_ && start) {
+    end_mark_ = random_hex(StreamPosition::id_length);
+    front_ += "$EOF:" + end_mark_ + "\r\n";
+    awaits_first_acknowledgement_ = true;
+  } else if (rdb_->file()) {
+    front_ += fmt::format("${}\r\n", rdb_->size());
+  } else {
+    return;
+  }
   state_ = State::send_bulk;
-  last_interaction_ = parts_.clock.steady();
+  last_progress_ = last_interaction_ = parts_.clock.steady();
 }
 
 void Replica::enforce_output_limit(Offset position) {
@@ -115,8 +132,9 @@ void Replica::every_second() {
 
 bool Replica::empty() const {
   if (state() == State::dropped) return true;
-  if (!front_.empty() || state_ == State::send_bulk) return false;
-  return state_ != State::online || position_ == stream_.offset();
+  if (!front_.empty()) return false;
+  if (state_ == State::send_bulk) return pipe_ && !pipe_->has_more();
+  return state_ != State::online || awaits_first_acknowledgement_ || position_ == stream_.offset();
 }
 
 ssize_t Replica::send(Transport& transport) {
@@ -130,8 +148,10 @@ ssize_t Replica::send(Transport& transport) {
 }
 
 ssize_t Replica::send_piece(Transport& transport) try {
-  if (front_.empty() && state_ == State::send_bulk) read_rdb();
-  const ssize_t count = front_.empty() ? send_backlog(transport) : send_front(transport);
+  if (front_.empty() && state_ == State::send_bulk && !pipe_) read_rdb();
+  const ssize_t count = !front_.empty() ? send_front(transport)
+                        : pipe_         ? send_from_pipe(transport)
+                                        : send_backlog(transport);
   if (count > 0) counters_.total_net_repl_output_bytes += static_cast<std::uint64_t>(count);
   is_flushing_ = !empty();
   return count;
@@ -139,6 +159,21 @@ ssize_t Replica::send_piece(Transport& transport) try {
   drop(error.what());
   errno = EIO;
   return -1;
+}
+
+ssize_t Replica::send_from_pipe(Transport& transport) {
+  const std::string_view bytes = pipe_->front().substr(0, piece_size);
+  iovec part{const_cast<char*>(bytes.data()), bytes.size()};
+  const ssize_t count = transport.send_parts({&part, 1});
+  if (count <= 0) return count;
+  last_progress_ = last_interaction_ = parts_.clock.steady();
+  pipe_->consume(static_cast<std::size_t>(count));
+  if (pipe_->is_at_end()) {
+    front_ = end_mark_;
+    pipe_.reset();
+    rdb_.reset();
+  }
+  return count;
 }
 
 void Replica::read_rdb() {
@@ -157,7 +192,7 @@ ssize_t Replica::send_front(Transport& transport) {
   if (front_sent_ < front_.size()) return count;
   front_.clear();
   front_sent_ = 0;
-  if (state_ == State::send_bulk && (!rdb_ || rdb_read_ == rdb_->size())) finish_full_sync();
+  if (state_ == State::send_bulk && !pipe_ && (!rdb_ || rdb_read_ == rdb_->size())) finish_full_sync();
   return count;
 }
 

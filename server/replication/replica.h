@@ -28,6 +28,8 @@ struct ReplicaDetails {
   std::int64_t port = 0;
   RdbSupport rdb_support = RdbSupport::redis_7_0;
   bool knows_psync2 = false;
+  // It can take a snapshot whose size is not known ahead.
+  bool knows_end_mark = false;
   // It wants a snapshot, and no stream.
   bool is_rdb_only = false;
   Filter filter = Filter::everything;
@@ -71,12 +73,15 @@ class Replica final : public OutputSource {
   Offset applied() const { return applied_; }
   Offset synced() const { return synced_; }
   std::chrono::seconds lag() const;
+  // Whether its socket has taken none of the snapshot that waits for it, for this long.
+  bool stalls_snapshot_for(std::chrono::nanoseconds time) const;
 
  private:
   bool empty() const override;
   ssize_t send(Transport& transport) override;
   ssize_t send_front(Transport& transport);
   ssize_t send_backlog(Transport& transport);
+  ssize_t send_from_pipe(Transport& transport);
   void follow_rdb();
   ssize_t send_piece(Transport& transport);
   void read_rdb();
@@ -89,14 +94,20 @@ class Replica final : public OutputSource {
   Session& session_;
   ReplicaDetails details_;
   State state_ = State::wait_bgsave;
-  // The connection knows that there is something to send, and will go on until there is not.
   std::chrono::nanoseconds time_to_send_{0};
+  // The connection knows that there is something to send, and will go on until there is not.
   bool is_flushing_ = false;
 
   // Goes ahead of the backlog: the answer, then the RDB, piece by piece.
   std::string front_;
   std::size_t front_sent_ = 0;
   std::shared_ptr<OutgoingRdb> rdb_;
+  // While a snapshot is sent with no file. The mark goes before and after it.
+  std::optional<SnapshotPipe::Reader> pipe_;
+  std::string end_mark_;
+  // It finds that mark only at the end of what it has read, so nothing may follow until it says that it has.
+  bool awaits_first_acknowledgement_ = false;
+  Clock::Steady last_progress_;
   bool has_told_position_ = false;
   std::uint64_t rdb_read_ = 0;
   std::optional<Offset> position_;

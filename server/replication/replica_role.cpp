@@ -22,6 +22,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr std::chrono::seconds longest_back_off = 5min;
+
 void report_rdb(InfoFields& fields, const IncomingRdb& rdb) {
   const std::uint64_t size = rdb.size().value_or(0);
   fields.set("master_sync_total_bytes", size);
@@ -34,9 +36,9 @@ void report_rdb(InfoFields& fields, const IncomingRdb& rdb) {
 }  // namespace
 
 struct ReplicaRole::Attempt {
-  Attempt(const PrimaryLink::Parts& parts, ReplicationCounters& counters,
+  Attempt(const PrimaryLink::Parts& parts, ReplicationCounters& counters, const std::string& host,
           std::shared_ptr<const Resolver::Answer> addresses)
-      : link(parts, counters, std::move(addresses)) {}
+      : link(parts, counters, host, std::move(addresses)) {}
 
   PrimaryLink link;
   // Each of these follows the one before, and the RDB may be left out.
@@ -45,6 +47,7 @@ struct ReplicaRole::Attempt {
   std::unique_ptr<PrimaryStream> stream;
   StreamPosition rdb_position;
   bool is_loading = false;
+  bool has_failed_to_load = false;
   // The data is the primary's, up to the replication offset.
   bool is_in_step = false;
 };
@@ -75,12 +78,16 @@ std::string_view ReplicaRole::state() const {
   return attempt_->handshake ? "handshake" : "connecting";
 }
 
+std::string ReplicaRole::redirection() const {
+  return fmt::format("REDIRECT {}:{}", primary_.value().host, primary_.value().port);
+}
+
 void ReplicaRole::follow(const HostAndPort& primary, Takeover takeover) {
   disconnect();
   primary_ = primary;
   takeover_ = std::move(takeover);
   next_attempt_ = {};
-  failures_ = 0;
+  failures_ = wasted_syncs_ = 0;
   current_attempts_ = 0;
   link_error_.clear();
   on_change_();
@@ -90,11 +97,13 @@ void ReplicaRole::follow(const HostAndPort& primary, Takeover takeover) {
 // What they wait for may now never come, or come from the primary's stream, which they must not change.
 void ReplicaRole::release_blocked_clients() {
   for (const auto& [id, session] : parts_.sessions.by_id()) {
-    const bool was_blocked = parts_.blocking.release(*session, [](ReplyWriter& reply) {
-      reply.error(
-          "UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)");
+    const bool is_redirected = session->follows_redirects();
+    const bool was_blocked = parts_.blocking.release(*session, [&](ReplyWriter& reply) {
+      reply.error(is_redirected ? redirection()
+                                : "UNBLOCKED force unblock from blocking operation, instance state changed "
+                                  "(master -> replica?)");
     });
-    if (was_blocked) session->end(Session::Ending::after_reply);
+    if (was_blocked && !is_redirected) session->end(Session::Ending::after_reply);
   }
 }
 
@@ -155,7 +164,7 @@ void ReplicaRole::begin_attempt() {
   if (link_error_.empty()) log::notice("Connecting to MASTER {}:{}", primary.host, primary.port);
   attempt_ = std::make_unique<Attempt>(PrimaryLink::Parts{parts_.settings, parts_.loop, parts_.clock,
                                                           parts_.counters, parts_.engine, parts_.tls},
-                                       counters_, resolver_.look_up(primary));
+                                       counters_, primary.host, resolver_.look_up(primary));
 }
 
 void ReplicaRole::advance_attempt(Attempt& attempt, Clock::Steady deadline) {
@@ -193,11 +202,21 @@ void ReplicaRole::shake_hands(Attempt& attempt) {
     attempt.rdb_position = *handshake.rdb_position;
     log::notice("Full resync from master: {}:{}", attempt.rdb_position.id, attempt.rdb_position.offset);
     attempt.rdb = std::make_unique<IncomingRdb>(
-        parts_.persistence.disk(), fmt::format("{}/temp-{}-incoming.rdb", parts_.settings.dir, getpid()));
+        parts_.persistence.disk(),
+        loads_without_file() ? "" : fmt::format("{}/temp-{}-incoming.rdb", parts_.settings.dir, getpid()));
   } else {
     return;
   }
   if (takeover_) std::exchange(takeover_, {})(true);
+}
+
+bool ReplicaRole::loads_without_file() const {
+  const DisklessLoad choice = parts_.settings.repl_diskless_load;
+  if (choice != DisklessLoad::on_empty_db) return choice != DisklessLoad::disabled;
+  for (int db = 0; db < parts_.dataset.database_count(); ++db) {
+    if (parts_.dataset.database(db).size() > 0) return false;
+  }
+  return true;
 }
 
 void ReplicaRole::receive_rdb(Attempt& attempt, Clock::Steady deadline) {
@@ -212,7 +231,7 @@ void ReplicaRole::receive_rdb(Attempt& attempt, Clock::Steady deadline) {
   const bool serves =
       parts_.settings.repl_diskless_load == DisklessLoad::swapdb && attempt.rdb_position.id == stream_.id();
   parts_.persistence.load_received(
-      rdb.path(), serves ? Loader::Serving::old_data : Loader::Serving::nothing,
+      rdb.file(), serves ? Loader::Serving::old_data : Loader::Serving::nothing,
       [this, &attempt](const LoadResult& result) { finish_load(attempt, result); });
   attempt.is_loading = true;
 }
@@ -220,7 +239,8 @@ void ReplicaRole::receive_rdb(Attempt& attempt, Clock::Steady deadline) {
 // The ID and the offset must change together with the data, before a snapshot can record the two.
 void ReplicaRole::finish_load(Attempt& attempt, const LoadResult& result) {
   attempt.is_loading = false;
-  if (!result.error.empty()) return attempt.link.fail("its snapshot does not load: " + result.error);
+  attempt.has_failed_to_load = !result.error.empty();
+  if (attempt.has_failed_to_load) return attempt.link.fail("its snapshot does not load: " + result.error);
   attempt.rdb_position.db = StreamPosition::from(result.fields).value_or(StreamPosition()).db;
   replicas_.drop_all("the data has been replaced");
   stream_.adopt(attempt.rdb_position);
@@ -240,6 +260,7 @@ void ReplicaRole::start_stream(Attempt& attempt) {
       PrimaryStream::Parts{parts_.settings, parts_.clock, parts_.counters, parts_.sessions, parts_.dataset,
                            parts_.engine, parts_.persistence},
       stream_, attempt.link, [this](const std::string& text) { note_error(text); });
+  attempt.stream->takes_acknowledgements = attempt.handshake->takes_acknowledgements;
   failures_ = 0;
   link_error_.clear();
   if (last_change_) time_disconnected_ += parts_.clock.steady() - *last_change_;
@@ -247,13 +268,36 @@ void ReplicaRole::start_stream(Attempt& attempt) {
   on_change_();
 }
 
+// Each costs the primary a snapshot, and for a fault of this server's the next would likely end the same way.
+bool ReplicaRole::has_wasted_full_sync() const {
+  if (!attempt_) return false;
+  return attempt_->has_failed_to_load || (attempt_->rdb && attempt_->rdb->has_failed_to_write()) ||
+         (attempt_->is_in_step && !stream_.is_kept());
+}
+
+void ReplicaRole::explain_back_off() {
+  last_explained_ = parts_.clock.steady();
+  log::warning("No link with the primary: {}. To spare it, the next full sync is in {} seconds", link_error_,
+               std::chrono::ceil<std::chrono::seconds>(next_attempt_ - last_explained_).count());
+}
+
 void ReplicaRole::lose(const std::string& cause) {
   constexpr int max_doublings = 4;
-  // A primary that stays away must not fill the log.
-  if (std::exchange(link_error_, cause) != cause) log::warning("No link with the primary: {}", cause);
+  const bool is_news = std::exchange(link_error_, cause) != cause;
+  const bool is_wasted = has_wasted_full_sync();
   if (is_linked()) current_attempts_ = 0;
+  if (is_linked() && parts_.clock.steady() - last_change_.value() > longest_back_off) wasted_syncs_ = 0;
   disconnect();
-  next_attempt_ = parts_.clock.steady() + 60ms * (1 << failures_);
+  if (is_wasted) {
+    // A second, and then four times as long each time.
+    next_attempt_ =
+        parts_.clock.steady() + std::min(1s * (1 << 2 * std::min(wasted_syncs_++, 5)), longest_back_off);
+    explain_back_off();
+  } else {
+    next_attempt_ = parts_.clock.steady() + 60ms * (1 << failures_);
+    // A primary that stays away must not fill the log.
+    if (is_news) log::warning("No link with the primary: {}", cause);
+  }
   failures_ = std::min(failures_ + 1, max_doublings);
   if (takeover_) std::exchange(takeover_, {})(false);
 }
@@ -262,6 +306,7 @@ void ReplicaRole::note_error(const std::string& description) {
   constexpr std::uint64_t always_logged = 10;
   ++counters_.unexpected_error_replies;
   apply_error_ = description;
+  stream_.note_divergence();
   if (++apply_errors_ <= always_logged || parts_.clock.steady() - last_logged_error_ >= 1s) {
     last_logged_error_ = parts_.clock.steady();
     log::warning(
@@ -275,6 +320,8 @@ void ReplicaRole::note_error(const std::string& description) {
 }
 
 void ReplicaRole::every_second() {
+  const Clock::Steady now = parts_.clock.steady();
+  if (is_replica() && next_attempt_ > now + 1s && now - last_explained_ >= 30s) explain_back_off();
   acknowledge_soon();
   if (attempt_ && attempt_->rdb && attempt_->rdb->has_arrived() && !attempt_->link.has_unsent())
     attempt_->link.send("\n");
@@ -305,7 +352,8 @@ void ReplicaRole::report(InfoFields& fields) const {
   const auto down_now = !is_linked() && last_change_ ? parts_.clock.steady() - *last_change_ : 0ns;
   fields.set("total_disconnect_time_sec", (time_disconnected_ + down_now) / 1s);
   if (!link_error_.empty()) fields.set("master_link_error", link_error_);
-  fields.set("slave_priority", settings.replica_priority);
+  // Sentinel never promotes a replica whose priority is 0.
+  fields.set("slave_priority", stream_.has_diverged() ? 0 : settings.replica_priority);
   fields.set("slave_read_only", settings.replica_read_only);
   fields.set("replica_announced", settings.replica_announced);
   fields.set("replica_apply_errors", apply_errors_);

@@ -62,6 +62,9 @@ class ReplicaRole {
   // As ROLE names it.
   std::string_view state() const;
 
+  // The error that sends a client to the primary.
+  std::string redirection() const;
+
   // With `takeover`, the other server is this one's replica until it agrees to swap roles.
   void follow(const HostAndPort& primary, Takeover takeover = {});
   void promote();
@@ -85,9 +88,12 @@ class ReplicaRole {
   void begin_attempt();
   void advance_attempt(Attempt& attempt, Clock::Steady deadline);
   void shake_hands(Attempt& attempt);
+  bool loads_without_file() const;
   void receive_rdb(Attempt& attempt, Clock::Steady deadline);
   void finish_load(Attempt& attempt, const LoadResult& result);
   void start_stream(Attempt& attempt);
+  bool has_wasted_full_sync() const;
+  void explain_back_off();
   void lose(const std::string& cause);
   void note_error(const std::string& description);
   void release_blocked_clients();
@@ -106,6 +112,9 @@ class ReplicaRole {
 
   Clock::Steady next_attempt_;
   int failures_ = 0;
+  // Full syncs in a row that this server could not use.
+  int wasted_syncs_ = 0;
+  Clock::Steady last_explained_;
   std::uint64_t current_attempts_ = 0;
   std::uint64_t total_attempts_ = 0;
   // When the link last came up or went down.

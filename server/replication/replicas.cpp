@@ -11,6 +11,7 @@
 #include "server/data/dataset.h"
 #include "server/info/info.h"
 #include "server/net/socket.h"
+#include "server/persistence/persistence.h"
 #include "server/process/log.h"
 
 namespace aerie {
@@ -78,16 +79,19 @@ void Replicas::start_full_sync(Replica& replica) {
   replica.start_with(rdb_for(details));
 }
 
-// One that is being written will do, since the backlog has all that has happened since. A backup has no
-// stream to make up for that.
+// A file that is being written will do, since the backlog has all that has happened since. A backup has no
+// stream to make up for that, and a pipe has lost its start.
 std::shared_ptr<OutgoingRdb> Replicas::rdb_for(const ReplicaDetails& newcomer) {
+  const bool is_diskless = parts_.settings.repl_diskless_sync && newcomer.knows_end_mark;
   for (const auto& [id, other] : by_id_) {
     const std::shared_ptr<OutgoingRdb>& rdb = other.rdb();
     if (other.state() != State::wait_bgsave || !rdb || rdb->rdb_support() != newcomer.rdb_support) continue;
-    if (!rdb->position() || (other.position() && !newcomer.is_rdb_only)) return rdb;
+    if (is_diskless != (rdb->pipe() != nullptr) || !rdb->error().empty()) continue;
+    if (!rdb->position() || (!is_diskless && other.position() && !newcomer.is_rdb_only)) return rdb;
   }
   return std::make_shared<OutgoingRdb>(OutgoingRdb::Parts{parts_.settings, parts_.persistence}, stream_,
-                                       newcomer.rdb_support, ++rdbs_made_);
+                                       newcomer.rdb_support,
+                                       is_diskless ? std::nullopt : std::optional(++rdbs_made_));
 }
 
 void Replicas::acknowledge(const Session& session, Offset applied, Offset synced) {
@@ -119,6 +123,22 @@ void Replicas::advance(std::chrono::nanoseconds time_to_send) {
     keep_from = std::min(keep_from, replica.position().value_or(keep_from));
   }
   stream_.trim(keep_from);
+  if (parts_.persistence.snapshots.is_slowing_writes()) drop_those_that_stall();
+}
+
+// Writers do not wait for a replica that has stopped reading. The patience grows with each one, so that a
+// replica whose network only stutters gets through in the end.
+void Replicas::drop_those_that_stall() {
+  constexpr std::chrono::milliseconds least_patience{100};
+  constexpr int max_doublings = 4;
+  if (parts_.clock.steady() - last_stall_ > std::chrono::hours(1)) stalls_ = 0;
+  const auto patience = least_patience * (1 << std::min(stalls_, max_doublings));
+  for (auto& [id, replica] : by_id_) {
+    if (replica.state() == State::dropped || !replica.stalls_snapshot_for(patience)) continue;
+    replica.drop("it does not read its snapshot, whose old versions have passed snapshot-memory-limit");
+    ++stalls_;
+    last_stall_ = parts_.clock.steady();
+  }
 }
 
 void Replicas::every_second(bool is_quiet) {

@@ -75,6 +75,7 @@ class Replicas final : private SessionObserver {
 
  private:
   void on_finish(Session& session) override;
+  void drop_those_that_stall();
   void start_full_sync(Replica& replica);
   std::shared_ptr<OutgoingRdb> rdb_for(const ReplicaDetails& newcomer);
 
@@ -86,6 +87,8 @@ class Replicas final : private SessionObserver {
   std::uint64_t rdbs_made_ = 0;
   std::uint64_t acknowledgements_ = 0;
   bool wants_acknowledgements_ = false;
+  int stalls_ = 0;
+  Clock::Steady last_stall_;
   Clock::Steady last_ping_;
   // When the stream was last of use to a replica, or to this server as one.
   Clock::Steady last_needed_;

@@ -59,6 +59,10 @@ void Replication::install_gates() {
   refuse(Gate::read_only_replica, write, "READONLY You can't write against a read only replica.");
   refuse(Gate::from_replica, write | readonly | may_replicate,
          "ERR Replica can't interact with the keyspace");
+  engine.gates.install(Gate::redirect, [this](const Request& request) {
+    const bool is_for_primary = request.is(request.session.reads_from_replicas ? write : write | readonly);
+    return role.is_replica() && is_for_primary ? Verdict::refuse(role.redirection()) : Verdict{};
+  });
   engine.gates.install(Gate::primary_down, [](const Request& request) {
     if (request.session.is_from_primary_or_aof() || request.is(stale)) return Verdict{};
     if (request.session.origin == Session::Origin::script)

@@ -34,12 +34,10 @@ class Persistence;
 // snapshots, INFO and shutting down.
 //
 //   both roles    ReplicationStream has the replication ID, the offset and the Backlog.
-//   as a primary  Replicas has a Replica for each, which is sent an OutgoingRdb if it needs a full sync, and
-//   then the
-//                 backlog. AckWaiters, Failover and ShutdownDelay wait for their acknowledgements.
+//   as a primary  Replicas has a Replica for each, which is sent an OutgoingRdb if it needs a full sync,
+//                 and then the backlog. AckWaiters, Failover and ShutdownDelay wait for acknowledgements.
 //   as a replica  ReplicaRole makes attempts. Each has a PrimaryLink, a Handshake, perhaps an IncomingRdb,
-//   and then
-//                 a PrimaryStream, which applies the commands.
+//                 and then a PrimaryStream, which applies the commands.
 //
 // Sockets and commands only leave notes, and advance() acts on them, so nothing here runs inside a command.
 class Replication {

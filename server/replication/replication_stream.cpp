@@ -80,6 +80,7 @@ void ReplicationStream::forget() {
 void ReplicationStream::adopt(const StreamPosition& position) {
   id_ = position.id;
   parent_.reset();
+  diverged_at_.reset();
   backlog_.restart_at(position.offset);
   end_of_changes_ = position.offset;
   db_ = position.db;
@@ -92,7 +93,11 @@ void ReplicationStream::shift_id(std::string id) {
   id_ = std::move(id);
 }
 
-void ReplicationStream::shift_id() { shift_id(new_id()); }
+void ReplicationStream::shift_id() {
+  shift_id(new_id());
+  // What is in the backlog would give other replicas data that this server lacks.
+  if (std::exchange(diverged_at_, std::nullopt)) parent_.reset();
+}
 
 void ReplicationStream::change_id() {
   id_ = new_id();
@@ -140,7 +145,7 @@ void ReplicationStream::note_gap() {
 
 void ReplicationStream::describe(AuxFields& fields) const {
   // Inside a transaction the data is ahead of the stream.
-  if (!is_kept_ || propagator_.has_pending()) return;
+  if (!is_kept_ || propagator_.has_pending() || has_diverged()) return;
   fields["repl-id"] = id_;
   fields["repl-offset"] = std::to_string(offset());
   fields["repl-stream-db"] = std::to_string(position().db);

@@ -48,6 +48,12 @@ class ReplicationStream final : private PropagationSink {
   // Whether a replica at this place can be brought up to date from the backlog.
   bool can_continue(std::string_view id, Offset offset) const;
 
+  // For a replica that has failed to apply a command: its data is the stream's only up to here, until the
+  // next full sync.
+  void note_divergence() { diverged_at_ = sound_offset(); }
+  bool has_diverged() const { return diverged_at_.has_value(); }
+  Offset sound_offset() const { return diverged_at_.value_or(offset()); }
+
   // Whether this server's own changes go into it.
   void set_primary(bool leads);
   bool is_primary() const { return is_primary_; }
@@ -58,6 +64,7 @@ class ReplicationStream final : private PropagationSink {
   void adopt(const StreamPosition& position);
   // It goes on under another id. Up to here, the old one stays good too.
   void shift_id(std::string id);
+  // For a new primary, whose data is from now on the right one.
   void shift_id();
   // It goes on under a new id, which no replica can continue from.
   void change_id();
@@ -88,6 +95,7 @@ class ReplicationStream final : private PropagationSink {
   bool is_kept_ = false;
   bool is_primary_ = true;
   std::string id_;
+  std::optional<Offset> diverged_at_;
   // The stream that this one has branched off, and where.
   std::optional<StreamPosition> parent_;
 };

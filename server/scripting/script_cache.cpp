@@ -39,6 +39,11 @@ const Callable* ScriptCache::find(std::string_view sha) const {
   return found == by_sha_.end() ? nullptr : &*found->second;
 }
 
+std::optional<std::string_view> ScriptCache::text_of(std::string_view sha) const {
+  const auto found = locate(sha);
+  return found == by_sha_.end() ? std::nullopt : std::optional<std::string_view>(found->second->text);
+}
+
 const Callable* ScriptCache::use(std::string_view sha) {
   const auto found = locate(sha);
   if (found == by_sha_.end()) return nullptr;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -29,6 +30,8 @@ class ScriptCache {
   // The script with this SHA-1, in either letter case, or null. `use` also makes it the most recently used.
   const Callable* find(std::string_view sha) const;
   const Callable* use(std::string_view sha);
+
+  std::optional<std::string_view> text_of(std::string_view sha) const;
 
   std::size_t size() const { return by_sha_.size(); }
   std::size_t source_memory() const { return source_bytes_; }

@@ -24,6 +24,7 @@ std::string flags(const Session& session, const LinkDetails& link) {
   add('c', session.ending == Session::Ending::after_reply);
   add('A', session.ending == Session::Ending::now);
   add('U', link.is_unix_socket);
+  add('r', session.reads_from_replicas);
   add('e', session.no_evict);
   add('T', session.no_touch);
   add('N', letters.empty());
@@ -31,6 +32,8 @@ std::string flags(const Session& session, const LinkDetails& link) {
 }
 
 }  // namespace
+
+std::string flag_letters(const Session& session) { return flags(session, session.link_details()); }
 
 std::string describe_client(const Session& session, const Clock& clock) {
   std::string line;

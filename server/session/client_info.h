@@ -7,6 +7,8 @@
 
 namespace aerie {
 
+// The `flags` of CLIENT LIST.
+std::string flag_letters(const Session& session);
 // A line of CLIENT LIST, without its end.
 std::string describe_client(const Session& session, const Clock& clock);
 

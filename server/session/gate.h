@@ -25,6 +25,7 @@ enum class Gate : std::uint32_t {
   slow_snapshot = 1 << 13,  // Too many old versions wait for the disk.
   transaction = 1 << 14,    // Takes the command into MULTI's queue.
   read_only_script = 1 << 15,
+  redirect = 1 << 16,  // CLIENT CAPA REDIRECT: a replica sends the client to its primary.
 };
 void is_bit_set(Gate);
 

@@ -1,8 +1,11 @@
+// A Session is one client's state, and reaches its socket through a Link. Sessions lists them all, and tells
+// the subsystems when one comes or goes.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -84,6 +87,8 @@ struct SubscriptionState {
 
 struct TransactionState {
   std::vector<QueuedCommand> queue;
+  // By the last SELECT among them.
+  std::optional<int> selected_db;
   // These two stay as they are while EXEC runs the queue.
   std::uint32_t length = 0;
   std::size_t memory = 0;
@@ -130,6 +135,7 @@ class Session {
   // Such a command has already happened. No gate refuses it, and no key counts as expired for it.
   bool is_from_primary_or_aof() const { return principal().origin >= Origin::primary; }
   bool is_authenticated() const { return !has(gates, Gate::authentication); }
+  bool follows_redirects() const { return has(gates, Gate::redirect); }
   bool in_transaction() const { return has(gates, Gate::transaction); }
   bool is_subscribed() const {
     return subscriptions->channels + subscriptions->patterns + subscriptions->shard_channels > 0;
@@ -179,6 +185,8 @@ class Session {
   Replies replies = Replies::on;
   bool no_touch = false;
   bool no_evict = false;
+  // By READONLY: a replica may answer its reads.
+  bool reads_from_replicas = false;
 
   OwnedBy<Session, Ending> ending;
   OwnedBy<Engine, bool> is_running;

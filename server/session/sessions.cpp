@@ -27,7 +27,7 @@ void Sessions::reset(Session& session) {
   session.db = 0;
   session.reply.set_resp3(false);
   session.replies = Session::Replies::on;
-  session.no_touch = session.no_evict = false;
+  session.no_touch = session.no_evict = session.reads_from_replicas = false;
   session.name.clear();
   observers.tell([&](SessionObserver& observer) { observer.on_start(session); });
 }

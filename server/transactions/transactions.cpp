@@ -72,6 +72,10 @@ void Transactions::enqueue(const Request& request) {
   TransactionState& transaction = session.transaction.edit();
   transaction.queue.push_back({&request.command, OwnedArguments(request.arguments)});
   ++transaction.length;
+  if (request.command.group == Group::connection && request.command.full_name == "select") {
+    const std::int64_t db = parse_integer(request.arguments[1]).value_or(-1);
+    if (db >= 0 && db < settings_.databases) transaction.selected_db = static_cast<int>(db);
+  }
   transaction.memory += sizeof(QueuedCommand) + transaction.queue.back().arguments.memory();
   if (session.transaction->memory <= settings_.client_query_buffer_limit || session.is_from_primary_or_aof())
     return;
@@ -87,7 +91,7 @@ CommandFlag Transactions::flags_of_exec(const Request& exec) {
   CommandFlag flags = exec.command.flags;
   for (const QueuedCommand& queued : exec.session.transaction->queue) {
     const CommandFlag own = Request{exec.session, *queued.command, queued.arguments.view()}.flags();
-    for (const CommandFlag flag : {write, denyoom, may_replicate, no_async_loading}) {
+    for (const CommandFlag flag : {write, readonly, denyoom, may_replicate, no_async_loading}) {
       if (has(own, flag)) flags |= flag;
     }
     flags = without(flags, without(loading | stale, own));
@@ -98,7 +102,10 @@ CommandFlag Transactions::flags_of_exec(const Request& exec) {
 void Transactions::abort(Session& session, std::string_view error) {
   constexpr std::string_view usual_code = "ERR ";
   if (error.starts_with(usual_code)) error.remove_prefix(usual_code.size());
-  session.reply.error(std::string("EXECABORT Transaction discarded because of: ").append(error));
+  // A client follows a redirection only if it is the whole reply.
+  const std::string opening =
+      errors::is_redirection(error) ? "" : "EXECABORT Transaction discarded because of: ";
+  session.reply.error(opening + std::string(error));
   discard(session);
 }
 

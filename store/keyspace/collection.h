@@ -62,6 +62,7 @@ class Collection : public Disposable {
  private:
   friend class Frozen;
 
+  // See compact_some().
   virtual std::uint64_t relocate_some(std::uint64_t cursor) = 0;
 
   Frozen* frozen_ = nullptr;
@@ -79,6 +80,18 @@ class CollectionOf : public Collection {
     if (is_frozen() || !heap::should_move(this, sizeof(Derived))) return nullptr;
     return std::make_unique<Derived>(std::move(static_cast<Derived&>(*this)));
   }
+};
+
+// For an object that has no parts in the heap, and whose key stays until it is deleted.
+template <class Derived, Type own_type>
+class PlainObject : public CollectionOf<Derived, own_type> {
+ public:
+  bool empty() const final { return false; }
+  std::size_t memory() const final { return heap::rounded(sizeof(Derived)); }
+  bool dispose_some() final { return false; }
+
+ private:
+  std::uint64_t relocate_some(std::uint64_t /*cursor*/) final { return 0; }
 };
 
 }  // namespace aerie::store

@@ -28,7 +28,7 @@ class TypeDescriptor {
   virtual std::string_view name() const = 0;
   // What follows "db0_distrib_" in INFO keysizes. Empty for a type that is not shown there.
   virtual std::string_view keysizes_name() const = 0;
-  // Its bytes or items, in constant time.
+  // Its bytes or items, or else 1, in constant time. INFO keysizes goes by it.
   virtual std::size_t length(const Value& value) const = 0;
   // Adds the content for DEBUG DIGEST: the same for equal values, whatever their encoding and history.
   virtual void add_to_digest(const Value& value, Digest& digest) const = 0;

@@ -30,7 +30,7 @@ class ValueReader {
 // How one type is saved and loaded.
 class Codec {
  public:
-  // The oldest format that has the type at all.
+  // The oldest format that has the type at all. A file with such a key is written in no older one.
   virtual Format first_format() const = 0;
   // For a type of which only some values need a newer one.
   virtual Needs further_needs(const Value& /*value*/) const { return {}; }

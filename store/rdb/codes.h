@@ -46,6 +46,7 @@ enum class Code : std::uint8_t {
   stream_with_idempotency = 26,
   stream_with_released = 27,
   array = 28,
+  // 128 to 191 are kept for types that only Aerie has.
 
   key_metadata = 243,  // In Valkey's format, a cluster's import of slots.
   slot_sizes = 244,

@@ -25,7 +25,9 @@ std::string read_module_name(Input& in) {
 
 void AnyValueReader::start(Code code, int version) {
   const bool is_valkey = version == valkey_version;
-  const auto type = std::ranges::find_if(all_types, [code](Type one) { return codec_of(one).reads(code); });
+  const auto reads_code = [code](Type one) { return codec_of(one).reads(code); };
+  const auto type = std::ranges::find_if(all_types, reads_code);
+  invariant(std::ranges::count_if(all_types, reads_code) <= 1, "no two types have the same RDB code");
   // From there on the two give the same numbers to different things.
   if (type == all_types.end() || (is_valkey && code > Code::valkey_timed_hash))
     refuse_type(in_, code, is_valkey);

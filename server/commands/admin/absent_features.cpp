@@ -7,6 +7,17 @@ namespace {
 void no_cluster(Call& call) { call.reply.error("ERR This instance has cluster support disabled"); }
 void no_modules(Call& call) { call.reply.error("ERR This server does not support modules"); }
 
+// Outside a cluster, these two are for clients that have said CLIENT CAPA REDIRECT.
+CommandRow read_mode_row(std::string_view name, bool reads_from_replicas, std::string_view summary) {
+  const auto run = [reads_from_replicas](Call& call) {
+    if (!call.session.follows_redirects()) return no_cluster(call);
+    call.session.reads_from_replicas = reads_from_replicas;
+    call.reply.ok();
+  };
+  using enum CommandFlag;
+  return {.name = name, .run = run, .arity = 1, .flags = loading | stale | fast, .summary = summary};
+}
+
 CommandRow cluster_row(std::string_view name, int arity, CommandFlag flags, std::string_view tips = {}) {
   return {.name = name,
           .run = no_cluster,
@@ -22,8 +33,9 @@ void add_cluster_commands(CommandTable& table) {
   constexpr CommandFlag changing = admin | stale | no_async_loading;
   constexpr std::string_view varies = "nondeterministic_output";
   table.add(Group::cluster, AclCategory::connection,
-            {cluster_row("asking", 1, fast), cluster_row("readonly", 1, reading | fast),
-             cluster_row("readwrite", 1, reading | fast)});
+            {cluster_row("asking", 1, fast),
+             read_mode_row("readonly", true, "Lets a replica answer this connection's reads."),
+             read_mode_row("readwrite", false, "Undoes READONLY.")});
   table.add(Group::cluster, AclCategory::none,
             {{.name = "cluster", .arity = -2, .summary = "Answers that there is no cluster."}});
   table.extend("cluster", {

@@ -44,17 +44,21 @@ void deluser(Call& call, Access& access) {
   call.reply.integer(removed);
 }
 
+std::size_t field_count(const Selector& selector) { return selector.database_rule().empty() ? 3 : 4; }
+
 void selector_fields(ReplyWriter& reply, const Selector& selector) {
   reply_field(reply, "commands", joined(selector.command_rules()));
   reply_field(reply, "keys", joined(selector.key_rules()));
   reply_field(reply, "channels", joined(selector.channel_rules()));
+  if (const std::string rule = selector.database_rule(); !rule.empty())
+    reply_field(reply, "databases", rule.starts_with("db=") ? rule : "");
 }
 
 void getuser(Call& call, Access& access) {
   ReplyWriter& reply = call.reply;
   const User* user = access.find_user(call.args.next());
   if (!user) return reply.null();
-  reply.map(6);
+  reply.map(3 + field_count(user->selectors()[0]));
   reply.bulk("flags");
   const std::vector<std::string> flags = user->flags();
   reply.set(flags.size());
@@ -66,7 +70,7 @@ void getuser(Call& call, Access& access) {
   reply.bulk("selectors");
   reply.array(user->selectors().size() - 1);
   for (const Selector& selector : user->selectors().subspan(1)) {
-    reply.map(3);
+    reply.map(field_count(selector));
     selector_fields(reply, selector);
   }
 }

@@ -20,11 +20,19 @@ void run_blocking(Call& call, std::string_view opening, const std::function<void
 }
 
 void save(Call& call, Persistence& persistence) {
-  if (persistence.saver.is_saving()) fail(already_saving);
+  if (persistence.saver.is_saving() || persistence.snapshots.is_sending()) fail(already_saving);
   run_blocking(call, "ERR ", [&] { persistence.saver.save(); });
 }
 
+void cancel_bgsave(Call& call, Saver& saver) {
+  if (!saver.is_saving()) fail("ERR Background saving is currently not in progress or scheduled");
+  call.reply.simple(saver.has_begun() ? "Background saving cancelled"
+                                      : "Scheduled background saving cancelled");
+  saver.cancel();
+}
+
 void bgsave(Call& call, Persistence& persistence) {
+  if (call.args.remaining() == 1 && call.args.accept("cancel")) return cancel_bgsave(call, persistence.saver);
   const bool may_wait = call.args.accept("schedule") || call.session.transaction->is_executing;
   call.args.expect_end();
   if (persistence.saver.is_saving() && !persistence.aof.is_rewriting()) fail(already_saving);
@@ -97,7 +105,7 @@ void add_persistence_commands(CommandTable& table, Persistence& persistence) {
                  .run = with(persistence, bgsave),
                  .arity = -1,
                  .flags = saving,
-                 .syntax = "[SCHEDULE]",
+                 .syntax = "[SCHEDULE | CANCEL]",
                  .summary = "Writes a snapshot of this instant in the background."},
                 {.name = "bgrewriteaof",
                  .run = with(persistence, bgrewriteaof),

@@ -101,6 +101,7 @@ void take_detail(ReplicaDetails& details, std::string_view option, std::string_v
     details.host = value;
   } else if (is_keyword(option, "capa")) {
     details.knows_psync2 |= is_keyword(value, "psync2");
+    details.knows_end_mark |= is_keyword(value, "eof");
     if (is_keyword(value, "rdb-channel-repl")) at_least(RdbSupport::redis_7_2);
   } else if (is_keyword(option, "version")) {
     at_least(rdb_support_of_version(value));

@@ -18,6 +18,8 @@ void shut_down(Call& call, ShutdownDelay& shutdown) {
       flags |= now;
     } else if (call.args.accept("FORCE")) {
       flags |= force;
+    } else if (call.args.accept("SAFE")) {
+      flags |= safe;
     } else if (call.args.accept("ABORT")) {
       aborts = true;
     } else {
@@ -49,7 +51,7 @@ void add_shutdown_command(CommandTable& table, ShutdownDelay& shutdown) {
               .run = with(shutdown, shut_down),
               .arity = -1,
               .flags = admin | noscript | loading | stale | no_multi | allow_busy,
-              .syntax = "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]",
+              .syntax = "[NOSAVE | SAVE] [NOW] [FORCE] [SAFE] [ABORT]",
               .summary = "Stops the server, after saving if it is set up to."}});
 }
 

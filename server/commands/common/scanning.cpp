@@ -26,6 +26,8 @@ ScanOptions ScanOptions::read(ArgumentReader& args, Extra extra) {
     } else if (args.accept("novalues")) {
       if (extra != Extra::novalues) fail("ERR NOVALUES option can only be used in HSCAN");
       options.novalues = true;
+    } else if (extra == Extra::noscores && args.accept("noscores")) {
+      options.novalues = true;
     } else {
       fail(errors::syntax);
     }

@@ -15,7 +15,7 @@ namespace aerie {
 store::Cursor to_cursor(std::string_view word);
 
 struct ScanOptions {
-  enum class Extra : std::uint8_t { none, type, novalues };
+  enum class Extra : std::uint8_t { none, type, novalues, noscores };
 
   // Reads the rest of the request, which may also hold the `extra` option.
   static ScanOptions read(ArgumentReader& args, Extra extra = Extra::none);
@@ -24,6 +24,7 @@ struct ScanOptions {
   std::optional<std::string_view> pattern;
   std::size_t count = 10;
   std::optional<std::string_view> type;
+  // Or no scores.
   bool novalues = false;
 };
 

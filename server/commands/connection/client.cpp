@@ -47,6 +47,14 @@ void set_switch(Call& call) {
   call.reply.ok();
 }
 
+// What is unknown is passed over, so that a newer client can name all that it can do.
+void capa(Call& call) {
+  for (const std::string_view capability : call.args.rest()) {
+    if (is_keyword(capability, "redirect")) call.session.gates |= Gate::redirect;
+  }
+  call.reply.ok();
+}
+
 void reply(Call& call) {
   using enum Session::Replies;
   Session::Replies& replies = call.session.replies;
@@ -123,6 +131,12 @@ void add_client_commands(CommandTable& table, const Sessions& sessions, Blocking
              .syntax = "<LIB-NAME libname | LIB-VER libver>",
              .summary = "Sets the name or version of the client library.",
              .tips = on_all_nodes},
+            {.name = "capa",
+             .run = capa,
+             .arity = -3,
+             .flags = flags | allow_busy,
+             .syntax = "capability [capability ...]",
+             .summary = "With REDIRECT, has a replica answer with its primary's address."},
             {.name = "no-evict",
              .run = set_switch<&Session::no_evict>,
              .arity = 3,

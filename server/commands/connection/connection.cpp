@@ -22,12 +22,10 @@ void ping(Call& call) {
     call.reply.array(2);
     call.reply.bulk("pong");
     call.reply.bulk(call.args.done() ? "" : call.args.next());
+  } else if (call.args.done()) {
+    call.reply.raw("+PONG\r\n");
   } else {
-    if (call.args.done()) {
-      call.reply.raw("+PONG\r\n");
-    } else {
-      call.reply.bulk(call.args.next());
-    }
+    call.reply.bulk(call.args.next());
   }
 }
 
@@ -55,7 +53,8 @@ void auth(Call& call, Access& access) {
 
 void describe_server(Call& call) {
   ReplyWriter& reply = call.reply;
-  reply.map(7);
+  const std::string& zone = call.settings().availability_zone;
+  reply.map(zone.empty() ? 7 : 8);
   reply_field(reply, "server", "redis");
   reply_field(reply, "version", redis_version);
   reply.bulk("proto");
@@ -66,6 +65,7 @@ void describe_server(Call& call) {
   reply_field(reply, "role", call.dataset().follows_primary ? "replica" : "master");
   reply.bulk("modules");
   reply.array(0);
+  if (!zone.empty()) reply_field(reply, "availability_zone", zone);
 }
 
 void hello(Call& call, Access& access) {

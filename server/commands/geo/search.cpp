@@ -16,8 +16,8 @@ namespace geo = store::geo;
 using store::SortedSet;
 using Places = Read<SortedSet>;
 
-enum class Center : std::uint8_t { none, point, member };
-enum class Shape : std::uint8_t { none, circle, box };
+enum class Center : std::uint8_t { none, point, member, of_polygon };
+enum class Shape : std::uint8_t { none, circle, box, polygon };
 enum class Order : std::uint8_t { none, nearest_first, farthest_first };
 
 struct Search {
@@ -52,6 +52,19 @@ struct Search {
             .unit = read_unit(args)};
   }
 
+  void read_polygon(ArgumentReader& args) {
+    constexpr std::int64_t max_corners = 10'000;
+    const std::int64_t corner_count = to_integer(args.next(), "ERR invalid number of vertices");
+    if (corner_count < 3 || corner_count > static_cast<std::int64_t>(args.remaining() / 2))
+      fail("ERR GEOSEARCH BYPOLYGON must have at least 3 vertices");
+    if (corner_count > max_corners) fail("ERR GEOSEARCH BYPOLYGON can have at most 10000 vertices");
+    std::vector<geo::Point> corners;
+    while (std::ssize(corners) < corner_count) corners.push_back(read_point(args));
+    area = geo::Area::polygon(std::move(corners));
+    shape = Shape::polygon;
+    center = Center::of_polygon;
+  }
+
   // Each of these three reads one option, and is false if the next word is none of its own.
   bool read_result_option(ArgumentReader& args) {
     if (args.accept("withdist")) {
@@ -77,7 +90,10 @@ struct Search {
   }
 
   bool read_area_option(ArgumentReader& args, const Places& places) {
-    if (center != Center::point && args.accept("frommember", 1)) {
+    if (shape == Shape::polygon) return false;
+    if (center == Center::none && shape == Shape::none && args.accept("bypolygon", 2)) {
+      read_polygon(args);
+    } else if (center != Center::point && args.accept("frommember", 1)) {
       read_center(Center::member, args, places);
     } else if (center != Center::member && args.accept("fromlonlat", 2)) {
       read_center(Center::point, args, places);
@@ -246,19 +262,21 @@ void add_geo_search_commands(CommandTable& table) {
                  .arity = -7,
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
-                 .syntax = "key <FROMMEMBER member | FROMLONLAT longitude latitude> <BYRADIUS radius <M | KM "
-                           "| FT | MI> | BYBOX width height <M | KM | FT | MI>> [ASC | DESC] [COUNT count "
+                 .syntax = "key [FROMMEMBER member | FROMLONLAT longitude latitude] <BYRADIUS radius <M | KM "
+                           "| FT | MI> | BYBOX width height <M | KM | FT | MI> | BYPOLYGON count longitude "
+                           "latitude [longitude latitude ...]> [ASC | DESC] [COUNT count "
                            "[ANY]] [WITHCOORD] [WITHDIST] [WITHHASH]",
-                 .summary = "Finds the locations in a circle or a box."},
+                 .summary = "Finds the locations in a circle, a box or a polygon."},
                 {.name = "geosearchstore",
                  .run = geosearchstore,
                  .arity = -8,
                  .flags = write | denyoom,
                  .keys = {first_key(ow_update), key_at(2, ro_access)},
-                 .syntax = "destination source <FROMMEMBER member | FROMLONLAT longitude latitude> <BYRADIUS "
-                           "radius <M | KM | FT | MI> | BYBOX width height <M | KM | FT | MI>> [ASC | DESC] "
+                 .syntax = "destination source [FROMMEMBER member | FROMLONLAT longitude latitude] <BYRADIUS "
+                           "radius <M | KM | FT | MI> | BYBOX width height <M | KM | FT | MI> | BYPOLYGON "
+                           "count longitude latitude [longitude latitude ...]> [ASC | DESC] "
                            "[COUNT count [ANY]] [STOREDIST]",
-                 .summary = "Stores the locations in a circle or a box."},
+                 .summary = "Stores the locations in a circle, a box or a polygon."},
                 {.name = "georadius",
                  .run = georadius<Center::point, true>,
                  .arity = -6,

@@ -120,7 +120,8 @@ struct AccessOptions {
       if (fields.accept(args)) {
         if (args.done()) call.fail_arity();
         fields.read(args, sets ? 2 : 1, "ERR invalid number of fields");
-      } else if (!accept_expiry(call, sets ? "keepttl" : "persist") && !(sets && accept_presence(args))) {
+      } else if (!accept_expiry(call, sets ? "keepttl" : "persist") &&
+                 !(sets && (accept_presence(args) || accept_key_presence(args)))) {
         fail_unknown(args.peek());
       }
     }
@@ -149,10 +150,19 @@ struct AccessOptions {
     return true;
   }
 
+  bool accept_key_presence(ArgumentReader& args) {
+    const bool is_xx = args.accept("xx");
+    if (!is_xx && !args.accept("nx")) return false;
+    if (key_must_exist) fail(errors::syntax);
+    key_must_exist = is_xx;
+    return true;
+  }
+
   FieldsClause fields;
   Expiry time;
   bool has_keyword = false;  // PERSIST or KEEPTTL.
   std::optional<bool> must_exist;
+  std::optional<bool> key_must_exist;
 };
 
 // Changing expiry times.
@@ -274,6 +284,8 @@ void hsetex(Call& call) {
   const AccessOptions options(call, AccessOptions::Access::set);
   const Arguments pairs = options.fields.words;
   auto hash = write_fields(call, key, pairs, 2);
+  if (options.key_must_exist && *options.key_must_exist != static_cast<bool>(hash))
+    return call.reply.integer(0);
   if (options.must_exist && !all_have_presence(hash, pairs, *options.must_exist))
     return call.reply.integer(0);
 
@@ -390,8 +402,9 @@ void add_hash_expiry_commands(CommandTable& table) {
            .arity = -6,
            .flags = write | denyoom | fast,
            .keys = {first_key(KeyUse::rw_update)},
-           .syntax = "key [FNX | FXX] [EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT "
-                     "unix-time-milliseconds | KEEPTTL] FIELDS numfields field value [field value ...]",
+           .syntax =
+               "key [NX | XX] [FNX | FXX] [EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT "
+               "unix-time-milliseconds | KEEPTTL] FIELDS numfields field value [field value ...]",
            .summary = "Sets fields, and when they expire.",
            .prefetch = prefetch_packed},
       });

@@ -33,6 +33,12 @@ void exists(Call& call, Scripting& scripting) {
     call.reply.integer(scripting.scripts().find(sha) ? 1 : 0);
 }
 
+void show(Call& call, Scripting& scripting) {
+  const std::optional<std::string_view> text = scripting.scripts().text_of(call.args.next());
+  if (!text) fail("NOSCRIPT No matching script.");
+  call.reply.bulk(*text);
+}
+
 void flush(Call& call, Scripting& scripting) {
   if (!call.args.accept("SYNC")) call.args.accept("ASYNC");
   if (!call.args.done()) fail("ERR SCRIPT FLUSH only support SYNC|ASYNC option");
@@ -71,6 +77,12 @@ CommandRow script_row(Scripting& scripting) {
                .syntax = "sha1 [sha1 ...]",
                .summary = "Checks which of these scripts are in the cache.",
                .tips = "request_policy:all_shards response_policy:agg_logical_and"},
+              {.name = "show",
+               .run = with(scripting, show),
+               .arity = 3,
+               .flags = noscript | stale,
+               .syntax = "sha1",
+               .summary = "Returns the text of a cached script."},
               {.name = "flush",
                .run = with(scripting, flush),
                .arity = -2,

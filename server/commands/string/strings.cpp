@@ -291,6 +291,15 @@ void delex(Call& call) {
   delete_key(call, key);
 }
 
+void delifeq(Call& call) {
+  const std::string_view name = call.args.next();
+  const Comparison comparison{.by_digest = false, .wants_equal = true, .operand = call.args.next()};
+  if (!comparison.holds_for(call.read(name, Use::peek))) return call.reply.integer(0);
+  auto key = call.remove(name);
+  call.reply.integer(1);
+  delete_key(call, key);
+}
+
 void digest(Call& call) {
   const auto string = call.read<String>(call.args.next());
   if (string) {
@@ -518,6 +527,13 @@ void add_string_commands(CommandTable& table) {
            .syntax = "key [IFEQ ifeq-value | IFNE ifne-value | IFDEQ ifdeq-digest | IFDNE ifdne-digest]",
            .summary = "Removes a key if its string passes a comparison.",
            .find_keys = key_of_delex},
+          {.name = "delifeq",
+           .run = delifeq,
+           .arity = 3,
+           .flags = write | fast,
+           .keys = {first_key(rm_remove)},
+           .syntax = "key value",
+           .summary = "Removes a key if its string is this value."},
           {.name = "setrange",
            .run = setrange,
            .arity = 4,

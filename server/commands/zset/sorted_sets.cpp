@@ -157,15 +157,15 @@ void zscan(Call& call) {
   const store::Cursor start = to_cursor(call.args.next());
   const auto set = call.read<SortedSet>(key);
   if (!set) return reply_with_empty_scan(call.reply);
-  const ScanOptions options = ScanOptions::read(call.args);
+  const ScanOptions options = ScanOptions::read(call.args, ScanOptions::Extra::noscores);
   reply_with_scan(call.reply, start, options, [&](store::Cursor cursor) {
     ScanStep step;
     step.next = set->scan(cursor, [&](const Scored& item) {
       ++step.visited;
       if (!options.matches(item.member)) return;
       call.reply.bulk(item.member);
-      reply_with_scanned_score(call.reply, item.score, set->is_packed());
-      step.replied += 2;
+      if (!options.novalues) reply_with_scanned_score(call.reply, item.score, set->is_packed());
+      step.replied += options.novalues ? 1 : 2;
     });
     return step;
   });
@@ -254,7 +254,7 @@ void add_sorted_set_commands(CommandTable& table) {
                  .arity = -3,
                  .flags = readonly,
                  .keys = {first_key(ro_access)},
-                 .syntax = "key cursor [MATCH pattern] [COUNT count]",
+                 .syntax = "key cursor [MATCH pattern] [COUNT count] [NOSCORES]",
                  .summary = "Iterates over a sorted set, a few members at a time.",
                  .tips = "nondeterministic_output"},
             });

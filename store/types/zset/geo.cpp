@@ -117,7 +117,58 @@ std::pair<Reach, Reach> reach_of(const Area& area, int level) {
           Reach(latitudes, area.center.latitude, height, level)};
 }
 
+// Two cells by two at most, of the finest grid that allows it.
+std::vector<ScoreRange> scores_around(const std::vector<Point>& corners) {
+  const auto [west, east] = std::ranges::minmax(corners, {}, &Point::longitude);
+  const auto [south, north] = std::ranges::minmax(corners, {}, &Point::latitude);
+  for (int level = finest_level;; --level) {
+    const std::uint32_t left = longitudes.strip_of(west.longitude, level);
+    const std::uint32_t right = longitudes.strip_of(east.longitude, level);
+    const std::uint32_t bottom = latitudes.strip_of(south.latitude, level);
+    const std::uint32_t top = latitudes.strip_of(north.latitude, level);
+    if (right - left > 1 || top - bottom > 1) continue;
+    const int shift = 2 * (finest_level - level);
+    std::vector<ScoreRange> ranges;
+    for (std::uint32_t column = left; column <= right; ++column) {
+      for (std::uint32_t row = bottom; row <= top; ++row) {
+        const std::uint64_t cell = interleave(column, row);
+        ranges.push_back({static_cast<double>(cell << shift), static_cast<double>((cell + 1) << shift)});
+      }
+    }
+    return ranges;
+  }
+}
+
+// From inside, a line to the east crosses an odd number of sides.
+bool is_inside(Point point, const std::vector<Point>& corners) {
+  bool inside = false;
+  Point from = corners.back();
+  for (const Point to : corners) {
+    if ((to.latitude > point.latitude) != (from.latitude > point.latitude)) {
+      const double part = (point.latitude - to.latitude) / (from.latitude - to.latitude);
+      if (point.longitude < to.longitude + part * (from.longitude - to.longitude)) inside = !inside;
+    }
+    from = to;
+  }
+  return inside;
+}
+
 }  // namespace
+
+// Its center lies above the mean of its corners in space.
+Area Area::polygon(std::vector<Point> corners) {
+  double x = 0;
+  double y = 0;
+  double z = 0;
+  for (const auto [longitude, latitude] : corners) {
+    x += std::cos(latitude * radians_per_degree) * std::cos(longitude * radians_per_degree);
+    y += std::cos(latitude * radians_per_degree) * std::sin(longitude * radians_per_degree);
+    z += std::sin(latitude * radians_per_degree);
+  }
+  return {
+      .center = {std::atan2(y, x) / radians_per_degree, std::atan2(z, std::hypot(x, y)) / radians_per_degree},
+      .corners = std::move(corners)};
+}
 
 bool is_on_map(Point point) {
   return std::fabs(point.longitude) <= longitudes.limit && std::fabs(point.latitude) <= latitudes.limit;
@@ -155,6 +206,7 @@ double distance(Point from, Point to) {
 }
 
 std::vector<ScoreRange> Area::covering_scores() const {
+  if (!corners.empty()) return scores_around(corners);
   int level = level_for(*this);
   if (const auto [x, y] = reach_of(*this, level);
       level > 1 && (x.passes_neighbours() || y.passes_neighbours()))
@@ -177,6 +229,8 @@ std::vector<ScoreRange> Area::covering_scores() const {
 }
 
 std::optional<double> Area::distance_if_inside(Point point) const {
+  if (!corners.empty())
+    return is_inside(point, corners) ? std::optional(distance(center, point)) : std::nullopt;
   if (!is_box) {
     const double meters = distance(center, point);
     return meters > half_width * unit ? std::nullopt : std::optional(meters);

@@ -32,9 +32,12 @@ struct ScoreRange {
   double to;
 };
 
-// A circle, or a box whose sides follow meridians and parallels.
+// A circle, a box whose sides follow meridians and parallels, or a polygon whose sides are straight in
+// degrees.
 struct Area {
-  // Up to nine cells that do not overlap, the center's first.
+  static Area polygon(std::vector<Point> corners);
+
+  // Up to nine cells that do not overlap, but for a polygon the center's first.
   std::vector<ScoreRange> covering_scores() const;
   // In meters from the center.
   std::optional<double> distance_if_inside(Point point) const;
@@ -46,6 +49,8 @@ struct Area {
   double half_height = 0;
   // How many meters the sizes count in.
   double unit = 1;
+  // Empty but for a polygon.
+  std::vector<Point> corners;
 };
 
 }  // namespace aerie::store::geo

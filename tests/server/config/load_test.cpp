@@ -201,7 +201,8 @@ TEST_F(ConfigLoad, TheExampleHasEverySettingInItsPart) {
   const std::string example = read_example();
   const std::size_t without_effect = example.find("######## Settings without effect");
   for (const SettingRow& row : setting_rows()) {
-    if (row.is(SettingRow::hidden) && row.status != SettingRow::Status::in_effect) continue;
+    if (row.is(SettingRow::hidden | SettingRow::valkey) && row.status != SettingRow::Status::in_effect)
+      continue;
     const std::string opening = row.is(SettingRow::file_only) ? "\n#     " : "\n#";
     const std::size_t place = example.find(opening + std::string(row.name) + ' ');
     ASSERT_NE(place, std::string::npos) << row.name;

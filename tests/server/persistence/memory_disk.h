@@ -86,6 +86,12 @@ class MemoryDisk final : private FileSystem {
   std::shared_ptr<File> open(const std::string& path, Mode mode) override;
   bool exists(const std::string& path) override { return has(path); }
   std::vector<std::string> names_in(const std::string& folder) override;
+  // Times and locks are tested on real files.
+  Clock::Wall modified(const std::string& /*path*/) override { return {}; }
+  void touch(const std::string& /*path*/) override {}
+  std::unique_ptr<FileLock> lock(const std::string& /*path*/) override {
+    return std::make_unique<FileLock>();
+  }
   void rename(const std::string& from, const std::string& to) override;
   void remove(const std::string& path) override;
   void make_folder(const std::string& path) override;
