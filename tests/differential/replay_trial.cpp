@@ -128,8 +128,8 @@ void run_replay_trial(const std::vector<Family>& families) {
 
   RawClient client = subject.connect();
   for (const std::string& name : write_commands(client)) {
-    // It needs a second server, and is propagated as DEL.
-    if (name == "migrate") continue;
+    // These need a second server, or Valkey, and are propagated as DEL.
+    if (name == "migrate" || name == "delifeq") continue;
     EXPECT_NE(statistics.find("cmdstat_" + name + ":"), std::string::npos) << name << " was never sent";
   }
 }

@@ -50,6 +50,17 @@ TEST_F(Tls, SharesTheDataWithThePlainPortAndEndsInOrder) {
   }
 }
 
+TEST_F(Tls, MigrateUsesItUnderTlsCluster) {
+  const ServerProcess source({.config = authority.settings() + "tls-cluster yes"});
+  RawClient client = source.connect();
+  for (const std::string key : {"first", "second"}) {
+    client.run("SET " + key + " 1");
+    EXPECT_EQ(client.run("MIGRATE localhost " + std::to_string(port()) + " " + key + " 0 20000"), "OK");
+    EXPECT_EQ(plain.run("GET " + key), "1");
+  }
+  EXPECT_TRUE(server.logged("Ready to accept connections tls"));
+}
+
 TEST_F(Tls, CarriesValuesLargerThanTheSocketsBuffers) {
   std::string value;
   for (int number = 0; value.size() < 20'000'000; ++number) value += std::to_string(number);

@@ -71,10 +71,10 @@ TEST_F(Primary, SyncGivesASnapshotAndThenEveryChange) {
 
 TEST_F(Primary, EachReplicaGetsTheOldestFormatThatItCanRead) {
   add_samples(primary.client);
-  EXPECT_EQ(copy_after("REPLCONF capa eof").substr(0, 9), "REDIS0010");
+  EXPECT_EQ(copy_after("REPLCONF capa psync2").substr(0, 9), "REDIS0010");
   EXPECT_EQ(copy_after("REPLCONF version 9.1.0").substr(0, 9), "REDIS0011");
   primary.run("HEXPIRE hash 1000 FIELDS 1 name");
-  EXPECT_EQ(copy_after("REPLCONF capa eof").substr(0, 9), "REDIS0012");
+  EXPECT_EQ(copy_after("REPLCONF capa psync2").substr(0, 9), "REDIS0012");
   EXPECT_EQ(copy_after("REPLCONF version 9.1.0").substr(0, 9), "VALKEY080");
 }
 

@@ -58,7 +58,7 @@ TEST_F(ConfigLoad, FilesAsEditorsSaveThemReadAlike) {
 }
 
 TEST_F(ConfigLoad, ErrorsNameFileLineAndCause) {
-  EXPECT_EQ(load_error("port 1\r\n\r\nprot 2"), "my.conf:3: prot: unknown setting");
+  EXPECT_EQ(load_error("port 1\r\n\r\nprot 2"), "my.conf:3: prot: unknown setting (did you mean port?)");
   EXPECT_EQ(load_error("port 70000"),
             "my.conf:1: port 70000: argument must be between 0 and 65535 inclusive");
   EXPECT_EQ(load_error("maxmemory 1.5gb"), "my.conf:1: maxmemory 1.5gb: argument must be a memory value");
@@ -77,8 +77,10 @@ TEST_F(ConfigLoad, ErrorsNameFileLineAndCause) {
 
 TEST_F(ConfigLoad, ErrorsNeverShowAPassword) {
   EXPECT_EQ(load_error("requirepass open sesame"), "my.conf:1: requirepass: wrong number of arguments");
-  EXPECT_EQ(load_error("requirepass \"sesame"), "my.conf:1: Unbalanced quotes in configuration line");
-  EXPECT_EQ(load_error("requirepas sesame"), "my.conf:1: requirepas: unknown setting");
+  EXPECT_EQ(load_error("requirepass \"sesame"),
+            "my.conf:1: requirepass: Unbalanced quotes in configuration line");
+  EXPECT_EQ(load_error("requirepas sesame"),
+            "my.conf:1: requirepas: unknown setting (did you mean requirepass?)");
   for (const char* line :
        {"requirepass=sesame", "requirepass:sesame", "requirepass\xc2\xa0sesame", "'requirepass sesame'"}) {
     EXPECT_EQ(load_error(line),
@@ -99,8 +101,9 @@ TEST_F(ConfigLoad, WhatWouldBeUnsafeToIgnoreIsRefusedUnlessOverridden) {
 }
 
 TEST_F(ConfigLoad, SettingsWithoutEffectAreKeptAndShareALogLine) {
-  config.load("io-threads 4\nactivedefrag yes\nport 1\noom-score-adj yes\nio-threads-do-reads yes",
-              "my.conf");
+  config.load(
+      "io-threads 4\nactivedefrag yes\ndynamic-hz yes\nport 1\noom-score-adj yes\nio-threads-do-reads yes",
+      "my.conf");
   EXPECT_EQ(get("io-threads"), "4");
   EXPECT_EQ(config.notes().at(0),
             "These settings tune nothing in Aerie and have no effect: activedefrag, io-threads, "
@@ -119,6 +122,30 @@ TEST_F(ConfigLoad, SaveRulesAddUpUntilAnEmptyOne) {
   EXPECT_THROW(save.assign(values, {{"60"}}), ConfigError);
   save.assign(values, {{""}});
   EXPECT_TRUE(values.settings.save.empty());
+}
+
+TEST_F(ConfigLoad, TheOneArgumentOfAListIsSplitAgainAndABareSaveLineChangesNothing) {
+  write("my.conf", "save 900 1\nsave\nbind '\"::1\" 127.0.0.1'\nlatency-tracking-info-percentiles '\"\"'\n");
+  start(config, {"my.conf"});
+  EXPECT_EQ(get("save"), "900 1");
+  EXPECT_EQ(get("bind"), "::1 127.0.0.1");
+  EXPECT_EQ(get("latency-tracking-info-percentiles"), "");
+  const std::string before = read("my.conf");
+  config.rewrite();
+  EXPECT_TRUE(read("my.conf").starts_with(before));
+  start(config, {"my.conf", "--save", "\"\""});
+  EXPECT_EQ(get("save"), "");
+}
+
+TEST_F(ConfigLoad, ACheckFindsEveryMistakeAndSuggestsTheNearestSetting) {
+  write("my.conf", "maxmemroy 1gb\nrequirepass \"hunter2\nport 1\nhz x\nzzzzzz\nimport-mode yes\n");
+  const std::vector<const char*> arguments{"my.conf"};
+  const std::vector<std::string> mistakes = config.check(CommandLine::parse(arguments));
+  ASSERT_EQ(mistakes.size(), 5U);
+  EXPECT_EQ(mistakes[0], "my.conf:2: requirepass: Unbalanced quotes in configuration line");
+  EXPECT_EQ(mistakes[1], "my.conf:1: maxmemroy: unknown setting (did you mean maxmemory?)");
+  EXPECT_EQ(mistakes[3], "my.conf:5: zzzzzz: unknown setting");
+  EXPECT_EQ(settings().port, 1);
 }
 
 TEST_F(ConfigLoad, DefaultsThenFileThenFlags) {

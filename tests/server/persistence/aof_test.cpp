@@ -48,6 +48,13 @@ class AppendOnly : public PersistenceTest {
   }
 };
 
+TEST_F(AppendOnly, TheUnbalancedTransactionsOfOlderRedisesLoad) {
+  start_on(aof_of(commands({"SELECT 0", "RPUSH l 1", "EXEC", "RPUSH l 2", "MULTI", "RPUSH l 3", "MULTI",
+                            "RPUSH l 4", "EXEC", "EXEC"})),
+           on);
+  EXPECT_EQ(run("LRANGE l 0 -1"), array("1", "2", "3", "4"));
+}
+
 TEST_F(AppendOnly, TheLayoutIsRedis) {
   for (const char* line : {"SET a 1", "GET a", "SELECT 2", "MULTI", "INCR b", "EXPIRE b 10", "EXEC"})
     run(line);
@@ -351,7 +358,7 @@ TEST_F(AppendOnly, OtherDamageStopsTheStartAndChangesNothing) {
        {"junk\r\n"s, std::string(100, '\0'), "*0\r\n"s, "*-1\r\n"s, "*1\r\n$4\r\nPINGS\r\n"s,
         "*9\r\n$3\r\nDEL\r\n$1\r\na\r\n"s, "*2\r\n$3\r\nDEL\r\n$99999999999\r\na\r\n"s,
         "*99999999999999999999\r\n"s, "#TS:1"s, commands({"NOPE"}), commands({"SET a"}),
-        commands({"SET a 1 NOPE"}), commands({"SELECT 99"}), commands({"EXEC"}), commands({"SHUTDOWN"})}) {
+        commands({"SET a 1 NOPE"}), commands({"SELECT 99"}), commands({"SHUTDOWN"})}) {
     const std::string file = sound + damage + sound;
     EXPECT_NE(refusal_of(aof_of(file), on).find("at offset 27"), std::string::npos) << damage;
     EXPECT_EQ(disk().paths(), (Lines{increment, manifest}));

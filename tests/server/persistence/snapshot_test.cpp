@@ -336,6 +336,16 @@ TEST_F(Saving, BgsaveInATransactionHoldsAllOfIt) {
   EXPECT_EQ(run("MGET a b"), array("1", "2"));
 }
 
+TEST_F(Saving, ACancelledSaveLeavesNoFileAndIsNoFailure) {
+  run("SET a 1");
+  run("BGSAVE");
+  EXPECT_EQ(run("BGSAVE CANCEL"), "Background saving cancelled");
+  finish_jobs();
+  EXPECT_TRUE(disk().paths().empty());
+  EXPECT_EQ(info("rdb_last_bgsave_status"), "ok");
+  EXPECT_EQ(run("SAVE"), "OK");
+}
+
 TEST_F(Saving, FlushedDataDoesNotComeBack) {
   configure("save", "3600 1");
   run("SET a 1");
@@ -417,8 +427,8 @@ TEST_F(Saving, RequestsWaitTheirTurnAndACancelledOneLeavesNothing) {
 
   run("FLUSHALL");
   LoadResult loaded;
-  persistence().load_received("./second", Loader::Serving::nothing,
-                              [&](const LoadResult& result) { loaded = result; });
+  persistence().load_received(disk().disk().files.open("./second", FileSystem::Mode::read),
+                              Loader::Serving::nothing, [&](const LoadResult& result) { loaded = result; });
   finish_jobs();
   EXPECT_EQ(loaded.fields["name"], "second");
   EXPECT_EQ(loaded.keys_loaded, 1000);
@@ -499,7 +509,8 @@ TEST_F(Loading, AReceivedFileReplacesTheDataOnlyIfItIsWhole) {
   std::string outcome;
   const auto done = [&](const LoadResult& result) { outcome = result.error.empty() ? "loaded" : "failed"; };
 
-  persistence().load_received("./cut", Loader::Serving::old_data, done);
+  persistence().load_received(disk().disk().files.open("./cut", FileSystem::Mode::read),
+                              Loader::Serving::old_data, done);
   step_jobs(3);
   EXPECT_EQ(run("GET text"), "hello");
   EXPECT_EQ(info("async_loading"), "1");
@@ -508,7 +519,8 @@ TEST_F(Loading, AReceivedFileReplacesTheDataOnlyIfItIsWhole) {
   EXPECT_EQ(difference(data(), old), "");
 
   run("BGSAVE");
-  persistence().load_received("./whole", Loader::Serving::nothing, done);
+  persistence().load_received(disk().disk().files.open("./whole", FileSystem::Mode::read),
+                              Loader::Serving::nothing, done);
   finish_jobs();
   EXPECT_EQ(outcome, "loaded");
   EXPECT_EQ(difference(data(), received), "");

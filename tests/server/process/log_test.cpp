@@ -27,6 +27,19 @@ class Log : public testing::Test {
   CapturedLog captured;
 };
 
+TEST_F(Log, TheOtherFormatsQuoteAnyMessage) {
+  log::set_role(log::Role::primary);
+  log::set_format(log::Format::json, log::Timestamps::iso8601);
+  log::warning("a \"b\"\n\t\xff");
+  log::set_format(log::Format::logfmt, log::Timestamps::milliseconds);
+  log::notice("c\\d");
+  log::set_format(log::Format::legacy, log::Timestamps::legacy);
+  EXPECT_EQ(captured.count(R"({"pid":)" + std::to_string(getpid()) + R"(,"role":"primary","timestamp":"20)"),
+            1);
+  EXPECT_EQ(captured.count(R"(","level":"warning","message":"a \"b\"\\n\t\\xff"})"), 1) << captured.text();
+  EXPECT_EQ(captured.count(R"(" level=notice message="c\\d")"), 1);
+}
+
 TEST_F(Log, LinesHaveTheShapeOfRedis) {
   log::set_role(log::Role::replica);
   log::warning("{} keys", "many");

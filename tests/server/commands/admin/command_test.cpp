@@ -89,7 +89,9 @@ std::string setting_table() {
   std::map<std::string_view, std::string> rows;
   for (const SettingRow& row : setting_rows())
     rows[row.name] = table_row(
-        row.name, status_of(row) + (row.alias.empty() ? "" : " (also `" + std::string(row.alias) + "`)"));
+        row.name, status_of(row) + (row.alias.empty() ? "" : " (also `" + std::string(row.alias) + "`)") +
+                      (row.valkey_name.empty() ? "" : " (Valkey's `" + std::string(row.valkey_name) + "`)") +
+                      (row.is(SettingRow::valkey) ? " (from Valkey)" : ""));
   std::string text = "\n| setting | status |\n|---|---|\n";
   for (const auto& [name, row] : rows) text += row;
   return text;

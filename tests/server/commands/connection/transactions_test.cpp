@@ -104,9 +104,9 @@ TEST_F(Multi, ExecHasTheFlagsOfItsQueue) {
 
 TEST_F(Multi, RightsAreCheckedAgainAndAnErrorStopsNothing) {
   run("MULTI");
-  run("GET a");
+  run("ECHO a");
   run("APPEND a 1");
-  refuse(Gate::acl, CommandFlag::readonly, "NOPERM no");
+  refuse(Gate::acl, CommandFlag::loading, "NOPERM no");
   EXPECT_EQ(run("EXEC"), array(error("NOPERM no"), 1));
 }
 
