@@ -22,7 +22,7 @@ const Registration introspection({
             Form("COMMAND <getkeys> SET <key> x [GET]").unspoiled(),
             Form("COMMAND <getkeys> SORT <key> [BY x] [STORE <key>]").unspoiled(),
             Form("COMMAND <getkeys> XREAD [COUNT 1] STREAMS <key> <key> 0 0").unspoiled(),
-            Form("COMMAND LIST FILTERBY (ACLCAT (hash | SET | x) | PATTERN (z* | CLIENT\\|*) | MODULE x)",
+            Form("COMMAND LIST FILTERBY (ACLCAT (hash | SET | x) | PATTERN (z* | CONFIG\\|*) | MODULE x)",
                  unordered)
                 .unspoiled(),
             Form("MEMORY USAGE <anykey> [SAMPLES <int>]", type_only).unspoiled(),
