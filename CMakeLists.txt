@@ -21,6 +21,7 @@ add_subdirectory(eventloop)
 add_subdirectory(protocol)
 add_subdirectory(store)
 add_subdirectory(server)
+add_subdirectory(admin)
 include(cmake/install.cmake)
 
 if(AERIE_TESTS OR AERIE_FUZZ)

@@ -1,6 +1,6 @@
 include(GNUInstallDirs)
 
-install(TARGETS aerie-server COMPONENT server)
+install(TARGETS aerie-server aerie-admin COMPONENT server)
 install(FILES README.md CONTRIBUTING.md redis.conf.example
         DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
@@ -19,6 +19,8 @@ aerie_install_notice(xxhash libxxhash-dev)
 aerie_install_notice(spdlog libspdlog-dev)
 aerie_install_notice(fmt libfmt-dev)
 aerie_install_notice(liburing liburing-dev)
+aerie_install_notice(cli11 libcli11-dev)
+aerie_install_notice(nlohmann-json nlohmann-json3-dev)
 
 # libbacktrace is a part of GCC, with no package of its own. Its notice is the comment that opens its header.
 get_directory_property(backtrace_header DIRECTORY ${PROJECT_SOURCE_DIR}/server DEFINITION backtrace_header)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace aerie {
+class CommandTable;
+class Config;
+class FileSystem;
+namespace store {
+struct EncodingLimits;
+}
+}  // namespace aerie
+
+namespace aerie::admin {
+
+// The server's Core, with default settings and never started: it has no socket and loads no data. Asking it
+// keeps aerie-admin's idea of what Aerie supports the same as the server's.
+class OfflineServer {
+ public:
+  OfflineServer();
+  ~OfflineServer();
+
+  Config& config();
+  CommandTable& commands();
+  FileSystem& files();
+  // They follow config().
+  const store::EncodingLimits& encoding_limits() const;
+  // Why FUNCTION LOAD would refuse this code. It runs in the sandbox, for at most 10 seconds.
+  std::optional<std::string> library_error(std::string_view code);
+
+ private:
+  struct Parts;
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace aerie::admin
