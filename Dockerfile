@@ -5,7 +5,10 @@ WORKDIR /src
 COPY scripts/common.sh scripts/
 RUN bash -c 'source scripts/common.sh && install_packages "${build_packages[@]}"'
 COPY . .
-RUN scripts/build && cmake --install build --prefix /staged
+# The second installation fails if a licence notice is missing.
+RUN scripts/build \
+ && cmake --install build --prefix /staged \
+ && cmake --install build --prefix /staged --component notices
 
 FROM ${BASE}
 # The name and numbers of Redis's image, so that its volumes carry over.
@@ -17,7 +20,9 @@ RUN groupadd --system --gid 999 redis \
       liblzf1 libspdlog1.10 libssl3 libsystemd0 liburing2 libxxhash0 \
       iproute2 redis-tools \
  && rm -rf /var/lib/apt/lists/* \
- && ln -s aerie-server /usr/local/bin/redis-server
+ && ln -s aerie-server /usr/local/bin/redis-server \
+ && ln -s aerie-server /usr/local/bin/valkey-server \
+ && ln -s /usr/bin/redis-cli /usr/local/bin/valkey-cli
 COPY --from=build /staged /usr/local
 COPY packaging/docker/ /usr/local/bin/
 

@@ -12,7 +12,7 @@ build_packages=(
 )
 # redis-tools has the clients. Debian's redis-server package would start a service on port 6379.
 client_packages=(redis-tools)
-test_packages=(libbenchmark-dev libgmock-dev libgtest-dev libhiredis-dev)
+test_packages=(iproute2 libbenchmark-dev libgmock-dev libgtest-dev libhiredis-dev)
 sanitizer_packages=(clang libclang-rt-dev lld llvm)
 
 fail() {
