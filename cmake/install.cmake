@@ -6,11 +6,13 @@ install(FILES README.md CONTRIBUTING.md redis.conf.example
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
 
 # The licence notices of the code that is inside the binary, whether linked statically or compiled from headers.
-# A missing one fails the installation, so that no package or image goes out without it.
+# A plain installation takes those that it finds. The component `notices`, which the package and the image install,
+# fails if one is missing.
 set(notices_folder ${CMAKE_INSTALL_DOCDIR}/third-party)
 function(aerie_install_notice library debian_package)
-  install(FILES /usr/share/doc/${debian_package}/copyright
-          DESTINATION ${notices_folder} RENAME ${library}.txt COMPONENT notices)
+  set(notice FILES /usr/share/doc/${debian_package}/copyright DESTINATION ${notices_folder} RENAME ${library}.txt)
+  install(${notice} COMPONENT server OPTIONAL)
+  install(${notice} COMPONENT notices EXCLUDE_FROM_ALL)
 endfunction()
 aerie_install_notice(lua liblua5.1-0-dev)
 aerie_install_notice(lua-cjson lua-cjson-dev)

@@ -7,6 +7,18 @@ function(aerie_precompile target)
   endif()
 endfunction()
 
+# The target system::NAME, for a library that not every distribution describes to pkg-config. FOLDERS are where the
+# header may be, below the usual places. The options AERIE_<NAME>_INCLUDE_DIR and AERIE_<NAME>_LIBRARY override the search.
+function(aerie_find_library name header)
+  cmake_parse_arguments(ARG "" "" "OTHER_NAMES;FOLDERS" ${ARGN})
+  string(TOUPPER AERIE_${name} prefix)
+  find_path(${prefix}_INCLUDE_DIR ${header} PATH_SUFFIXES ${ARG_FOLDERS} REQUIRED)
+  find_library(${prefix}_LIBRARY NAMES ${name} ${ARG_OTHER_NAMES} REQUIRED)
+  add_library(system::${name} UNKNOWN IMPORTED GLOBAL)
+  set_target_properties(system::${name} PROPERTIES
+    IMPORTED_LOCATION ${${prefix}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${prefix}_INCLUDE_DIR})
+endfunction()
+
 # A library of every source file below the current folder, but for those that match EXCLUDE.
 # PRECOMPILE names the headers that most of them include.
 function(aerie_library name)

@@ -1,5 +1,5 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-pkg_check_modules(LZF REQUIRED IMPORTED_TARGET liblzf)
+aerie_find_library(lzf lzf.h FOLDERS liblzf)
 
 aerie_library(aerie_store PRECOMPILE keyspace/key_handle.h)
-target_link_libraries(aerie_store PUBLIC aerie_base PRIVATE PkgConfig::XXHASH PkgConfig::LZF)
+target_link_libraries(aerie_store PUBLIC aerie_base PRIVATE PkgConfig::XXHASH system::lzf)
