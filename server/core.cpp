@@ -33,6 +33,12 @@ store::EncodingLimits encoding_limits(const Settings& settings) {
           .stream_node_max_entries = settings.stream_node_max_entries};
 }
 
+store::Layout layout_for(const Settings& settings) {
+  if (!settings.cluster_enabled) return store::Layout::one_table;
+  return has(settings.cluster_slot_stats_enabled, SlotMetric::memory) ? store::Layout::by_slot_with_memory
+                                                                      : store::Layout::by_slot;
+}
+
 void follow_encoding_limits(Config& config, Dataset& dataset) {
   const auto apply = [&] { dataset.limits = encoding_limits(config.settings()); };
   apply();
@@ -74,6 +80,7 @@ void add_upkeep(Jobs& jobs, Core::Subsystems& parts) {
 void add_memory_sources(Core::Subsystems& parts) {
   MemoryMeter& meter = parts.memory_meter;
   meter.add_source(shared_message_memory);
+  if (parts.cluster) meter.add_source([&parts] { return parts.cluster->bus.memory(); });
   meter.add_source([&parts] { return parts.persistence.aof.writer.buffered(); });
   meter.add_source([&parts] { return parts.persistence.snapshots.buffered_old_versions(); });
   const auto backlog = [&parts] { return parts.replication.stream.backlog().memory(); };
@@ -123,14 +130,14 @@ void add_commands(CommandTable& table, Core::Subsystems& parts) {
 
   // Transactions and messages.
   add_transaction_commands(table, parts.transactions);
-  add_pubsub_commands(table, parts.pubsub);
+  add_pubsub_commands(table, parts.pubsub, parts.cluster.get());
 
   // Scripts.
   add_scripting_commands(table, parts.scripting);
   add_function_commands(table, parts.scripting);
 
   // Connections and the server.
-  add_connection_commands(table, parts.access, parts.core.sessions, parts.clock);
+  add_connection_commands(table, parts.access, parts.core.sessions, parts.clock, parts.cluster.get());
   add_client_commands(table, parts.core.sessions, parts.core.blocking, parts.pause);
   add_client_list_commands(table, parts.core.sessions, parts.access, parts.clock);
   add_tracking_commands(table, parts.tracking, parts.core.sessions);
@@ -151,13 +158,14 @@ void add_commands(CommandTable& table, Core::Subsystems& parts) {
   add_replication_commands(table, parts.debug_actions, parts.replication);
   add_persistence_commands(table, parts.persistence);
   add_debug_actions_on_files(parts.debug_actions, parts.persistence);
+  add_cluster_commands(table, parts.debug_actions, parts.cluster.get());
 }
 
 }  // namespace
 
 Core::Core(Config& config, eventloop::EventLoop& loop, Clock& clock, Disk disk)
     : sessions(clock),
-      dataset(config.settings().databases, clock.now(), propagator, counters),
+      dataset(config.settings().databases, layout_for(config.settings()), clock.now(), propagator, counters),
       blocking(
           loop, dataset, sessions, counters,
           [this](Session& session, const Command& command, Arguments arguments) {
@@ -189,6 +197,7 @@ Core::~Core() { store::heap::count_foreign(-own_size); }
 void Core::start(std::function<void()> on_ready) {
   subsystems->persistence.start([this, on_ready = std::move(on_ready)](const LoadResult& loaded) {
     subsystems->replication.resume_from(loaded);
+    if (subsystems->cluster) subsystems->cluster->start();
     on_ready();
   });
 }

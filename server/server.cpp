@@ -76,6 +76,7 @@ Server::Server(Config& config)
   config.on_proposal({"bind", "tls-port", "max-new-tls-connections-per-cycle"}, [this] { listen_for_tls(); });
   listen();
   listen_for_tls();
+  if (core_.subsystems->cluster) core_.subsystems->cluster->listen();
   listener_.listen_unix(settings_.unixsocket, settings_.unixsocketperm, settings_.tcp_backlog,
                         settings_.unixsocketgroup);
   if (listener_.addresses().empty() && tls_listener_.addresses().empty())
@@ -153,6 +154,8 @@ void Server::run() {
 
 void Server::before_sleep() {
   const bool is_busy_script_turning_the_loop = core_.engine.is_running();
+  cluster::Cluster* const cluster = core_.subsystems->cluster.get();
+  if (cluster && !is_busy_script_turning_the_loop) cluster->settle();
   const Clock::Steady start = clock_.steady();
   if (connections_.has_backlogs()) connections_.serve_backlogs();
   connections_.serve_readable();
@@ -164,27 +167,33 @@ void Server::before_sleep() {
   // The jobs also answer for what a primary's commands leave to do.
   const auto commands_time = commands_load_.sustained(served - start + replication_time_, served);
   Replication& replication = core_.subsystems->replication;
+  const auto has_link_backlog = [&] {
+    return replication.has_backlog() || (cluster && cluster->has_backlog());
+  };
   // The replies do not wait for a long share.
-  if (clients_time > 2 * Jobs::slice && (core_.jobs.any_running() || replication.has_backlog()))
+  if (clients_time > 2 * Jobs::slice && (core_.jobs.any_running() || has_link_backlog()))
     connections_.finish_turn();
   if (core_.jobs.any_running()) core_.jobs.run_for(Jobs::share_of(commands_time));
   const Clock::Steady before_replication = clock_.steady();
   replication.advance(clients_time);
+  if (cluster) cluster->advance(clients_time);
   replication_time_ = clock_.steady() - before_replication;
 
   connections_.finish_turn();
   core_.subsystems->loop_meter.end_turn();
-  loop_.set_dont_wait(core_.jobs.any_running() || connections_.has_backlogs() || replication.has_backlog());
+  loop_.set_dont_wait(core_.jobs.any_running() || connections_.has_backlogs() || has_link_backlog());
 }
 
 void Server::before_replies() {
   const bool is_timed = settings_.appendonly;
   const Clock::Steady start = is_timed ? clock_.tick() : Clock::Steady();
   core_.subsystems->persistence.before_replies();
-  if (!is_timed) return;
-  const std::chrono::nanoseconds duration = clock_.tick() - start;
-  core_.subsystems->loop_meter.note_aof(duration);
-  core_.subsystems->latency_monitor.note("aof-write", duration);
+  if (is_timed) {
+    const std::chrono::nanoseconds duration = clock_.tick() - start;
+    core_.subsystems->loop_meter.note_aof(duration);
+    core_.subsystems->latency_monitor.note("aof-write", duration);
+  }
+  if (core_.subsystems->cluster) core_.subsystems->cluster->before_replies();
 }
 
 void Server::server_cron() {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "server/acl/access.h"
+#include "server/cluster/cluster.h"
+#include "server/cluster/compatibility_sampler.h"
 #include "server/commands/admin/debug.h"
 #include "server/core.h"
 #include "server/engine/pause.h"
@@ -70,6 +72,17 @@ struct Core::Subsystems {
       {config, settings, loop, clock, core.counters, core.sessions, core.propagator, core.dataset,
        core.blocking, core.engine, pause, shutdown, tls, scripting, persistence},
       info};
+
+  // Null outside cluster mode.
+  std::unique_ptr<cluster::Cluster> cluster{
+      settings.cluster_enabled
+          ? std::make_unique<cluster::Cluster>(
+                cluster::Parts{config, settings, loop, clock, core.counters, core.sessions, core.propagator,
+                               core.dataset, core.blocking, core.engine, pause, shutdown, tls, pubsub,
+                               scripting, persistence, replication},
+                info)
+          : nullptr};
+  cluster::CompatibilitySampler compatibility_sampler{config, core.engine, info};
 };
 
 }  // namespace aerie

@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "server/command/command_table.h"
 #include "server/config/settings.h"
+#include "server/persistence/aof_load.h"
 #include "server/persistence/aof_reader.h"
 #include "store/keyspace/type_descriptor.h"
 
@@ -41,12 +42,8 @@ std::optional<UnixTime> timestamp_between(const File& file, std::uint64_t start,
   return parse_unix_time(rest.substr(0, rest.find_first_of("\r\n")));
 }
 
-// As AofLoad judges.
 bool may_be_replayed(const Command& command) {
-  if (command.is(CommandFlag::admin)) return command.name == "pfdebug";
-  const bool only_frames = command.name == "select" || command.name == "ping" || command.name == "multi";
-  return only_frames || is_exec(command) || command.group == Group::scripting ||
-         command.is(CommandFlag::write | CommandFlag::may_replicate | CommandFlag::readonly);
+  return belongs_in_aof(command) || command.name == "multi" || is_exec(command);
 }
 
 class Scanner {

@@ -110,6 +110,7 @@ void Access::start() {
 }
 
 void Access::act_as(User& user, Session& session) {
+  session.login.edit().is_internal = false;
   session.login.edit().user = &user;
   session.login.edit().user_name = user.name();
   set_flag(session.gates, Gate::acl, !user.allows_everything());
@@ -178,6 +179,11 @@ void Access::log_in_by_certificate(Session& session, std::string_view user) {
   if (found == users_.end() || !found->second.is_enabled())
     return record(session, Reason::certificate, "", user);
   admit(found->second, session);
+}
+
+void Access::log_in_as_node(Session& session) {
+  session.login.edit() = {.has_logged_in = true, .is_internal = true};
+  session.gates = without(session.gates, Gate::authentication | Gate::acl);
 }
 
 const User* Access::find_user(std::string_view name) const {

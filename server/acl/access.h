@@ -45,6 +45,9 @@ class Access final : private SessionObserver {
   // For a client whose verified certificate has this name. Without such a user it stays as it is.
   void log_in_by_certificate(Session& session, std::string_view user);
 
+  // For a client that has given the cluster's secret. No rule applies to it.
+  static void log_in_as_node(Session& session);
+
   // These leave no trace of a denial.
   static bool permits(const Request& request);
   static bool may_read_every_key(const Request& request);

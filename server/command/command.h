@@ -45,6 +45,8 @@ enum class CommandFlag : std::uint32_t {
   allow_busy = 1 << 16,
   // COMMAND does not show this one: the command is no write, yet replicas may get something from it.
   may_replicate = 1 << 17,
+  // It runs as if ASKING had come first.
+  asking = 1 << 18,
 };
 void is_bit_set(CommandFlag);
 
@@ -151,6 +153,8 @@ struct Command : CommandRow {
   int first_key = 0;
   int last_key = 0;
   int key_step = 0;
+  // Whether every request has exactly the one at `first_key`.
+  bool has_one_key = false;
   mutable CommandStats stats;
   // Counts from 0 over all commands and subcommands.
   std::size_t id = 0;

@@ -9,6 +9,10 @@ std::string errors::wrong_arity(std::string_view command) {
   return "ERR wrong number of arguments for '" + std::string(command) + "' command";
 }
 
-bool errors::is_redirection(std::string_view error) { return error.starts_with("REDIRECT "); }
+bool errors::is_redirection(std::string_view error) {
+  const std::string_view code = error.substr(0, error.find(' '));
+  return code == "REDIRECT" || code == "MOVED" || code == "ASK" || code == "TRYAGAIN" ||
+         code == "CROSSSLOT" || code == "CLUSTERDOWN";
+}
 
 }  // namespace aerie

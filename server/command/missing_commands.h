@@ -10,18 +10,15 @@ namespace aerie {
 // them.
 inline bool is_of_redis_alone(std::string_view name) {
   static constexpr auto names = std::to_array<std::string_view>(
-      {"arcount",  "ardel",       "ardelrange", "arget",     "argetrange",     "argrep",      "arinfo",
-       "arinsert", "arlastitems", "arlen",      "armget",    "armset",         "arnext",      "arop",
-       "arring",   "arscan",      "arseek",     "arset",     "vadd",           "vcard",       "vdim",
-       "vemb",     "vgetattr",    "vinfo",      "vismember", "vlinks",         "vrandmember", "vrange",
-       "vrem",     "vsetattr",    "vsim",       "asking",    "cluster",        "hotkeys",     "module",
-       "pfdebug",  "pfselftest",  "readonly",   "readwrite", "restore-asking", "trimslots"});
+      {"arcount",  "ardel",       "ardelrange", "arget",     "argetrange", "argrep",      "arinfo",
+       "arinsert", "arlastitems", "arlen",      "armget",    "armset",     "arnext",      "arop",
+       "arring",   "arscan",      "arseek",     "arset",     "vadd",       "vcard",       "vdim",
+       "vemb",     "vgetattr",    "vinfo",      "vismember", "vlinks",     "vrandmember", "vrange",
+       "vrem",     "vsetattr",    "vsim",       "hotkeys",   "module",     "pfdebug",     "pfselftest"});
   return std::ranges::count(names, name) > 0;
 }
 
 // The same for Valkey, by full name.
-inline bool is_of_valkey_alone(std::string_view name) {
-  return name == "client|import-source" || name == "clusterscan";
-}
+inline bool is_of_valkey_alone(std::string_view name) { return name == "client|import-source"; }
 
 }  // namespace aerie

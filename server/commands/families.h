@@ -28,6 +28,10 @@ class ShutdownDelay;
 class CommandLog;
 class Transactions;
 
+namespace cluster {
+class Cluster;
+}
+
 // The commands of each type. They need nothing but their Call.
 #define AERIE_DECLARE(name) void add_##name##_family(CommandTable& table);
 AERIE_FOR_EACH_TYPE(AERIE_DECLARE)
@@ -45,7 +49,7 @@ void add_geo_search_commands(CommandTable& table);
 
 // Transactions and messages.
 void add_transaction_commands(CommandTable& table, Transactions& transactions);
-void add_pubsub_commands(CommandTable& table, PubSub& hub);
+void add_pubsub_commands(CommandTable& table, PubSub& hub, cluster::Cluster* cluster);
 // After CLIENT has been added.
 void add_tracking_commands(CommandTable& table, Tracking& tracking, const Sessions& sessions);
 
@@ -54,7 +58,8 @@ void add_scripting_commands(CommandTable& table, Scripting& scripting);
 void add_function_commands(CommandTable& table, Scripting& scripting);
 
 // Connections and the server.
-void add_connection_commands(CommandTable& table, Access& access, Sessions& sessions, const Clock& clock);
+void add_connection_commands(CommandTable& table, Access& access, Sessions& sessions, const Clock& clock,
+                             const cluster::Cluster* cluster);
 void add_client_commands(CommandTable& table, const Sessions& sessions, Blocking& waiters, Pause& pauses);
 void add_client_list_commands(CommandTable& table, const Sessions& sessions, const Access& access,
                               const Clock& clock);
@@ -75,5 +80,8 @@ void add_shutdown_command(CommandTable& table, ShutdownDelay& shutdown);
 void add_replication_commands(CommandTable& table, DebugActions& actions, Replication& replication);
 void add_persistence_commands(CommandTable& table, Persistence& persistence);
 void add_debug_actions_on_files(DebugActions& actions, Persistence& persistence);
+
+// Wherever a cluster is handed over, it is null outside cluster mode.
+void add_cluster_commands(CommandTable& table, DebugActions& actions, cluster::Cluster* cluster);
 
 }  // namespace aerie

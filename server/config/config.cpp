@@ -150,9 +150,17 @@ class Config::Loader {
         on_mistake_(blame(directive, error.what()));
       }
     }
+    if (state_.values.settings.cluster_enabled) fit_to_cluster(state_.values.settings);
   }
 
  private:
+  void fit_to_cluster(Settings& settings) const {
+    settings.databases = 1;
+    const auto primary = last_.find(find_setting("replicaof"));
+    if (settings.replicaof && primary != last_.end())
+      on_mistake_(blame(primary->second, "replicaof directive not allowed in cluster mode"));
+  }
+
   struct Included {
     std::string path;
     std::string text;

@@ -206,6 +206,8 @@ std::vector<SettingRow> data_rows() {
 std::vector<SettingRow> persistence_rows() {
   return {
       {"save", in_effect, save_rules()},
+      {"rdb-key-save-delay", in_effect, member(&S::rdb_key_save_delay, Integer{-int_max - 1}), hidden},
+      {"key-load-delay", in_effect, member(&S::key_load_delay, Integer{-int_max - 1}), hidden},
       {"dbfilename", in_effect,
        member(&S::dbfilename, FileName{.setting = "dbfilename", .may_be_empty = true}), guarded},
       {"stop-writes-on-bgsave-error", in_effect, member(&S::stop_writes_on_bgsave_error, YesNo{})},

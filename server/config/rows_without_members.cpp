@@ -10,7 +10,6 @@ using enum SettingRow::Trait;
 
 std::vector<SettingRow> missing_feature_rows() {
   return {
-      {"cluster-enabled", not_built, unused("no", YesNo{}), immutable | critical},
       {"loadmodule", not_built, unused("", AnyWords{}), file_only | critical},
       {"lua-enable-deprecated-api", not_built, unused("no", YesNo{}), immutable | hidden},
       {"oom-score-adj", not_built, unused("no", Choice{{"no", "yes", "relative", "absolute"}})},
@@ -66,49 +65,12 @@ std::vector<SettingRow> tuning_rows() {
   };
 }
 
-std::vector<SettingRow> cluster_rows() {
-  return {
-      {"cluster-allow-pubsubshard-when-down", irrelevant, unused("yes", YesNo{})},
-      {"cluster-allow-reads-when-down", irrelevant, unused("no", YesNo{})},
-      {"cluster-allow-replica-migration", irrelevant, unused("yes", YesNo{})},
-      {"cluster-announce-bus-port", irrelevant, unused("0", Integer{0, 65535})},
-      {"cluster-announce-hostname", irrelevant, unused("", Text{})},
-      {"cluster-announce-human-nodename", irrelevant, unused("", Text{})},
-      {"cluster-announce-ip", irrelevant, unused("", Text{})},
-      {"cluster-announce-port", irrelevant, unused("0", Integer{0, 65535})},
-      {"cluster-announce-tls-port", irrelevant, unused("0", Integer{0, 65535})},
-      {"cluster-compatibility-sample-ratio", irrelevant, unused("0", Integer{0, 100})},
-      {"cluster-config-file", irrelevant, unused("nodes.conf", Text{}), immutable},
-      {"cluster-link-sendbuf-limit", irrelevant, unused("0", Bytes{})},
-      {"cluster-migration-barrier", irrelevant, unused("1", Integer{})},
-      {"cluster-node-timeout", irrelevant, unused("15000", Integer{0, long_max})},
-      {"cluster-port", irrelevant, unused("0", Integer{0, 65535}), immutable},
-      {"cluster-preferred-endpoint-type", irrelevant,
-       unused("ip", Choice{{"ip", "hostname", "unknown-endpoint"}})},
-      {"cluster-replica-no-failover", irrelevant, unused("no", YesNo{}), ordinary,
-       "cluster-slave-no-failover"},
-      {"cluster-replica-validity-factor", irrelevant, unused("10", Integer{}), ordinary,
-       "cluster-slave-validity-factor"},
-      {"cluster-require-full-coverage", irrelevant, unused("yes", YesNo{})},
-      {"cluster-slot-migration-handoff-max-lag-bytes", irrelevant, unused("1048576", Bytes{})},
-      {"cluster-slot-migration-write-pause-timeout", irrelevant, unused("10000", Integer{0, long_max})},
-      {"cluster-slot-stats-enabled", irrelevant,
-       unused("no", Choices{Choice{{"no", "yes", "cpu", "net", "mem"}}})},
-  };
-}
-
 std::vector<SettingRow> hidden_and_retired_rows() {
   return {
       {"aof-disable-auto-gc", irrelevant, unused("no", YesNo{}), hidden},
-      {"cluster-ping-interval", irrelevant, unused("0", Integer{0, long_max}), hidden},
-      {"cluster-slot-migration-max-archived-tasks", irrelevant, unused("32", Integer{1}), hidden},
-      {"cluster-slot-migration-sync-buffer-drain-timeout", irrelevant, unused("60000", Integer{0, long_max}),
-       hidden},
-      {"key-load-delay", irrelevant, unused("0", Integer{-int_max - 1}), hidden},
       {"lazyexpire-nested-arbitrary-keys", irrelevant, unused("yes", YesNo{}), hidden},
       {"loading-process-events-interval-bytes", irrelevant, unused("524288", Integer{1024}), hidden},
       {"prefetch-batch-max-size", irrelevant, unused("16", Integer{0, 128}), hidden},
-      {"rdb-key-save-delay", irrelevant, unused("0", Integer{-int_max - 1}), hidden},
       {"repl-rdb-channel", irrelevant, unused("yes", YesNo{}), hidden},
       {"use-exit-on-panic", irrelevant, unused("no", YesNo{}), hidden},
       {"watchdog-period", irrelevant, unused("0", Integer{}), hidden},
@@ -123,8 +85,7 @@ std::vector<SettingRow> hidden_and_retired_rows() {
 
 std::vector<SettingRow> rows_without_members() {
   std::vector<SettingRow> rows;
-  for (const auto& group :
-       {missing_feature_rows(), tuning_rows(), cluster_rows(), hidden_and_retired_rows()}) {
+  for (const auto& group : {missing_feature_rows(), tuning_rows(), hidden_and_retired_rows()}) {
     rows.insert(rows.end(), group.begin(), group.end());
   }
   return rows;

@@ -25,6 +25,18 @@ enum class PropagationErrors : std::uint8_t { ignore, panic, panic_on_replicas }
 enum class PubsubDefault : std::uint8_t { allchannels, resetchannels };
 enum class TlsClientAuth : std::uint8_t { no, yes, optional };
 enum class TlsClientUser : std::uint8_t { common_name, off };
+enum class EndpointType : std::uint8_t { ip, hostname, unknown };
+
+// What CLUSTER SLOT-STATS has beside the number of keys.
+enum class SlotMetric : std::uint8_t {
+  none = 0,
+  cpu = 1 << 0,
+  network = 1 << 1,
+  memory = 1 << 2,
+  all = cpu | network | memory
+};
+void is_bit_set(SlotMetric);
+
 enum class ShutdownFlag : std::uint8_t {
   none = 0,
   save = 1 << 0,
@@ -252,6 +264,38 @@ struct Settings {
   bool repl_diskless_sync = true;
   int min_replicas_to_write = 0;
   std::chrono::seconds min_replicas_max_lag{10};
+
+  // Cluster.
+  bool cluster_enabled = false;
+  std::string cluster_config_file = "nodes.conf";
+  int cluster_port = 0;  // 0: the clients' port plus 10000
+  std::chrono::milliseconds cluster_node_timeout{15000};
+  std::chrono::milliseconds cluster_ping_interval{0};  // 0: half of the node timeout
+  int cluster_replica_validity_factor = 10;
+  bool cluster_replica_no_failover = false;
+  bool cluster_allow_replica_migration = true;
+  int cluster_migration_barrier = 1;
+  bool cluster_require_full_coverage = true;
+  bool cluster_allow_reads_when_down = false;
+  bool cluster_allow_pubsubshard_when_down = true;
+  std::string cluster_announce_ip;
+  int cluster_announce_port = 0;
+  int cluster_announce_tls_port = 0;
+  int cluster_announce_bus_port = 0;
+  std::string cluster_announce_hostname;
+  std::string cluster_announce_human_nodename;
+  EndpointType cluster_preferred_endpoint_type = EndpointType::ip;
+  ByteCount cluster_link_sendbuf_limit = 0;  // 0: no limit
+  SlotMetric cluster_slot_stats_enabled = SlotMetric::none;
+  int cluster_compatibility_sample_ratio = 0;
+  ByteCount cluster_slot_migration_handoff_max_lag_bytes = mebibyte;
+  std::chrono::milliseconds cluster_slot_migration_write_pause_timeout{10000};
+  std::chrono::milliseconds cluster_slot_migration_sync_buffer_drain_timeout{60000};
+  std::size_t cluster_slot_migration_max_archived_tasks = 32;
+
+  // For tests: the least time that saving or loading takes for each key.
+  std::chrono::microseconds rdb_key_save_delay{0};
+  std::chrono::microseconds key_load_delay{0};
 
   // Monitoring.
   std::chrono::microseconds slowlog_log_slower_than{10000};  // negative: off

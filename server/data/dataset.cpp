@@ -19,10 +19,10 @@ void Dataset::announce(const Change& change) const {
 }
 
 [[gnu::noinline]] void Dataset::hand_to_snapshot(store::KeyHandle& handle, Use use) const {
-  invariant(snapshot_ != nullptr, "only a running snapshot leaves entries unmarked");
+  if (handle.is_saved()) return;
   const store::Cause cause = use == Use::remove ? store::Cause::deletion : store::Cause::change;
   snapshot_->before_change(handle.database(), handle.entry(), cause);
-  handle.entry().set_mark(keyspace_.shared().mark);
+  handle.mark_as_saved();
 }
 
 bool Dataset::has_expired_fields(const store::Entry& entry) const {
@@ -93,15 +93,17 @@ void Dataset::remove(store::KeyHandle& handle, int db, Event event, store::Cause
 void Dataset::flush(std::optional<int> db) {
   observers.tell([&](ChangeObserver& observer) { observer.before_flush(db); });
   for (int index = db.value_or(0); index <= db.value_or(keyspace_.count() - 1); ++index) {
-    if (keyspace_[index].size() == 0) continue;
+    if (keyspace_[index].size_with_hidden() == 0) continue;
     changes_ += static_cast<std::int64_t>(keyspace_[index].size());
-    discard(keyspace_.exchange(index));
+    replace(index);
   }
   if (db) return;
   for (const auto& tell : flushall_listeners_) tell();
 }
 
-void Dataset::discard(std::unique_ptr<store::Database> database) const {
+void Dataset::replace(int db, std::unique_ptr<store::Database> other) {
+  std::unique_ptr<store::Database> database = keyspace_.exchange(db, std::move(other));
+  if (hidden_slots_) keyspace_[db].hide_slots(*hidden_slots_);
   if (snapshot_) {
     snapshot_->inherit(std::move(database));
   } else {
@@ -115,23 +117,62 @@ void Dataset::swap(int a, int b) {
   ++changes_;
 }
 
+void Dataset::drop_slots(const SlotSet& slots) {
+  store::Database& database = keyspace_[0];
+  if (database.is_by_slot() && (database.slots().occupied() & slots).empty()) return;
+  observers.tell([&](ChangeObserver& observer) { observer.before_drop(slots); });
+  if (!database.is_by_slot()) return drop_slots_key_by_key(slots);
+  std::unique_ptr<store::Database> part = database.take_slots(slots);
+  changes_ += static_cast<std::int64_t>(part->size());
+  if (snapshot_) {
+    snapshot_->inherit_part(database, std::move(part));
+  } else {
+    store::reclaim(std::move(part));
+  }
+}
+
+// For a standalone server that replays a cluster node's stream or AOF.
+void Dataset::drop_slots_key_by_key(const SlotSet& slots) {
+  keyspace_[0].for_each([&](const store::Entry& entry) {
+    if (!slots.contains(slot_of(entry.key()))) return;
+    const std::string key(entry.key());
+    store::KeyHandle handle(keyspace_[0], key);
+    handle.begin_change();
+    let_snapshot_save(handle, Use::remove);
+    handle.erase();
+    ++changes_;
+  });
+}
+
+void Dataset::hide_slots(const SlotSet& slots) {
+  hidden_slots_ = slots;
+  keyspace_[0].hide_slots(slots);
+}
+
 Digest Dataset::digest() const { return store::digest_of(keyspace_); }
 
 std::uint64_t Dataset::compact_value(int db, std::string_view key, std::uint64_t cursor) {
-  const store::Entry* entry = keyspace_[db].find(key);
-  return entry && entry->form() == store::Form::object ? entry->object()->compact_some(cursor) : 0;
+  store::KeyHandle handle(keyspace_[db], key);
+  if (!handle.exists() || !handle.is_object()) return 0;
+  // Its memory is counted for its slot.
+  handle.begin_change();
+  return handle.entry().object()->compact_some(cursor);
 }
 
-void Dataset::begin_snapshot(SnapshotHook& snapshot) noexcept {
+void Dataset::begin_snapshot(SnapshotHook& snapshot, const std::optional<SlotSet>& only) noexcept {
   invariant(!snapshot_, "snapshots run one at a time");
-  keyspace_.shared().mark = !keyspace_.shared().mark;
+  if (only) {
+    keyspace_[0].flip_marks(*only);
+  } else {
+    keyspace_.shared().mark = !keyspace_.shared().mark;
+  }
   snapshot_ = &snapshot;
 }
 
 void Dataset::replace_all(Databases databases) {
   flush(std::nullopt);
   // A running snapshot may still have the emptied ones on its list.
-  for (auto& [db, database] : databases) discard(keyspace_.exchange(db, std::move(database)));
+  for (auto& [db, database] : databases) replace(db, std::move(database));
   // Keys that have come have changed as much as those that have gone.
   if (!databases.empty())
     observers.tell([](ChangeObserver& observer) { observer.before_flush(std::nullopt); });

@@ -45,6 +45,8 @@ class ChangeObserver {
   // Told just before: with one database's number, or with none if all are flushed.
   virtual void before_flush(std::optional<int> /*db*/) {}
   virtual void before_swap(int /*a*/, int /*b*/) {}
+  // All keys of these slots of database 0 are about to go.
+  virtual void before_drop(const SlotSet& /*slots*/) {}
 
  protected:
   ~ChangeObserver() = default;
@@ -58,6 +60,8 @@ class SnapshotHook {
                              store::Cause cause) = 0;
   // Takes over a database that has been flushed.
   virtual void inherit(std::unique_ptr<store::Database> database) = 0;
+  // The same for slots that have been taken from `origin`.
+  virtual void inherit_part(const store::Database& origin, std::unique_ptr<store::Database> part) = 0;
   // The memory of those that it still has, as far as they have been measured.
   virtual std::size_t flushed_bytes() const = 0;
   // Measures a little more of them. False if that was done already.
@@ -94,8 +98,8 @@ struct Scope {
 
 class Dataset {
  public:
-  Dataset(int databases, Time now, Propagator& propagator, Counters& counters)
-      : keyspace_(databases, now), now_(now), propagator_(propagator), counters_(counters) {}
+  Dataset(int databases, store::Layout layout, Time now, Propagator& propagator, Counters& counters)
+      : keyspace_(databases, now, layout), now_(now), propagator_(propagator), counters_(counters) {}
 
   // The time that keys expire by. It stands still during a command, a transaction or a script.
   Time now() const { return now_; }
@@ -132,9 +136,14 @@ class Dataset {
   // For what has been written with an expiry time that has passed.
   void count_expired_key() { ++counters_.expired_keys; }
   void count_expired_field() { ++counters_.expired_subkeys; }
-  // No handle may be open during these two.
+  // No handle may be open during these three.
   void flush(std::optional<int> db);
   void swap(int a, int b);
+  // Removes the keys of these slots from database 0, with no event. Only a layout by slot does so in constant
+  // time.
+  void drop_slots(const SlotSet& slots);
+  // See SlotTables::hide(). It holds across flushes and loads.
+  void hide_slots(const SlotSet& slots);
   // Has `tell` called after each flush of all databases. Unlike an observer, it costs other commands nothing.
   void on_flushall(std::function<void()> tell) { flushall_listeners_.push_back(std::move(tell)); }
 
@@ -164,9 +173,9 @@ class Dataset {
   std::uint64_t compact_value(int db, std::string_view key, std::uint64_t cursor);
 
   // For a snapshot, which first takes note of the databases that it is to walk. From begin_snapshot() on,
-  // every entry is unsaved.
+  // every entry is unsaved, or only those of some slots.
   store::Database& database_to_save(int db) { return keyspace_[db]; }
-  void begin_snapshot(SnapshotHook& snapshot) noexcept;
+  void begin_snapshot(SnapshotHook& snapshot, const std::optional<SlotSet>& only) noexcept;
   void end_snapshot() { snapshot_ = nullptr; }
   bool has_snapshot() const { return snapshot_ != nullptr; }
 
@@ -203,9 +212,8 @@ class Dataset {
   }
   void touch(store::KeyHandle& handle) { keyspace_.shared().access.note_use(handle.entry()); }
   void let_snapshot_save(store::KeyHandle& handle, Use use) {
-    if (handle.entry().mark() == keyspace_.shared().mark) [[likely]]
-      return;
-    hand_to_snapshot(handle, use);
+    if (snapshot_) [[unlikely]]
+      hand_to_snapshot(handle, use);
   }
   void hand_to_snapshot(store::KeyHandle& handle, Use use) const;
   void announce(const Change& change) const;
@@ -216,8 +224,10 @@ class Dataset {
   void remove_expired(store::KeyHandle& handle, int db);
   void note_expired_fields(store::KeyHandle& handle, int db, Arguments fields);
   void remove(store::KeyHandle& handle, int db, Event event, store::Cause cause);
-  // Frees a database that has left the keyspace, once no snapshot needs it.
-  void discard(std::unique_ptr<store::Database> database) const;
+  // Puts another database, or an empty one, in this one's place. The old one is freed once no snapshot needs
+  // it.
+  void replace(int db, std::unique_ptr<store::Database> other = nullptr);
+  void drop_slots_key_by_key(const SlotSet& slots);
 
   store::Keyspace keyspace_;
   SnapshotHook* snapshot_ = nullptr;
@@ -226,6 +236,7 @@ class Dataset {
   Propagator& propagator_;
   Counters& counters_;
   std::vector<std::function<void()>> flushall_listeners_;
+  std::optional<SlotSet> hidden_slots_;
 };
 
 }  // namespace aerie

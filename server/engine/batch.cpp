@@ -83,7 +83,7 @@ void Batch::add_part(const Session& session, const protocol::RequestParser& pars
         last_command = command && !command->parent && command->children.empty() ? command : nullptr;
         last_name = arguments[0];
       }
-      requests_[count_++] = {command, first, arguments.size(), offset, 0};
+      requests_[count_++] = {command, first, arguments.size(), offset, 0, 0, false};
     }
     offset += length;
   }
@@ -108,7 +108,9 @@ Batch::Result Batch::run_part(Session& session, protocol::RequestParser& parser,
     if (!request.command && is_http(words_[request.first_word])) [[unlikely]]
       return stop_before(index, Stop::http);
     prefetched.seek(request.first_prefetched);
-    if (engine_.submit(session, request.command, arguments_of(request)) == Engine::Outcome::waiting)
+    const Gate passed =
+        request.has_slot && engine_.gates.settled_slots.contains(request.slot) ? Gate::cluster : Gate::none;
+    if (engine_.submit(session, request.command, arguments_of(request), passed) == Engine::Outcome::waiting)
       return stop_before(index, Stop::held_by_gate);
     if (may_have_large_request) [[unlikely]]
       note_size(session, part, index);
@@ -134,8 +136,12 @@ Batch::Result Batch::run_part(Session& session, protocol::RequestParser& parser,
   std::size_t index = from;
   for (; index < count_ && !prefetcher_.is_full(); ++index) {
     Parsed& request = requests_[index];
-    request.first_prefetched = prefetcher_.key_count();
-    if (request.command) prefetcher_.add(*request.command, arguments_of(request));
+    request.first_prefetched = static_cast<std::uint32_t>(prefetcher_.key_count());
+    if (!request.command) continue;
+    prefetcher_.add(*request.command, arguments_of(request));
+    request.has_slot = settings_.cluster_enabled && request.command->has_one_key &&
+                       prefetcher_.key_count() > request.first_prefetched;
+    if (request.has_slot) request.slot = prefetcher_.slot_of(request.first_prefetched);
   }
   prefetcher_.finish();
   prefetched_ = index;

@@ -55,7 +55,10 @@ class Batch {
     std::size_t first_word;
     std::size_t words;
     std::size_t start;
-    std::size_t first_prefetched;
+    std::uint32_t first_prefetched;
+    // In a cluster, that of its only key, once prefetching has come upon it.
+    Slot slot;
+    bool has_slot;
   };
   // One client's requests.
   struct Part {

@@ -116,6 +116,15 @@ bool Blocking::release(Session& session, const Answer& answer) {
   return true;
 }
 
+std::vector<Request> Blocking::waiting_for_keys() const {
+  std::vector<Request> requests;
+  for (const auto& [session, waiter] : waiters_) {
+    if (!waiter.places.empty())
+      requests.push_back({*waiter.session, *waiter.command, waiter.arguments.view()});
+  }
+  return requests;
+}
+
 void Blocking::add_time(const Session& session, std::chrono::nanoseconds duration) {
   if (const auto found = waiters_.find(&session); found != waiters_.end())
     found->second.time_spent += duration;

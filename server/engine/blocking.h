@@ -54,6 +54,9 @@ class Blocking final : private ChangeObserver, private SessionObserver {
   // Also while its command runs again.
   bool has_waiter(const Session& session) const { return waiters_.contains(&session); }
 
+  // The requests that wait for keys. Each lasts until its wait ends.
+  std::vector<Request> waiting_for_keys() const;
+
   bool has_ready_keys() const { return !ready_.empty(); }
   void serve_ready_keys();
 
@@ -92,6 +95,7 @@ class Blocking final : private ChangeObserver, private SessionObserver {
   void on_change(const Change& change) override;
   void before_flush(std::optional<int> db) override;
   void before_swap(int a, int b) override;
+  void before_drop(const SlotSet& /*slots*/) override { before_flush(0); }
   void on_finish(Session& session) override;
 
   void join_queues(Waiter& waiter, Arguments keys);

@@ -56,23 +56,23 @@ Engine::Outcome Engine::submit(Session& session, Arguments arguments) {
   return submit(session, table_.find(arguments), arguments);
 }
 
-Engine::Outcome Engine::submit(Session& session, const Command* command, Arguments arguments) {
+Engine::Outcome Engine::submit(Session& session, const Command* command, Arguments arguments, Gate passed) {
   if (depth_ == 0) context_.dataset.set_time(clock_.wall());
   session.last_command = command;
   session.is_running = true;
   Outcome outcome = Outcome::done;
-  if (command && command->accepts(arguments.size()) && !gates.any_is_on_for(session) &&
+  if (command && command->accepts(arguments.size()) && !gates.any_is_on_for(session, passed) &&
       session.replies == Session::Replies::on) [[likely]] {
     execute({session, *command, arguments});
   } else {
-    outcome = submit_with_checks(session, command, arguments);
+    outcome = submit_with_checks(session, command, arguments, passed);
   }
   leave(session);
   return outcome;
 }
 
 [[gnu::noinline]] Engine::Outcome Engine::submit_with_checks(Session& session, const Command* command,
-                                                             Arguments arguments) {
+                                                             Arguments arguments, Gate passed) {
   Verdict verdict;
   if (!command && session.is_from_primary_or_aof()) command = find_despite_renaming(table_, arguments);
   if (!command) {
@@ -84,7 +84,7 @@ Engine::Outcome Engine::submit(Session& session, const Command* command, Argumen
   ReplySuppressor suppressor(session);
   // A gate may evict, and the client should hear of that before it reads its reply.
   session.is_running = replies != Session::Replies::on;
-  if (verdict.passes()) verdict = gates.admit({session, *command, arguments}, Path::request);
+  if (verdict.passes()) verdict = gates.admit({session, *command, arguments}, Path::request, passed);
   if (!session.is_running) suppressor.keep_output_so_far();
   session.is_running = true;
   switch (verdict.kind) {

@@ -64,7 +64,7 @@ class Engine final : private protocol::ErrorListener {
 
   // A whole request: the checks, the gates, the command and what follows from it. `command` is what the table
   // finds for `arguments`. The clock must be fresh, since the command is timed from its last reading.
-  Outcome submit(Session& session, const Command* command, Arguments arguments);
+  Outcome submit(Session& session, const Command* command, Arguments arguments, Gate passed = Gate::none);
   Outcome submit(Session& session, Arguments arguments);
 
   // One command as a part of something bigger: a transaction, a script or a replay. False if a gate has
@@ -98,7 +98,7 @@ class Engine final : private protocol::ErrorListener {
 
  private:
   void on_error_reply(std::string_view text) override;
-  Outcome submit_with_checks(Session& session, const Command* command, Arguments arguments);
+  Outcome submit_with_checks(Session& session, const Command* command, Arguments arguments, Gate passed);
   std::string explain_unknown(Arguments arguments) const;
   void run(const Request& request);
   void leave(Session& session);

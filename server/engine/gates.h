@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/slots.h"
 #include "server/command/arguments.h"
 #include "server/command/command.h"
 #include "server/session/session.h"
@@ -53,10 +54,17 @@ class Gates {
   void install(Gate gate, Keeper keeper) { keepers_[index_of(gate)] = std::move(keeper); }
   void set_for_everyone(Gate gate, bool on) { set_flag(for_everyone_, gate, on); }
   bool is_on_for_everyone(Gate gate) const { return has(for_everyone_, gate); }
-  bool any_is_on_for(const Session& session) const { return (for_everyone_ | session.gates) != Gate::none; }
+  // In these two, `passed` are gates that the request is already known to pass.
+  bool any_is_on_for(const Session& session, Gate passed = Gate::none) const {
+    return without(for_everyone_ | session.gates, passed) != Gate::none;
+  }
 
   // The one way in: the verdict of the first of the path's gates that does not pass the request.
-  Verdict admit(const Request& request, Path path) const;
+  Verdict admit(const Request& request, Path path, Gate passed = Gate::none) const;
+
+  // A request whose only key is in one of these passes Gate::cluster. A batch knows that slot from
+  // prefetching.
+  SlotSet settled_slots;
 
  private:
   static std::size_t index_of(Gate gate) {

@@ -18,7 +18,7 @@ namespace aerie {
 class Pause final : private SessionObserver {
  public:
   // Each has a pause of its own, and the strictest applies.
-  enum class Cause : std::uint8_t { client_command, failover, shutdown };
+  enum class Cause : std::uint8_t { client_command, failover, shutdown, slot_handover };
   enum class Extent : std::uint8_t { nothing, writes, everything };
 
   Pause(eventloop::EventLoop& loop, const Clock& clock, Engine& engine, Dataset& dataset, Sessions& sessions);
@@ -30,6 +30,9 @@ class Pause final : private SessionObserver {
   void end(Cause cause);
 
   Extent extent() const;
+  bool is_on(Cause cause) const {
+    return terms_.at(static_cast<std::size_t>(cause)).extent != Extent::nothing;
+  }
   std::size_t held_count() const { return held_.size(); }
 
  private:
@@ -49,7 +52,7 @@ class Pause final : private SessionObserver {
   Engine& engine_;
   Dataset& dataset_;
   Sessions& sessions_;
-  std::array<Term, 3> terms_;
+  std::array<Term, 4> terms_;
   // With each one's place in line.
   std::unordered_map<Session*, std::uint64_t> held_;
   std::uint64_t arrivals_ = 0;

@@ -31,6 +31,8 @@ class Prefetcher {
   // Where the next key that is added will be among the keyspace's PrefetchedEntries.
   std::size_t key_count() const { return keys_.count(); }
 
+  Slot slot_of(std::size_t key) const { return keys_.slot_of(key); }
+
   // The first round: the table's directory, for the request's keys. `arguments` must stay where they are
   // until finish().
   void add(const Command& command, Arguments arguments) {

@@ -19,6 +19,9 @@ class Shutdown {
 
   void add_step(Step step) { steps_.push_back(std::move(step)); }
 
+  // One that only looks, and so goes before the others.
+  void add_check(Step check) { steps_.insert(steps_.begin(), std::move(check)); }
+
   // Runs the steps in the order they were added, then stops the loop. False if one refuses and `force` is not
   // among the flags: the server then carries on.
   bool request(ShutdownFlag flags);

@@ -104,6 +104,24 @@ void PubSub::unsubscribe(Session& session, Kind kind, std::string_view name) {
   if (!session.is_subscribed()) by_session_.erase(own);
 }
 
+void PubSub::close_shard_channels(const SlotSet& slots) {
+  Topics closing;
+  for (const auto& topic : topics(Kind::shard_channel)) {
+    if (slots.contains(slot_of(topic.first))) closing.insert(topic);
+  }
+  for (const auto& topic : closing) {
+    for (Session* subscriber : topic.second) {
+      unsubscribe(*subscriber, Kind::shard_channel, topic.first);
+      subscriber->push([&](ReplyWriter& writer) {
+        writer.push(3);
+        writer.bulk("sunsubscribe");
+        writer.bulk(topic.first);
+        writer.integer(subscriber->subscriptions->shard_channels);
+      });
+    }
+  }
+}
+
 void PubSub::update(Session& session, const Subscriptions& subscriptions) {
   session.subscriptions.edit().channels = static_cast<std::uint32_t>(subscriptions[0].size());
   session.subscriptions.edit().patterns = static_cast<std::uint32_t>(subscriptions[1].size());

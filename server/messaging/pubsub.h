@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/slots.h"
 #include "server/engine/gates.h"
 #include "server/info/info.h"
 #include "server/session/sessions.h"
@@ -30,6 +31,8 @@ class PubSub final : private SessionObserver {
   // Doing either twice is the same as once.
   void subscribe(Session& session, Kind kind, std::string_view name);
   void unsubscribe(Session& session, Kind kind, std::string_view name);
+  // Ends every subscription to a shard channel of these slots, and tells the subscribers.
+  void close_shard_channels(const SlotSet& slots);
   std::vector<std::string> subscriptions_of(const Session& session, Kind kind) const;
 
   // These give the number of deliveries.

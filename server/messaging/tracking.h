@@ -59,6 +59,7 @@ class Tracking final : public Job, private ChangeObserver, private CommandObserv
   void on_change(const Change& change) override;
   void before_flush(std::optional<int> db) override;
   void before_swap(int a, int b) override;
+  void before_drop(const SlotSet& /*slots*/) override { before_flush(std::nullopt); }
   void after_command(const Request& request) override;
   void after_unit() override;
   void on_finish(Session& session) override { disable(session); }

@@ -25,7 +25,8 @@ using std::chrono::seconds;
 
 constexpr std::size_t id_length = 40;
 
-// Monitors read these, which count forks, I/O threads, a cluster and other things that Aerie does not have.
+// Monitors read these, which count forks, I/O threads and other things that Aerie does not have. Cluster mode
+// replaces its own.
 void add_absent_machinery(Info& info) {
   using enum InfoSection;
   const auto add_zeros = [&](InfoSection section, const std::vector<std::string_view>& names) {
@@ -151,7 +152,7 @@ void ServerInfo::server(InfoFields& fields) const {
   fields.set("redis_git_sha1", "00000000");
   fields.set("redis_git_dirty", 0);
   fields.set("redis_build_id", fmt::format("{:x}", std::hash<std::string_view>()(AERIE_VERSION __VERSION__)));
-  fields.set("redis_mode", "standalone");
+  fields.set("redis_mode", settings_.cluster_enabled ? "cluster" : "standalone");
   fields.set("os", system_name());
   fields.set("arch_bits", 8 * sizeof(void*));
   fields.set("monotonic_clock", "POSIX clock_gettime");
@@ -180,7 +181,7 @@ void ServerInfo::clients(InfoFields& fields) const {
     peak = {std::max(peak.input, input), std::max(peak.output, output)};
   const Blocking::Figures blocked = from_.blocking.figures();
   fields.set("connected_clients", from_.sessions.by_id().size() - from_.sessions.replicas().size());
-  fields.set("cluster_connections", 0);
+  fields.set("cluster_connections", from_.sessions.cluster_links);
   fields.set("maxclients", settings_.maxclients);
   fields.set("client_recent_max_input_buffer", peak.input);
   fields.set("client_recent_max_output_buffer", peak.output);

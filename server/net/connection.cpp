@@ -217,7 +217,7 @@ void Connection::enforce_input_limit(std::size_t input_size) {
 
 const OutputLimit& Connection::output_limit() const {
   const OutputLimits& limits = owner_.settings_.client_output_buffer_limit;
-  if (session_.is_replica) return limits.replica;
+  if (session_.is_replica || session_.login->is_internal) return limits.replica;
   return session_.is_subscribed() ? limits.pubsub : limits.normal;
 }
 
@@ -315,8 +315,8 @@ bool Connection::is_finished() const {
 
 bool Connection::has_been_idle_too_long() const {
   const bool may_idle = session_.is_blocked || is_held_by_gate_ || session_.is_subscribed() ||
-                        session_.is_replica || session_.is_monitor || session_.is_from_primary_or_aof() ||
-                        is_listed_to_read_;
+                        session_.is_replica || session_.login->is_internal || session_.is_monitor ||
+                        session_.is_from_primary_or_aof() || is_listed_to_read_;
   const std::chrono::seconds timeout = owner_.settings_.timeout;
   return timeout.count() > 0 && !may_idle && owner_.clock_.steady() - session_.last_active > timeout;
 }

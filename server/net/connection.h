@@ -41,6 +41,7 @@ class Connection final : private Link, private eventloop::FileHandler {
   void send_from(OutputSource& source) override { output_source_ = &source; }
   bool is_connected() const override;
   LinkDetails details() const override;
+  bool uses_tls() const override { return transport_.tls() != nullptr; }
   std::size_t input_memory() const override { return input_.capacity(); }
   void on_ready(int fd, eventloop::Events ready) override;
 

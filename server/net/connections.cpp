@@ -38,7 +38,8 @@ Connections::~Connections() {
 }
 
 std::size_t Connections::vacancies() const {
-  return settings_.maxclients - std::min<std::size_t>(by_id_.size(), settings_.maxclients);
+  return settings_.maxclients -
+         std::min<std::size_t>(by_id_.size() + sessions_.cluster_links, settings_.maxclients);
 }
 
 // A new socket has room for a refusal, and if the client has gone there is nobody to tell.

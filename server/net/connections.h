@@ -112,7 +112,8 @@ class Connections {
   // For `maxmemory-clients`, which 0 switches off.
   std::size_t memory_limit() const;
   static bool may_evict(const Session& session) {
-    return !session.no_evict && !session.is_replica && !session.is_from_primary_or_aof();
+    return !session.no_evict && !session.is_replica && !session.login->is_internal &&
+           !session.is_from_primary_or_aof();
   }
   void account_for(Connection& connection);
   void evict_while_over_limit();

@@ -26,9 +26,7 @@ Resolver::Answer Resolver::parse(const HostAndPort& address) { return find(addre
 std::shared_ptr<const Resolver::Answer> Resolver::look_up(const HostAndPort& address) {
   const auto answer = std::make_shared<Answer>(parse(address));
   if (answer->addresses) return answer;
-  // One that has been given up may still be running.
-  constexpr std::size_t max_unfinished = 4;
-  if (!thread_) thread_.emplace(loop_, "aerie-names", max_unfinished);
+  if (!thread_) thread_.emplace(loop_, "aerie-names", max_unfinished_);
   const auto found = std::make_shared<Answer>(Answer{.is_ready = true, .error = "the look-up has failed"});
   const bool is_queued = thread_->try_submit(
       [found, address] { *found = find(address, 0); },

@@ -21,7 +21,9 @@ class Resolver {
     std::string error;
   };
 
-  explicit Resolver(eventloop::EventLoop& loop) : loop_(loop) {}
+  // Look-ups that have been given up may still be running, and count towards `max_unfinished`.
+  explicit Resolver(eventloop::EventLoop& loop, std::size_t max_unfinished = 4)
+      : loop_(loop), max_unfinished_(max_unfinished) {}
 
   // For a number, the answer is ready at once.
   std::shared_ptr<const Answer> look_up(const HostAndPort& address);
@@ -32,6 +34,7 @@ class Resolver {
 
  private:
   eventloop::EventLoop& loop_;
+  std::size_t max_unfinished_;
   std::optional<HelperThread> thread_;
 };
 

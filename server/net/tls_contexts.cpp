@@ -172,7 +172,8 @@ TlsContexts::TlsContexts(Config& config) : settings_(config.settings()) {
 }
 
 void TlsContexts::load() {
-  Context server = settings_.tls_port != 0 ? make_server_context(settings_) : nullptr;
+  const bool accepts = settings_.tls_port != 0 || (settings_.cluster_enabled && settings_.tls_cluster);
+  Context server = accepts ? make_server_context(settings_) : nullptr;
   client_ = settings_.tls_replication || settings_.tls_cluster ? make_client_context(settings_) : nullptr;
   server_ = std::move(server);
   // Even calls that succeed may leave notes of what they tried first.

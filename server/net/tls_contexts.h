@@ -19,8 +19,9 @@ class TlsContexts {
   explicit TlsContexts(Config& config);
   TlsContexts(const TlsContexts&) = delete;
 
-  // The server's role needs `tls-port`, and the client's `tls-replication` or `tls-cluster`. A client checks
-  // that the peer's certificate comes from a trusted authority, but not its name. Throws a TlsError.
+  // The server's role needs `tls-port` or a cluster's bus, and the client's `tls-replication` or
+  // `tls-cluster`. A client checks that the peer's certificate comes from a trusted authority, but not its
+  // name. Throws a TlsError.
   std::unique_ptr<TlsStream> wrap(int socket, TlsStream::Role role) const;
 
  private:

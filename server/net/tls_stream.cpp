@@ -83,6 +83,10 @@ TlsStream::~TlsStream() {
   if (!is_broken_ && SSL_is_init_finished(ssl_.get()) && SSL_shutdown(ssl_.get()) < 0) ERR_clear_error();
 }
 
+void TlsStream::ask_for_certificate() { SSL_set_verify(ssl_.get(), SSL_VERIFY_PEER, nullptr); }
+
+bool TlsStream::has_peer_certificate() const { return SSL_get0_peer_certificate(ssl_.get()) != nullptr; }
+
 void TlsStream::set_server_name(const std::string& host) {
   if (SSL_set_tlsext_host_name(ssl_.get(), host.c_str()) != 1) throw TlsError("can't send the host's name");
 }

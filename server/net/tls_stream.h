@@ -33,6 +33,10 @@ class TlsStream {
   // For a client, before the handshake: names the host that it means to reach (SNI).
   void set_server_name(const std::string& host);
 
+  // For a server, before the handshake: asks for the client's certificate whatever the settings say. A
+  // resumed session may still have none, so has_peer_certificate() decides.
+  void ask_for_certificate();
+  bool has_peer_certificate() const;
   // Goes as far as it can, and gives what to wait for before the next call: `none` when it is done. Throws a
   // TlsError.
   eventloop::Events handshake();

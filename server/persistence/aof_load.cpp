@@ -28,14 +28,6 @@ bool loses_data(std::string_view error) {
   return std::ranges::any_of(starts, [&](std::string_view start) { return error.starts_with(start); });
 }
 
-// Nothing else is ever propagated, and a command like SHUTDOWN or CONFIG SET must not come out of a data
-// file.
-bool belongs_in_aof(const Command& command) {
-  if (command.is(CommandFlag::admin)) return command.name == "pfdebug";
-  return command.is(CommandFlag::write | CommandFlag::may_replicate | CommandFlag::readonly) ||
-         command.group == Group::scripting || command.name == "select" || command.name == "ping";
-}
-
 std::string unused_side_path(FileSystem& files, const std::string& path) {
   for (int number = 1;; ++number) {
     std::string side = fmt::format("{}.cut-{}", path, number);
@@ -63,6 +55,13 @@ std::string keep_tail(FileSystem& files, const File& from, std::uint64_t offset,
 }
 
 }  // namespace
+
+bool belongs_in_aof(const Command& command) {
+  if (command.is(CommandFlag::admin))
+    return command.name == "pfdebug" || command.full_name == "cluster|syncslots";
+  return command.is(CommandFlag::write | CommandFlag::may_replicate | CommandFlag::readonly) ||
+         command.group == Group::scripting || command.name == "select" || command.name == "ping";
+}
 
 AofLoad::AofLoad(const Parts& parts, std::vector<std::string> paths)
     : parts_(parts), paths_(std::move(paths)) {

@@ -72,4 +72,8 @@ class AofLoad final : public Load {
   LoadResult result_;
 };
 
+// Beside MULTI and EXEC, nothing else is ever propagated, and a command like SHUTDOWN or CONFIG SET must not
+// come out of a data file.
+bool belongs_in_aof(const Command& command);
+
 }  // namespace aerie

@@ -16,6 +16,7 @@ using namespace std::chrono_literals;
 
 Loader::Loader(const Parts& parts, Snapshots& snapshots) : parts_(parts), snapshots_(snapshots) {
   parts.engine.gates.install(Gate::loading, [this](const Request& request) { return admit(request); });
+  parts.jobs.add(*this);
 }
 
 Loader::~Loader() { parts_.jobs.remove(*this); }
@@ -36,7 +37,7 @@ void Loader::set_loading(bool loading) {
 }
 
 void Loader::finish() {
-  while (step()) continue;
+  while (is_loading()) step();
 }
 
 void Loader::cancel() {
@@ -49,8 +50,14 @@ void Loader::abort(const std::string& cause) {
   if (load_) conclude({.error = cause});
 }
 
+bool Loader::is_ahead_of_pace() const {
+  const std::chrono::microseconds delay = parts_.settings.key_load_delay;
+  return delay.count() > 0 &&
+         (parts_.clock.tick() - start_) / delay < static_cast<std::int64_t>(load_->result().keys_loaded);
+}
+
 bool Loader::step() {
-  if (!load_) return false;
+  if (!load_ || is_ahead_of_pace()) return false;
   LoadResult result;
   try {
     if (load_->step()) {

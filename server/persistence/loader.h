@@ -19,6 +19,7 @@ namespace aerie {
 class Loader final : private Job {
  public:
   struct Parts {
+    const Settings& settings;
     Clock& clock;
     Dataset& dataset;
     Engine& engine;
@@ -51,6 +52,8 @@ class Loader final : private Job {
  private:
   bool has_work() override { return is_loading(); }
   bool step() override;
+  // For `key-load-delay`.
+  bool is_ahead_of_pace() const;
   void conclude(const LoadResult& result);
   void set_loading(bool loading);
   Verdict admit(const Request& request) const;

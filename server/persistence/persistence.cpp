@@ -23,7 +23,7 @@ constexpr std::string_view snapshot_refusal =
 Persistence::Persistence(const Parts& parts, Config& config, Shutdown& shutdown, Info& info)
     : snapshots({parts.settings, parts.disk, parts.clock, parts.sessions, parts.dataset, parts.engine,
                  parts.jobs, parts.scripting}),
-      loader({parts.clock, parts.dataset, parts.engine, parts.jobs}, snapshots),
+      loader({parts.settings, parts.clock, parts.dataset, parts.engine, parts.jobs}, snapshots),
       saver({parts.settings, parts.clock, parts.dataset}, snapshots, [this] { note_save(); }),
       aof({parts.settings, parts.disk, parts.clock, parts.propagator, parts.dataset, parts.engine,
            parts.scripting},

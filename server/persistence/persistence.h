@@ -75,6 +75,7 @@ class Persistence {
   }
   void cron();
 
+  bool has_disk_error() const { return saver.has_failed() || !aof.writer.error().empty(); }
   const Disk& disk() const { return parts_.disk; }
 
   Snapshots snapshots;

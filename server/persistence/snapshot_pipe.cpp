@@ -40,11 +40,12 @@ std::string_view SnapshotPipe::bytes_of(std::size_t chunk) {
   store::rdb::Buffer& bytes = queued_.at(chunk - chunks_gone_).bytes;
   if (chunk < chunks_summed_) return bytes.view();
   ++chunks_summed_;
-  const bool is_trailer = stage_ == Stage::finishing && &bytes == &queued_.back().bytes;
+  const bool is_trailer =
+      trailer_ != Trailer::none && stage_ == Stage::finishing && &bytes == &queued_.back().bytes;
   if (is_trailer) {
     bytes.clear();
     store::rdb::write_checksum(bytes, checksum_);
-  } else if (has_checksum_) {
+  } else if (trailer_ == Trailer::checksum) {
     checksum_ = store::rdb::crc64(checksum_, bytes.view());
   }
   return bytes.view();
@@ -65,7 +66,7 @@ void SnapshotPipe::finish() {
   if (stage_ != Stage::open) return;
   // It holds the place of the real one.
   SnapshotChunk trailer;
-  store::rdb::write_checksum(trailer.bytes, 0);
+  if (trailer_ != Trailer::none) store::rdb::write_checksum(trailer.bytes, 0);
   write(trailer);
   stage_ = Stage::finishing;
 }

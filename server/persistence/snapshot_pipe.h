@@ -38,7 +38,10 @@ class SnapshotPipe final : public SnapshotSink {
     std::uint64_t chunk_start_ = 0;
   };
 
-  SnapshotPipe(Worker& worker, bool has_checksum) : SnapshotSink(worker), has_checksum_(has_checksum) {}
+  // What follows the last chunk. An RDB file without a checksum ends in zeros.
+  enum class Trailer : std::uint8_t { none, zeros, checksum };
+
+  SnapshotPipe(Worker& worker, Trailer trailer) : SnapshotSink(worker), trailer_(trailer) {}
 
   void finish() override;
   void fail(const std::string& cause) override;
@@ -51,7 +54,7 @@ class SnapshotPipe final : public SnapshotSink {
 
   std::list<Reader*> readers_;
   std::size_t chunks_gone_ = 0;
-  bool has_checksum_;
+  Trailer trailer_;
   // It is made as the first reader goes, so that a long queue causes no pause at the end.
   std::uint64_t checksum_ = 0;
   std::size_t chunks_summed_ = 0;

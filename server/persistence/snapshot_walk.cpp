@@ -17,16 +17,17 @@ constexpr int buckets_per_step = 32;
 
 }  // namespace
 
-SnapshotWalk::SnapshotWalk(Dataset& dataset, SnapshotSink& sink, const rdb::WriteOptions& options,
-                           rdb::Buffer start)
-    : dataset_(dataset), sink_(sink), options_(options), chunk_{std::move(start)} {
+SnapshotWalk::SnapshotWalk(Dataset& dataset, SnapshotSink& sink, std::shared_ptr<SnapshotEncoder> encoder,
+                           const std::optional<SlotSet>& slots, rdb::Buffer start)
+    : dataset_(dataset), sink_(sink), encoder_(std::move(encoder)), slots_(slots), chunk_{std::move(start)} {
   for (int number = 0; number < dataset.database_count(); ++number) {
     store::Database& database = dataset.database_to_save(number);
-    if (database.size() > 0) sources_.push_back({&database, number, database.size(), database.with_expiry()});
-    total_keys_ += database.size();
+    const std::size_t keys = slots ? database.slots().size_of(*slots) : database.size_with_hidden();
+    if (keys > 0) sources_.push_back({&database, {number, keys, std::min(keys, database.with_expiry())}});
+    total_keys_ += keys;
   }
   std::ranges::sort(sources_, {}, &Source::database);
-  dataset.begin_snapshot(*this);
+  dataset.begin_snapshot(*this, slots);
 }
 
 SnapshotWalk::~SnapshotWalk() { dataset_.end_snapshot(); }
@@ -65,7 +66,7 @@ SnapshotWalk::Progress SnapshotWalk::step() {
   } else {
     guarded([&] {
       invariant(saved_keys_ == total_keys_, "a snapshot has each key of its instant once");
-      rdb::write_end_mark(chunk_.bytes);
+      encoder_->write_end(chunk_.bytes);
       sink_.write(chunk_);
       sink_.finish();
     });
@@ -90,7 +91,7 @@ void SnapshotWalk::walk_some(Source& source) {
   for (int left = buckets_per_step;
        left > 0 && big_values_.empty() && sink_.size() + chunk_.bytes.size() < end; --left) {
     source.cursor = source.database->save_unmarked(
-        source.cursor, [&](const store::Entry& entry) { save(entry, source, std::nullopt); });
+        source.cursor, slots_, [&](const store::Entry& entry) { save(entry, source, std::nullopt); });
     if (source.cursor == 0) return finish_source(source);
   }
 }
@@ -112,31 +113,17 @@ void SnapshotWalk::before_change(const store::Database& database, const store::E
 
 void SnapshotWalk::save(const store::Entry& entry, Source& source, std::optional<store::Cause> cause) {
   guarded([&] {
-    if (auto writer = rdb::FrozenWriter::freeze(entry, options_)) {
-      BigValue value{.writer = std::move(writer)};
-      rdb::write_select(value.chunk.bytes, static_cast<std::uint64_t>(source.number));
-      rdb::write_key_head(value.chunk.bytes, entry, options_);
-      big_values_.push_back(std::move(value));
+    rdb::Buffer head;
+    if (auto writer = encoder_->freeze(head, entry, source.origin)) {
+      big_values_.push_back({{std::move(head)}, std::move(writer)});
       return;
     }
-    rdb::WriteOptions options = options_;
-    if (cause && options.compression == rdb::Compression::on) options.compression = rdb::Compression::quick;
     const std::size_t before = chunk_.bytes.size();
-    write_small(entry, source, options);
+    encoder_->write_small(chunk_.bytes, entry, source.origin, cause.has_value());
     if (cause) chunk_.old_versions[*cause] += chunk_.bytes.size() - before;
     if (chunk_.bytes.size() >= chunk_size) close_chunk();
   });
   ++saved_keys_;
-}
-
-void SnapshotWalk::write_small(const store::Entry& entry, Source& source, const rdb::WriteOptions& options) {
-  if (std::exchange(selected_, &source) != &source) {
-    rdb::write_select(chunk_.bytes, static_cast<std::uint64_t>(source.number));
-    if (!std::exchange(source.is_announced, true))
-      rdb::write_resize(chunk_.bytes, source.keys, source.keys_with_expiry);
-  }
-  rdb::write_key_head(chunk_.bytes, entry, options);
-  rdb::write_value(chunk_.bytes, store::ReadOnlyValue(entry), options);
 }
 
 void SnapshotWalk::close_chunk() {
@@ -154,7 +141,7 @@ void SnapshotWalk::write_slice() {
   guarded([&] {
     if (!is_inside_big_value_) {
       if (!chunk_.bytes.empty()) close_chunk();
-      selected_ = nullptr;
+      encoder_->note_big_value();
       is_inside_big_value_ = true;
       rdb::Buffer head = std::exchange(value.chunk.bytes, sink_.spare_buffer());
       value.chunk.bytes.append(head.view());
@@ -179,13 +166,26 @@ void SnapshotWalk::finish_big_value() {
 void SnapshotWalk::inherit(std::unique_ptr<store::Database> database) {
   Source* source = source_of(*database);
   if (!source) return store::reclaim(std::move(database));
+  keep_until_walked(*source, std::move(database));
+}
+
+void SnapshotWalk::inherit_part(const store::Database& origin, std::unique_ptr<store::Database> part) try {
+  const Source* whole = source_of(origin);
+  if (!whole) return store::reclaim(std::move(part));
+  Source& source = parts_.emplace_back(Source{part.get(), whole->origin});
+  keep_until_walked(source, std::move(part));
+} catch (const std::bad_alloc&) {
+  sink_.fail(std::string(SnapshotSink::no_memory));
+}
+
+void SnapshotWalk::keep_until_walked(Source& source, std::unique_ptr<store::Database> database) {
   const std::size_t table_bytes = database->table_memory();
   try {
-    flushed_.emplace_back(Flushed{source, nullptr, table_bytes}).database = std::move(database);
+    flushed_.emplace_back(Flushed{&source, nullptr, table_bytes}).database = std::move(database);
     flushed_bytes_ += table_bytes;
   } catch (const std::bad_alloc&) {
     sink_.fail(std::string(SnapshotSink::no_memory));
-    source->is_walked = true;
+    source.is_walked = true;
   }
 }
 

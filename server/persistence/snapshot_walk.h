@@ -7,6 +7,7 @@
 
 #include "server/config/settings.h"
 #include "server/data/dataset.h"
+#include "server/persistence/snapshot_encoder.h"
 #include "server/persistence/snapshot_sink.h"
 #include "store/rdb/frozen_writer.h"
 #include "store/rdb/writer.h"
@@ -31,9 +32,9 @@ class SnapshotWalk final : private SnapshotHook {
     finished,  // All is with the file.
   };
 
-  // `start` is all that comes before the keys.
-  SnapshotWalk(Dataset& dataset, SnapshotSink& sink, const store::rdb::WriteOptions& options,
-               store::rdb::Buffer start);
+  // `start` is all that comes before the keys. With `slots`, only the keys of those are written.
+  SnapshotWalk(Dataset& dataset, SnapshotSink& sink, std::shared_ptr<SnapshotEncoder> encoder,
+               const std::optional<SlotSet>& slots, store::rdb::Buffer start);
   SnapshotWalk(const SnapshotWalk&) = delete;
   SnapshotWalk& operator=(const SnapshotWalk&) = delete;
   ~SnapshotWalk();
@@ -51,12 +52,9 @@ class SnapshotWalk final : private SnapshotHook {
   // A database as it was at the start.
   struct Source {
     store::Database* database;
-    int number;
-    std::size_t keys;
-    std::size_t keys_with_expiry;
+    SnapshotEncoder::Origin origin;
     store::Cursor cursor = 0;
     bool is_walked = false;
-    bool is_announced = false;
   };
   // One that has left the keyspace before it was walked.
   struct Flushed {
@@ -74,6 +72,7 @@ class SnapshotWalk final : private SnapshotHook {
 
   void before_change(const store::Database& database, const store::Entry& entry, store::Cause cause) override;
   void inherit(std::unique_ptr<store::Database> database) override;
+  void inherit_part(const store::Database& origin, std::unique_ptr<store::Database> part) override;
   std::size_t flushed_bytes() const override { return flushed_bytes_; }
   bool measure_flushed() override;
 
@@ -85,25 +84,27 @@ class SnapshotWalk final : private SnapshotHook {
   void finish_source(Source& source);
   // `cause` is none for the walk itself.
   void save(const store::Entry& entry, Source& source, std::optional<store::Cause> cause);
-  void write_small(const store::Entry& entry, Source& source, const store::rdb::WriteOptions& options);
+  void keep_until_walked(Source& source, std::unique_ptr<store::Database> database);
   void close_chunk();
   void write_slice();
   void finish_big_value();
 
   Dataset& dataset_;
   SnapshotSink& sink_;
-  store::rdb::WriteOptions options_;
+  std::shared_ptr<SnapshotEncoder> encoder_;
+  std::optional<SlotSet> slots_;
 
   // Sorted by address.
   std::vector<Source> sources_;
   std::size_t next_source_ = 0;
+  // Slots that have left a database before it was walked.
+  std::deque<Source> parts_;
   // These are walked first, and are measured in this order too.
   std::deque<Flushed> flushed_;
   std::size_t flushed_bytes_ = 0;
 
   // Small keys that the file has yet to get.
   SnapshotChunk chunk_;
-  const Source* selected_ = nullptr;
   // The file may be in the middle of the first.
   std::deque<BigValue> big_values_;
   bool is_inside_big_value_ = false;

@@ -89,6 +89,7 @@ struct Snapshots::Running {
   std::size_t heap_at_instant = live_heap();
   std::optional<SnapshotWalk> walk;
   std::optional<WriteThrottle> throttle;
+  Clock::Steady instant;
   std::size_t peak_growth = 0;
   bool is_cancelled = false;
 };
@@ -105,7 +106,7 @@ Snapshots::Ticket Snapshots::request(SnapshotRequest request) {
 }
 
 void Snapshots::start_next() {
-  if (!has_work()) return;
+  if (!may_start()) return;
   running_ = std::make_unique<Running>(std::move(waiting_.front()), parts_);
   running_->sink->on_progress = [this] {
     parts_.jobs.start(*this);
@@ -133,11 +134,16 @@ void Snapshots::start(Running& running) {
       .compression = rdb::compression_if(parts_.settings.rdbcompression),
       .access = evicts_by_use(parts_.settings.maxmemory_policy) ? &parts_.dataset.access_clock() : nullptr};
   rdb::Buffer bytes;
-  rdb::write_header(bytes, options.format);
-  for (const auto& [name, value] : fields) rdb::write_aux(bytes, name, value);
-  for (const auto& [name, library] : parts_.scripting.functions().libraries())
-    rdb::write_function(bytes, library.code, options.compression);
-  running.walk.emplace(parts_.dataset, *running.sink, options, std::move(bytes));
+  if (!request.encoder) {
+    rdb::write_header(bytes, options.format);
+    for (const auto& [name, value] : fields) rdb::write_aux(bytes, name, value);
+    for (const auto& [name, library] : parts_.scripting.functions().libraries())
+      rdb::write_function(bytes, library.code, options.compression);
+  }
+  running.instant = parts_.clock.steady();
+  running.walk.emplace(parts_.dataset, *running.sink,
+                       request.encoder ? request.encoder : std::make_shared<RdbEncoder>(options),
+                       request.slots, std::move(bytes));
   running.throttle.emplace(
       WriteThrottle::Parts{parts_.settings, parts_.sessions, parts_.dataset, parts_.engine}, *running.sink,
       [&running] { return running.growth(); });
@@ -146,6 +152,8 @@ void Snapshots::start(Running& running) {
 bool Snapshots::step() {
   start_next();
   if (!running_) return false;
+  is_resting_ = is_ahead_of_pace();
+  if (is_resting_) return false;
   if (running_->walk) {
     const SnapshotWalk::Progress progress = running_->walk->step();
     if (progress != SnapshotWalk::Progress::finished) return progress == SnapshotWalk::Progress::going_on;
@@ -156,7 +164,14 @@ bool Snapshots::step() {
   }
   if (!running_->sink->is_done()) return false;
   conclude();
-  return has_work();
+  return may_start();
+}
+
+bool Snapshots::is_ahead_of_pace() {
+  const std::chrono::microseconds delay = parts_.settings.rdb_key_save_delay;
+  if (delay.count() <= 0 || !running_->walk || running_->sink->has_failed()) return false;
+  return (parts_.clock.tick() - running_->instant) / delay <
+         static_cast<std::int64_t>(running_->walk->saved_keys());
 }
 
 void Snapshots::check_memory_of_running() {
@@ -167,7 +182,7 @@ void Snapshots::check_memory_of_running() {
 void Snapshots::conclude() {
   const std::unique_ptr<Running> ended = std::move(running_);
   const SnapshotRequest& request = ended->order.request;
-  (request.is_aof_base ? last_aof_growth_ : last_rdb_growth_) = ended->peak_growth;
+  if (!request.slots) (request.is_aof_base ? last_aof_growth_ : last_rdb_growth_) = ended->peak_growth;
   parts_.clock.tick();
   if (request.at_end && !ended->is_cancelled) request.at_end({ended->sink->error(), ended->sink->size()});
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "base/slots.h"
 #include "server/config/settings.h"
 #include "server/data/dataset.h"
 #include "server/engine/engine.h"
@@ -23,6 +24,7 @@ namespace aerie {
 class Scripting;
 
 class InfoFields;
+class SnapshotEncoder;
 class SnapshotSink;
 
 // An RDB file's fields that belong to no key, such as `repl-id`.
@@ -40,6 +42,9 @@ std::string snapshot_path(const Settings& settings);
 struct SnapshotRequest {
   // If there is one, no file is made.
   std::shared_ptr<SnapshotSink> pipe;
+  // For a pipe. With these two it gets the keys of some slots, in another form than RDB.
+  std::optional<SlotSet> slots;
+  std::shared_ptr<SnapshotEncoder> encoder;
   // Empty: snapshot_path(), as of the instant.
   std::string path;
   // Empty: `temp-<pid>.rdb` in the same folder.
@@ -120,7 +125,9 @@ class Snapshots final : private Job {
   };
   struct Running;
 
-  bool has_work() override { return !running_ && !waiting_.empty() && !is_held_; }
+  bool may_start() const { return !running_ && !waiting_.empty() && !is_held_; }
+  bool has_work() override { return may_start() || (running_ && is_resting_); }
+  bool is_ahead_of_pace();
   bool step() override;
   void start(Running& running);
   void check_memory_of_running();
@@ -131,6 +138,8 @@ class Snapshots final : private Job {
   std::unique_ptr<Running> running_;
   std::uint64_t last_ticket_ = 0;
   bool is_held_ = false;
+  // For `rdb-key-save-delay`.
+  bool is_resting_ = false;
   std::size_t last_rdb_growth_ = 0;
   std::size_t last_aof_growth_ = 0;
 };

@@ -29,7 +29,9 @@ OutgoingRdb::OutgoingRdb(const Parts& parts, ReplicationStream& stream, RdbSuppo
   if (file_number) {
     path_ = fmt::format("{}/temp-{}-outgoing-{}.rdb", parts.settings.dir, getpid(), *file_number);
   } else {
-    pipe_ = std::make_shared<SnapshotPipe>(persistence_.disk().worker, parts.settings.rdbchecksum);
+    pipe_ = std::make_shared<SnapshotPipe>(persistence_.disk().worker, parts.settings.rdbchecksum
+                                                                           ? SnapshotPipe::Trailer::checksum
+                                                                           : SnapshotPipe::Trailer::zeros);
   }
   const auto at_instant = [this, &stream](AuxFields& /*fields*/) {
     position_ = stream.position();

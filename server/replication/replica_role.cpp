@@ -69,6 +69,16 @@ ReplicaRole::~ReplicaRole() {
 }
 
 bool ReplicaRole::is_linked() const { return attempt_ && attempt_->stream; }
+Clock::Steady ReplicaRole::last_heard() const { return attempt_->link.last_read_time(); }
+
+bool ReplicaRole::is_full_syncing() const { return attempt_ && attempt_->rdb; }
+
+// Data of another replication ID is not merely stale.
+bool ReplicaRole::serves_during_full_sync() const {
+  return is_full_syncing() && parts_.settings.repl_diskless_load == DisklessLoad::swapdb &&
+         attempt_->rdb_position.id == stream_.id();
+}
+
 bool ReplicaRole::has_backlog() const { return is_linked() && attempt_->stream->has_backlog(); }
 
 std::string_view ReplicaRole::state() const {
@@ -214,7 +224,7 @@ bool ReplicaRole::loads_without_file() const {
   const DisklessLoad choice = parts_.settings.repl_diskless_load;
   if (choice != DisklessLoad::on_empty_db) return choice != DisklessLoad::disabled;
   for (int db = 0; db < parts_.dataset.database_count(); ++db) {
-    if (parts_.dataset.database(db).size() > 0) return false;
+    if (parts_.dataset.database(db).size_with_hidden() > 0) return false;
   }
   return true;
 }
@@ -227,11 +237,8 @@ void ReplicaRole::receive_rdb(Attempt& attempt, Clock::Steady deadline) {
   attempt.link.set_reading(rdb.wants_input());
   if (!rdb.is_written() || attempt.is_loading || !attempt.link.is_open()) return;
   log::notice("MASTER <-> REPLICA sync: Loading DB in memory");
-  // Data of another replication ID is not merely stale.
-  const bool serves =
-      parts_.settings.repl_diskless_load == DisklessLoad::swapdb && attempt.rdb_position.id == stream_.id();
   parts_.persistence.load_received(
-      rdb.file(), serves ? Loader::Serving::old_data : Loader::Serving::nothing,
+      rdb.file(), serves_during_full_sync() ? Loader::Serving::old_data : Loader::Serving::nothing,
       [this, &attempt](const LoadResult& result) { finish_load(attempt, result); });
   attempt.is_loading = true;
 }
@@ -277,7 +284,7 @@ bool ReplicaRole::has_wasted_full_sync() const {
 
 void ReplicaRole::explain_back_off() {
   last_explained_ = parts_.clock.steady();
-  log::warning("No link with the primary: {}. To spare it, the next full sync is in {} seconds", link_error_,
+  log::warning("No link with the primary: {}. To spare it, the next full sync is in {} s", link_error_,
                std::chrono::ceil<std::chrono::seconds>(next_attempt_ - last_explained_).count());
 }
 
@@ -332,7 +339,7 @@ void ReplicaRole::report(InfoFields& fields) const {
   const auto seconds_since = [&](Clock::Steady time) { return (parts_.clock.steady() - time) / 1s; };
   fields.set("role", primary_ ? "slave" : "master");
   if (!primary_) return;
-  const bool is_syncing = attempt_ && attempt_->rdb;
+  const bool is_syncing = is_full_syncing();
   const Offset unapplied = is_linked() ? static_cast<Offset>(attempt_->link.input.size()) : 0;
   fields.set("master_host", primary_->host);
   fields.set("master_port", primary_->port);

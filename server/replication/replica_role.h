@@ -59,6 +59,12 @@ class ReplicaRole {
   const std::optional<HostAndPort>& primary() const { return primary_; }
   bool is_replica() const { return primary_.has_value(); }
   bool is_linked() const;
+  // When the primary was last heard from, while linked.
+  Clock::Steady last_heard() const;
+  // From the answer to PSYNC until the snapshot has been loaded.
+  bool is_full_syncing() const;
+  // Whether the old data is served meanwhile.
+  bool serves_during_full_sync() const;
   // As ROLE names it.
   std::string_view state() const;
 

@@ -82,7 +82,11 @@ void Replicas::start_full_sync(Replica& replica) {
 // A file that is being written will do, since the backlog has all that has happened since. A backup has no
 // stream to make up for that, and a pipe has lost its start.
 std::shared_ptr<OutgoingRdb> Replicas::rdb_for(const ReplicaDetails& newcomer) {
-  const bool is_diskless = parts_.settings.repl_diskless_sync && newcomer.knows_end_mark;
+  const Settings& settings = parts_.settings;
+  // A backup may be read slowly, and through a pipe it would hold up saves and writers for that long.
+  const bool prefers_file = newcomer.is_rdb_only && (settings.appendonly || !settings.save.empty()) &&
+                            !parts_.persistence.has_disk_error();
+  const bool is_diskless = settings.repl_diskless_sync && newcomer.knows_end_mark && !prefers_file;
   for (const auto& [id, other] : by_id_) {
     const std::shared_ptr<OutgoingRdb>& rdb = other.rdb();
     if (other.state() != State::wait_bgsave || !rdb || rdb->rdb_support() != newcomer.rdb_support) continue;
@@ -148,7 +152,10 @@ void Replicas::every_second(bool is_quiet) {
   if (!by_id_.empty() || !stream_.is_primary()) last_needed_ = now;
   if (!stream_.is_primary() || !stream_.is_kept()) return;
 
-  if (!by_id_.empty() && !is_quiet && now - last_ping_ >= settings.repl_ping_replica_period) {
+  // A cluster takes a replica at offset 0 to be still loading.
+  const bool is_due = now - last_ping_ >= settings.repl_ping_replica_period ||
+                      (settings.cluster_enabled && stream_.offset() == 0);
+  if (!by_id_.empty() && !is_quiet && is_due) {
     stream_.add_ping();
     last_ping_ = now;
   }

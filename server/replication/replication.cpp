@@ -37,7 +37,10 @@ Replication::Replication(const Parts& parts, Info& info)
   parts.config.on_change(
       {"replica-read-only", "replica-serve-stale-data", "min-replicas-to-write", "min-replicas-max-lag"},
       [this] { update_gates(); });
-  parts.config.keep_elsewhere("replicaof", [this](Settings& current) { current.replicaof = role.primary(); });
+  parts.config.keep_elsewhere("replicaof", [this](Settings& current) {
+    // A cluster's node has its role in nodes.conf.
+    if (!current.cluster_enabled) current.replicaof = role.primary();
+  });
   parts.persistence.snapshots.add_fields([this](AuxFields& fields) { stream.describe(fields); });
   parts.shutdown.add_step([this](ShutdownFlag /*flags*/) {
     prepare_to_stop();
@@ -61,7 +64,9 @@ void Replication::install_gates() {
          "ERR Replica can't interact with the keyspace");
   engine.gates.install(Gate::redirect, [this](const Request& request) {
     const bool is_for_primary = request.is(request.session.reads_from_replicas ? write : write | readonly);
-    return role.is_replica() && is_for_primary ? Verdict::refuse(role.redirection()) : Verdict{};
+    return role.is_replica() && is_for_primary && !parts_.settings.cluster_enabled
+               ? Verdict::refuse(role.redirection())
+               : Verdict{};
   });
   engine.gates.install(Gate::primary_down, [](const Request& request) {
     if (request.session.is_from_primary_or_aof() || request.is(stale)) return Verdict{};
@@ -119,7 +124,7 @@ void Replication::cron() {
   // Keeps the beat, unless it has fallen far behind.
   last_second_ = std::max(last_second_ + 1s, now - 500ms);
   role.every_second();
-  replicas.every_second(failover.is_going_on());
+  replicas.every_second(parts_.pause.is_on(Pause::Cause::failover));
 }
 
 void Replication::add_reports(Info& info) {
@@ -129,6 +134,9 @@ void Replication::add_reports(Info& info) {
     fields.set("master_failover_state", failover.state());
     stream.report(fields);
     fields.set("repl_backlog_size", parts_.settings.repl_backlog_size);
+  });
+  info.add(InfoSection::persistence, [this](InfoFields& fields) {
+    if (role.serves_during_full_sync()) fields.set("async_loading", 1);
   });
   info.add(InfoSection::stats, [this](InfoFields& fields) {
     fields.set("total_net_repl_input_bytes", counters_.total_net_repl_input_bytes);

@@ -86,6 +86,8 @@ ScriptRunner::ScriptRunner(const Parts& parts) : parts_(parts) {
 void ScriptRunner::run(Call& call, const Invocation& invocation) {
   const ScriptFlags& flags = invocation.script.flags();
   const bool is_read_only_call = call.command.is(CommandFlag::readonly);
+  if (flags.no_cluster && parts_.settings.cluster_enabled)
+    fail("ERR Can not run script on cluster, 'no-cluster' flag is set.");
   if (is_read_only_call && flags.declared && !flags.no_writes)
     fail("ERR Can not execute a script with write flag using *_ro command.");
 

@@ -47,6 +47,8 @@ class ScriptRunner final : public ScriptHost {
     bool has_written = false;
     bool is_busy = false;
     bool is_killed = false;
+    // In a cluster: that of the first key that it was given or has used.
+    mutable std::optional<Slot> slot;
   };
 
   explicit ScriptRunner(const Parts& parts);

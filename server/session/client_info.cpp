@@ -27,6 +27,8 @@ std::string flags(const Session& session, const LinkDetails& link) {
   add('r', session.reads_from_replicas);
   add('e', session.no_evict);
   add('T', session.no_touch);
+  add('o', session.origin == Session::Origin::import);
+  add('I', session.login->is_internal);
   add('N', letters.empty());
   return letters;
 }

@@ -26,6 +26,7 @@ enum class Gate : std::uint32_t {
   transaction = 1 << 14,    // Takes the command into MULTI's queue.
   read_only_script = 1 << 15,
   redirect = 1 << 16,  // CLIENT CAPA REDIRECT: a replica sends the client to its primary.
+  cluster = 1 << 17,   // The keys must be of one slot, and this node must serve it.
 };
 void is_bit_set(Gate);
 

@@ -64,6 +64,7 @@ class Link {
   // with a socket of its own can be a replica's.
   virtual void send_from(OutputSource& /*source*/) {}
   virtual LinkDetails details() const = 0;
+  virtual bool uses_tls() const { return false; }
   virtual std::size_t input_memory() const { return details().input_capacity; }
 
  protected:
@@ -76,6 +77,8 @@ struct LoginState {
   std::string user_name = "(superuser)";
   // Or it has connected while no password was needed.
   bool has_logged_in = false;
+  // It is another node of the cluster, and has shown that with their secret.
+  bool is_internal = false;
 };
 
 struct SubscriptionState {
@@ -121,6 +124,7 @@ class Session {
     script,
     primary,
     replay,
+    import,  // The node that slots are migrating from.
   };
   enum class Replies : std::uint8_t { on, off, skip_next, skipping };
   enum class Ending : std::uint8_t { no, after_reply, now };
@@ -187,6 +191,8 @@ class Session {
   bool no_evict = false;
   // By READONLY: a replica may answer its reads.
   bool reads_from_replicas = false;
+  // By ASKING, which holds while `commands_processed` is this.
+  std::optional<std::uint64_t> asking_at;
 
   OwnedBy<Session, Ending> ending;
   OwnedBy<Engine, bool> is_running;

@@ -54,6 +54,8 @@ class Sessions {
   std::size_t borrowed_memory() const { return borrowed_memory_; }
 
   Observers<SessionObserver> observers;
+  // Those of the cluster bus have no session, but count towards `maxclients`.
+  std::size_t cluster_links = 0;
 
  private:
   const Clock& clock_;

@@ -66,6 +66,15 @@ void WatchedKeys::before_flush(std::optional<int> db) {
   tell_of_change(hit);
 }
 
+void WatchedKeys::before_drop(const SlotSet& slots) {
+  std::vector<Session*> hit;
+  for (auto& [place, watchers] : keys_in_db(by_key_, 0)) {
+    if (slots.contains(slot_of(place.second)))
+      note_replacement(watchers, presence(0, place.second), Presence::missing, hit);
+  }
+  tell_of_change(hit);
+}
+
 void WatchedKeys::before_swap(int a, int b) {
   if (a == b) return;
   std::vector<Session*> hit;

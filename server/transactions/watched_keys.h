@@ -43,6 +43,7 @@ class WatchedKeys final : private ChangeObserver {
   void on_change(const Change& change) override;
   void before_flush(std::optional<int> db) override;
   void before_swap(int a, int b) override;
+  void before_drop(const SlotSet& slots) override;
 
   Presence presence(int db, std::string_view key) const;
   static void note_replacement(Watchers& watchers, Presence before, Presence after,

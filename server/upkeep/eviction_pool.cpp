@@ -27,7 +27,8 @@ bool EvictionPool::has_any() const {
 }
 
 std::size_t EvictionPool::eligible_in(const store::Database& database) const {
-  return only_expiring() ? database.with_expiry() : database.size();
+  if (!only_expiring()) return database.size();
+  return database.may_have_volatile() ? database.with_expiry() : 0;
 }
 
 // Walking on frees what the table has kept for keys that are gone, which may be all the room that is needed.

@@ -14,6 +14,11 @@ constexpr std::chrono::milliseconds tick_length{64};
 
 }  // namespace
 
+Database::Database(KeyspaceState& shared)
+    : shared_(&shared),
+      table_(shared.seed),
+      slots_(shared.layout == Layout::one_table ? nullptr : std::make_unique<SlotTables>(shared.seed)) {}
+
 Database::~Database() {
   while (dispose_some()) continue;
 }
@@ -25,16 +30,40 @@ std::size_t Database::memory() const {
   std::size_t keys = 0;
   std::size_t bytes = 0;
   for (Cursor cursor = 0; keys < std::min(wanted, size());) {
-    cursor = table_.scan(cursor, [&](const Entry& entry) {
+    cursor = scan(cursor, [&](const Entry& entry) {
       ++keys;
       bytes += std::min(entry.memory(), max_per_key);
     });
   }
-  return std::min(table_.memory() + (keys == 0 ? 0 : bytes / keys * size()), heap::used());
+  return std::min(table_memory() + (keys == 0 ? 0 : bytes / keys * size_with_hidden()), heap::used());
 }
 
 bool Database::dispose_some() {
-  return table_.dispose_some([](Entry* entry) { Entry::destroy(entry); });
+  if (!slots_) return table_.dispose_some([](Entry* entry) { Entry::destroy(entry); });
+  link_to_this_.reset();
+  const std::shared_ptr<Database*> origin = origin_.lock();
+  return slots_->dispose_some([&](Entry* entry) {
+    if (origin) {
+      (*origin)->uncount_expiries(*entry);
+      (*origin)->sizes_->remove_length(*entry);
+    }
+    Entry::destroy(entry);
+  });
+}
+
+std::unique_ptr<Database> Database::take_slots(const SlotSet& slots) {
+  if (!link_to_this_) link_to_this_ = std::make_shared<Database*>(this);
+  auto taken = std::make_unique<Database>(*shared_);
+  taken->origin_ = link_to_this_;
+  shared_->prefetched.forget();
+  slots_->move_to(*taken->slots_, slots);
+  if (sizes_) sizes_->forget_memory_of(slots);
+  return taken;
+}
+
+void Database::uncount_expiries(const Entry& entry) {
+  if (entry.has_expiry()) count_expiry(entry.expiry(), std::nullopt);
+  with_expiring_fields_ -= entry.has_expiring_fields();
 }
 
 std::chrono::milliseconds Database::mean_time_to_live(Time now) const {
@@ -62,10 +91,28 @@ void Database::count_expiry(Expiry before, Expiry after) {
 }
 
 Cursor Database::collect_due(Cursor cursor, Time now, std::vector<std::string>& keys) {
-  const std::optional<Cursor> bucket = table_.next_due(cursor, tick_of(now));
-  if (!bucket) return 0;
+  const Tick tick = tick_of(now);
+  if (!slots_) {
+    const std::optional<Cursor> bucket = table_.next_due(cursor, tick);
+    return bucket ? collect_due_in(table_, *bucket, now, keys) : 0;
+  }
+  constexpr int slots_per_step = 2048;
+  bool has_found = false;
+  for (int left = slots_per_step; left > 0 && !has_found; --left) {
+    cursor = SlotTables::walk(slots_->visible(), cursor, [&](Slot slot, Cursor position) {
+      const std::optional<Cursor> bucket = (*slots_)[slot].next_due(position, tick);
+      has_found = bucket.has_value();
+      return bucket ? collect_due_in((*slots_)[slot], *bucket, now, keys) : 0;
+    });
+    if (cursor == 0) break;
+  }
+  return cursor;
+}
+
+Cursor Database::collect_due_in(Table<Entry>& table, Cursor bucket, Time now,
+                                std::vector<std::string>& keys) {
   Due earliest_left;
-  const Cursor next = table_.scan(*bucket, [&](const Entry& entry) {
+  const Cursor next = table.scan(bucket, [&](const Entry& entry) {
     const Expiry due = entry.next_due_time();
     if (!due) return;
     if (*due < now) {
@@ -74,66 +121,83 @@ Cursor Database::collect_due(Cursor cursor, Time now, std::vector<std::string>& 
       earliest_left.include(Due(tick_of(*due), entry.has_expiry()));
     }
   });
-  table_.reset_due(*bucket, earliest_left);
+  table.reset_due(bucket, earliest_left);
   return next;
 }
 
 Cursor Database::sample(Cursor cursor, bool only_expiring, std::vector<const Entry*>& sample) {
-  if (!only_expiring) return table_.scan(cursor, [&](const Entry& entry) { sample.push_back(&entry); });
-  const std::optional<Cursor> bucket = table_.next_volatile(cursor);
-  if (!bucket) {
-    if (cursor == 0) has_due_times_of_keys_ = false;
-    return 0;
+  if (!only_expiring) return scan(cursor, [&](const Entry& entry) { sample.push_back(&entry); });
+  if (!slots_) {
+    const std::optional<Cursor> next = sample_volatile_in(table_, cursor, sample);
+    if (!next && cursor == 0) has_due_times_of_keys_ = false;
+    return next.value_or(0);
   }
+  if (!may_have_volatile()) has_due_times_of_keys_ = false;
+  return SlotTables::walk(slots_->may_be_volatile, cursor, [&](Slot slot, Cursor position) {
+    const std::optional<Cursor> next = sample_volatile_in((*slots_)[slot], position, sample);
+    if (!next && position == 0) slots_->may_be_volatile.erase(slot);
+    return next.value_or(0);
+  });
+}
+
+std::optional<Cursor> Database::sample_volatile_in(Table<Entry>& table, Cursor cursor,
+                                                   std::vector<const Entry*>& sample) {
+  const std::optional<Cursor> bucket = table.next_volatile(cursor);
+  if (!bucket) return std::nullopt;
   Due earliest;
-  const Cursor next = table_.scan(*bucket, [&](const Entry& entry) {
+  const Cursor next = table.scan(*bucket, [&](const Entry& entry) {
     earliest.include(due_of(entry));
     if (entry.has_expiry()) sample.push_back(&entry);
   });
-  table_.reset_due(*bucket, earliest);
+  table.reset_due(*bucket, earliest);
   return next;
 }
 
 Cursor Database::relocate_some(Cursor cursor, std::vector<std::string>& collections) {
   shared_->prefetched.forget();
-  return table_.relocate(cursor, [&](Entry* entry) {
+  const auto move = [&](Entry* entry) {
     if (entry->form() == Form::object) collections.emplace_back(entry->key());
     return Entry::relocate(entry);
+  };
+  if (!slots_) return table_.relocate(cursor, move);
+  return SlotTables::walk(slots_->occupied(), cursor, [&](Slot slot, Cursor position) {
+    return (*slots_)[slot].relocate(position, move);
   });
 }
 
 void Database::note_due(const Entry& entry) {
-  if (const Due due = due_of(entry); due != Due()) table_.note_due(table_.hash(entry.key()), due);
+  if (const Due due = due_of(entry); due != Due()) note_due(hash(entry.key()), due);
 }
 
 void Database::insert(Entry* entry, std::uint64_t hash) {
-  entry->set_mark(shared_->mark);
+  entry->set_mark(saved_mark_for(hash));
   entry->set_access(shared_->access.for_new_entry());
   bool inserted = false;
   try {
-    table_.insert(entry, hash);
+    table_for(hash).insert(entry, hash);
     inserted = true;
     if (entry->has_expiry()) note_expiry(hash, *entry->expiry());
   } catch (...) {
-    if (inserted) table_.erase(entry, hash);
+    if (inserted) table_for(hash).erase(entry, hash);
     heap::release(entry, entry->size());
     throw;
   }
+  if (slots_) slots_->count_insertion(SlotTables::slot_in_hash(hash));
   redirect_handles(entry->key(), entry);
 }
 
 void Database::replace(const Entry* old, Entry* entry, std::uint64_t hash) noexcept {
   shared_->prefetched.forget();
-  table_.replace(old, entry, hash);
+  table_for(hash).replace(old, entry, hash);
   redirect_handles(entry->key(), entry);
 }
 
 void Database::erase(Entry* entry, std::uint64_t hash, Cause cause) noexcept {
   shared_->prefetched.forget();
-  table_.erase(entry, hash);
+  table_for(hash).erase(entry, hash);
+  if (slots_) slots_->count_removal(SlotTables::slot_in_hash(hash));
   redirect_handles(entry->key(), nullptr);
-  if (entry->has_expiry()) count_expiry(entry->expiry(), std::nullopt);
-  with_expiring_fields_ -= entry->has_expiring_fields();
+  uncount_expiries(*entry);
   Entry::destroy(entry, cause);
 }
 

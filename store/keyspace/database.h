@@ -14,6 +14,7 @@
 #include "store/keyspace/entry.h"
 #include "store/keyspace/key_sizes.h"
 #include "store/keyspace/prefetched_entries.h"
+#include "store/keyspace/slot_tables.h"
 #include "store/memory/reclaimer.h"
 #include "store/table/table.h"
 
@@ -21,9 +22,17 @@ namespace aerie::store {
 
 class KeyHandle;
 
+enum class Layout : std::uint8_t {
+  one_table,
+  by_slot,
+  by_slot_with_memory,  // Each slot's bytes are counted too.
+};
+
 // What all databases of a keyspace have in common.
 struct KeyspaceState {
-  explicit KeyspaceState(Time now) : epoch(now) { access.set_time(now); }
+  KeyspaceState(Time now, Layout chosen) : layout(chosen), epoch(now) { access.set_time(now); }
+
+  Layout layout;
 
   // One seed for all, so that a hash worked out ahead of a command survives SELECT and SWAPDB.
   std::uint64_t seed = random_seed();
@@ -36,28 +45,47 @@ struct KeyspaceState {
   PrefetchedEntries prefetched;
 };
 
-// One numbered set of keys. They are read and changed through KeyHandle.
+// One numbered set of keys, in one table or in SlotTables. They are read and changed through KeyHandle.
 class Database final : public Disposable {
  public:
-  explicit Database(KeyspaceState& shared) : shared_(&shared), table_(shared.seed) {}
+  explicit Database(KeyspaceState& shared);
   ~Database() override;
 
   // These four see keys that have expired and are not yet removed.
-  const Entry* find(std::string_view key) const { return table_.find(key); }
+  const Entry* find(std::string_view key) const {
+    const std::uint64_t key_hash = hash(key);
+    return table_for(key_hash).find(key, key_hash);
+  }
   // Null if there is no key.
-  const Entry* random(Random& random) const { return table_.random(random); }
+  const Entry* random(Random& random) const {
+    return slots_ ? slots_->random(random) : table_.random(random);
+  }
   // As Table's, with visit(const Entry&).
   template <class Visit>
   Cursor scan(Cursor cursor, Visit visit) const {
-    return table_.scan(cursor, [&](const Entry& entry) { visit(entry); });
+    const auto step = [&](const Table<Entry>& table, Cursor position) {
+      return table.scan(position, [&](const Entry& entry) { visit(entry); });
+    };
+    if (!slots_) return step(table_, cursor);
+    return SlotTables::walk(slots_->visible(), cursor,
+                            [&](Slot slot, Cursor position) { return step((*slots_)[slot], position); });
   }
   template <class Visit>
   void for_each(Visit visit) const {
-    table_.for_each([&](const Entry& entry) { visit(entry); });
+    Cursor cursor = 0;
+    do {
+      cursor = scan(cursor, [&](const Entry& entry) { visit(entry); });
+    } while (cursor != 0);
   }
+  // All cursors are below this.
+  Cursor cursor_limit() const { return slots_ ? SlotTables::cursor_limit : Directory::cursor_limit; }
 
-  std::size_t table_memory() const { return table_.memory(); }
-  std::size_t size() const { return table_.size(); }
+  std::size_t table_memory() const { return slots_ ? slots_->memory() : table_.memory(); }
+  std::size_t size() const { return slots_ ? slots_->visible_size() : table_.size(); }
+  std::size_t size_with_hidden() const { return slots_ ? slots_->size() : table_.size(); }
+  // Whether sample() may find a key with an expiry. The counts below also cover hidden slots, and slots that
+  // have been taken and are not yet freed.
+  bool may_have_volatile() const { return !slots_ || !slots_->may_be_volatile.empty(); }
   std::size_t with_expiry() const { return with_expiry_; }
   std::size_t with_expiring_fields() const { return with_expiring_fields_; }
   // For a database that has keys. It leaves out those that a KeyHandle is changing.
@@ -65,21 +93,42 @@ class Database final : public Disposable {
   // Over the keys that have one; zero if none has.
   std::chrono::milliseconds mean_time_to_live(Time now) const;
 
-  // A step of a snapshot's walk: calls save(const Entry&) for those entries of a bucket that lack the
-  // keyspace's mark, and gives it to them.
+  // For a layout by slot.
+  bool is_by_slot() const { return slots_ != nullptr; }
+  const SlotTables& slots() const { return *slots_; }
+  void hide_slots(const SlotSet& slots) { slots_->hide(slots); }
+  // Makes the entries of these slots unsaved.
+  void flip_marks(const SlotSet& slots) { slots_->flipped_marks = slots_->flipped_marks ^ slots; }
+  // Gives their keys as a database that is good only for a snapshot's walk, and for reclaim(). No KeyHandle
+  // may be open.
+  std::unique_ptr<Database> take_slots(const SlotSet& slots);
+
+  // A step of a snapshot's walk, over all keys or those of some slots: calls save(const Entry&) for those
+  // entries of a bucket that are unsaved, and marks them.
   template <class Save>
-  Cursor save_unmarked(Cursor cursor, Save save) {
-    return table_.scan(cursor, [&](Entry& entry) {
-      if (entry.mark() == shared_->mark) return;
-      save(std::as_const(entry));
-      entry.set_mark(shared_->mark);
+  Cursor save_unmarked(Cursor cursor, const std::optional<SlotSet>& only, Save save) {
+    const auto step = [&](Table<Entry>& table, bool saved, Cursor position) {
+      return table.scan(position, [&](Entry& entry) {
+        if (entry.mark() == saved) return;
+        save(std::as_const(entry));
+        entry.set_mark(saved);
+      });
+    };
+    if (!slots_) return step(table_, shared_->mark, cursor);
+    return SlotTables::walk(only ? *only : slots_->occupied(), cursor, [&](Slot slot, Cursor position) {
+      return step((*slots_)[slot], saved_mark_of(slot), position);
     });
   }
 
   // For loading.
-  void prefetch_bucket(std::string_view key) const { table_.prefetch_bucket(table_.hash(key)); }
-  // See Directory::make_room().
-  std::optional<Cursor> make_room(Cursor cursor, std::size_t keys) { return table_.make_room(cursor, keys); }
+  void prefetch_bucket(std::string_view key) const {
+    const std::uint64_t key_hash = hash(key);
+    table_for(key_hash).prefetch_bucket(key_hash);
+  }
+  // See Directory::make_room(). A count says nothing of how keys are spread over slots.
+  std::optional<Cursor> make_room(Cursor cursor, std::size_t keys) {
+    return slots_ ? std::nullopt : table_.make_room(cursor, keys);
+  }
 
   // A step of the walk that finds what has expired. Adds to `keys` those of the next due bucket from `cursor`
   // on that have expired, or have a field that has, and gives the next cursor. 0 starts and ends a walk.
@@ -107,10 +156,33 @@ class Database final : public Disposable {
   friend class KeyHandle;
   friend class KeyPrefetcher;
 
+  std::uint64_t hash(std::string_view key) const {
+    return slots_ ? SlotTables::with_slot(table_.hash(key), slot_of(key)) : table_.hash(key);
+  }
+  Table<Entry>& table_for(std::uint64_t hash) {
+    return slots_ ? (*slots_)[SlotTables::slot_in_hash(hash)] : table_;
+  }
+  const Table<Entry>& table_for(std::uint64_t hash) const {
+    return const_cast<Database&>(*this).table_for(hash);
+  }
+  bool saved_mark_of(Slot slot) const { return shared_->mark != slots_->flipped_marks.contains(slot); }
+  bool saved_mark_for(std::uint64_t hash) const {
+    return slots_ ? saved_mark_of(SlotTables::slot_in_hash(hash)) : shared_->mark;
+  }
+
   Tick tick_of(Time time) const;
   Due due_of(const Entry& entry) const;
-  void note_expiry(std::uint64_t hash, Time time) { table_.note_due(hash, Due(tick_of(time), true)); }
-  void note_field_expiry(std::uint64_t hash, Time time) { table_.note_due(hash, Due(tick_of(time), false)); }
+  Cursor collect_due_in(Table<Entry>& table, Cursor bucket, Time now, std::vector<std::string>& keys);
+  // Nothing if the table has no more.
+  std::optional<Cursor> sample_volatile_in(Table<Entry>& table, Cursor cursor,
+                                           std::vector<const Entry*>& sample);
+  void note_due(std::uint64_t hash, Due due) {
+    table_for(hash).note_due(hash, due);
+    if (slots_ && due.is_volatile()) slots_->note_volatile(SlotTables::slot_in_hash(hash));
+  }
+  void note_expiry(std::uint64_t hash, Time time) { note_due(hash, Due(tick_of(time), true)); }
+  void note_field_expiry(std::uint64_t hash, Time time) { note_due(hash, Due(tick_of(time), false)); }
+  void uncount_expiries(const Entry& entry);
   void count_expiry(Expiry before, Expiry after);
 
   // If it throws, the entry's own bytes have been freed.
@@ -120,7 +192,9 @@ class Database final : public Disposable {
   void redirect_handles(std::string_view key, Entry* entry) noexcept;
 
   KeyspaceState* shared_;
+  // With a layout by slot it stays empty, and only hashes keys.
   Table<Entry> table_;
+  std::unique_ptr<SlotTables> slots_;
   KeyHandle* open_handles_ = nullptr;
   // Made by the first change, since most databases never have one.
   std::unique_ptr<KeySizes> sizes_;
@@ -128,6 +202,10 @@ class Database final : public Disposable {
   std::size_t with_expiring_fields_ = 0;
   bool has_due_times_of_keys_ = false;
   __int128_t sum_of_expiries_ = 0;
+  // Keys that take_slots() has given away leave these counts only as they are freed, if their origin still
+  // lives then. It alone owns the link.
+  std::shared_ptr<Database*> link_to_this_;
+  std::weak_ptr<Database*> origin_;
 };
 
 }  // namespace aerie::store

@@ -6,7 +6,10 @@
 
 namespace aerie::store {
 
-[[gnu::noinline]] void KeyHandle::look_up() { entry_ = home_->table_.find(key_, hash()); }
+[[gnu::noinline]] void KeyHandle::look_up() {
+  const std::uint64_t key_hash = hash();
+  entry_ = home_->table_for(key_hash).find(key_, key_hash);
+}
 
 bool KeyHandle::is_shared() const {
   for (const KeyHandle* handle = home_->open_handles_; handle; handle = handle->next_) {
@@ -15,7 +18,9 @@ bool KeyHandle::is_shared() const {
   return false;
 }
 
-[[gnu::noinline]] void KeyHandle::make_sizes() { home_->sizes_ = std::make_unique<KeySizes>(); }
+[[gnu::noinline]] void KeyHandle::make_sizes() {
+  home_->sizes_ = std::make_unique<KeySizes>(home_->shared_->layout == Layout::by_slot_with_memory);
+}
 
 [[gnu::noinline]] bool KeyHandle::has_other_changer() const {
   for (const KeyHandle* handle = home_->open_handles_; handle; handle = handle->next_) {

@@ -61,6 +61,9 @@ class KeyHandle : public Value {
   void put(OwnedValue&& value, Expiry expiry = std::nullopt) { store_from(value, expiry); }
 
   // The rest is for a key that exists.
+  // Whether the running snapshot has it, or is not meant to.
+  bool is_saved() { return entry_->mark() == saved_mark(); }
+  void mark_as_saved() { entry_->set_mark(saved_mark()); }
   Expiry expiry() const { return entry_->expiry(); }
   void set_expiry(Expiry expiry) { store_expiry(expiry); }
   void erase(Cause cause = Cause::deletion) noexcept { home_->erase(entry_, hash(), cause); }
@@ -70,6 +73,7 @@ class KeyHandle : public Value {
  private:
   friend class Database;
 
+  bool saved_mark() { return home_->is_by_slot() ? home_->saved_mark_for(hash()) : home_->shared_->mark; }
   void look_up();
   void link() {
     next_ = std::exchange(home_->open_handles_, this);

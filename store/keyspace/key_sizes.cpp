@@ -34,4 +34,13 @@ std::size_t order_of(std::int64_t number) {
   return counts[std::bit_width(entry.is(Type::string) ? entry.bytes().size() : length_of(entry))];
 }
 
+[[gnu::noinline]] void KeySizes::count_memory(const Entry& entry, int sign) {
+  memory_by_slot_[slot_of(entry.key())] += sign * static_cast<std::int64_t>(entry.memory());
+}
+
+void KeySizes::forget_memory_of(const SlotSet& slots) {
+  if (memory_by_slot_.empty()) return;
+  for (const Slot slot : slots) memory_by_slot_[slot] = 0;
+}
+
 }  // namespace aerie::store

@@ -16,7 +16,7 @@ namespace aerie::store {
 // The numbered databases.
 class Keyspace {
  public:
-  Keyspace(int count, Time now) : shared_(now) {
+  Keyspace(int count, Time now, Layout layout = Layout::one_table) : shared_(now, layout) {
     for (int index = 0; index < count; ++index) databases_.push_back(std::make_unique<Database>(shared_));
   }
   Keyspace(const Keyspace&) = delete;

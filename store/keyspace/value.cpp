@@ -28,7 +28,7 @@ std::string_view Value::encoding() const {
 }
 
 std::uint64_t Value::hash() {
-  if (hash_ == 0) hash_ = home_->table_.hash(key_);
+  if (hash_ == 0) hash_ = home_->hash(key_);
   return hash_;
 }
 

@@ -43,6 +43,8 @@ class Codec {
   // For a value that takes more than FrozenWriter::largest_small_value. With null, write() is used after all,
   // and all clients wait for it.
   virtual std::unique_ptr<FrozenWriter> freeze(const Entry& entry, const WriteOptions& options) const = 0;
+  // The same with a CommandWriter, for a slot's migration. With null, the value goes as one RESTORE.
+  virtual std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& /*entry*/) const { return nullptr; }
 
   // Whether a value that starts with this byte is of this type.
   virtual bool reads(Code code) const = 0;

@@ -8,8 +8,11 @@
 namespace aerie::store::rdb {
 
 std::unique_ptr<FrozenWriter> FrozenWriter::freeze(const Entry& entry, const WriteOptions& options) {
-  if (entry.form() < Form::outside || entry.memory() <= largest_small_value) return nullptr;
-  return codec_of(entry.type()).freeze(entry, options);
+  return is_big(entry) ? codec_of(entry.type()).freeze(entry, options) : nullptr;
+}
+
+bool FrozenWriter::is_big(const Entry& entry) {
+  return entry.form() >= Form::outside && entry.memory() > largest_small_value;
 }
 
 bool FrozenWriter::write_some(Buffer& out) {

@@ -30,6 +30,7 @@ class FrozenWriter {
 
  protected:
   explicit FrozenWriter(Compression compression) : compression_(compression) {}
+  static bool is_big(const Entry& entry);
 
   ItemCount count_;
 

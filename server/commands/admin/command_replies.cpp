@@ -69,6 +69,7 @@ void write_set(ReplyWriter& reply, const std::vector<std::string_view>& names) {
 
 void write_flags(ReplyWriter& reply, const Command& command) {
   std::vector<std::string_view> names = names_in(command.flags, flag_names);
+  if (command.is(CommandFlag::asking)) names.emplace_back("asking");
   if (command.has_movable_keys()) names.emplace_back("movablekeys");
   if (command.is(CommandFlag::allow_busy)) names.emplace_back("allow_busy");
   write_set(reply, names);

@@ -35,6 +35,7 @@ void bgsave(Call& call, Persistence& persistence) {
   if (call.args.remaining() == 1 && call.args.accept("cancel")) return cancel_bgsave(call, persistence.saver);
   const bool may_wait = call.args.accept("schedule") || call.session.transaction->is_executing;
   call.args.expect_end();
+  if (call.settings().dbfilename.empty()) fail("ERR dbfilename is empty");
   if (persistence.saver.is_saving() && !persistence.aof.is_rewriting()) fail(already_saving);
   if (persistence.aof.is_rewriting() && !may_wait) {
     fail(persistence.saver.is_saving() ? already_saving

@@ -24,6 +24,7 @@ bool is_host(std::string_view word) {
 }
 
 void replicaof(Call& call, Replication& replication) {
+  if (call.settings().cluster_enabled) fail("ERR REPLICAOF not allowed in cluster mode.");
   if (replication.failover.is_going_on()) fail("ERR REPLICAOF not allowed while failing over.");
   const std::string_view host = call.args.next();
   const std::string_view port = call.args.next();
@@ -48,6 +49,9 @@ void admit(Call& call, Replication& replication, std::optional<Replicas::PsyncRe
   if (replication.failover.is_going_on()) fail("NOMASTERLINK Can't SYNC while failing over");
   if (replication.role.is_replica() && !replication.role.is_linked())
     fail("NOMASTERLINK Can't SYNC while not connected with my master");
+  // Its data would go out under the primary's ID and offset, and so pass for sound. A backup has neither.
+  if (replication.stream.has_diverged() && !details.is_rdb_only)
+    fail("NOMASTERLINK Can't SYNC while my data differs from my master's");
   if (!call.session.output.empty() || call.session.is_from_primary_or_aof())
     fail("ERR SYNC and PSYNC are invalid with pending output");
   if (details.filter != ReplicaDetails::Filter::everything && !details.is_rdb_only)
@@ -65,6 +69,7 @@ void psync(Call& call, Replication& replication) {
   // It names the first byte that it lacks, counting from 1.
   const Offset offset = std::max<Offset>(call.args.next_integer(), 0) - 1;
   if (call.args.accept("FAILOVER")) {
+    if (call.settings().cluster_enabled) fail("ERR PSYNC FAILOVER not allowed in cluster mode.");
     if (!replication.role.is_replica()) fail("ERR PSYNC FAILOVER can't be sent to a master.");
     if (!is_keyword(id, replication.stream.id())) fail("ERR PSYNC FAILOVER replid must match my replid.");
     if (replication.failover.is_going_on()) fail("NOMASTERLINK Can't SYNC while failing over");
@@ -189,6 +194,8 @@ void waitaof(Call& call, Replication& replication) {
 }
 
 void failover(Call& call, Replication& replication) {
+  if (call.settings().cluster_enabled)
+    fail("ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.");
   if (call.args.remaining() == 1 && call.args.accept("ABORT")) {
     if (!replication.failover.is_going_on()) fail("ERR No failover in progress.");
     replication.failover.abort("a client has asked for that");

@@ -3,12 +3,14 @@
 #include <optional>
 #include <string>
 
+#include "store/keyspace/type_descriptor.h"
+
 namespace aerie {
 
-store::Cursor to_cursor(std::string_view word) {
+store::Cursor to_cursor(std::string_view word, store::Cursor limit) {
   const std::optional<std::uint64_t> cursor = parse_unsigned(excerpt(word));
   if (!cursor) fail("ERR invalid cursor");
-  return *cursor % store::Directory::cursor_limit;
+  return *cursor % limit;
 }
 
 ScanOptions ScanOptions::read(ArgumentReader& args, Extra extra) {
@@ -33,6 +35,24 @@ ScanOptions ScanOptions::read(ArgumentReader& args, Extra extra) {
     }
   }
   return options;
+}
+
+bool is_live(Call& call, const store::Entry& entry) {
+  if (!entry.expired_by(call.now())) return true;
+  const std::string name(entry.key());
+  return static_cast<bool>(call.read(name, Use::peek));
+}
+
+ScanStep scan_keys(Call& call, store::Cursor cursor, const ScanOptions& options) {
+  ScanStep step;
+  step.next = call.dataset().database(call.session.db).scan(cursor, [&](const store::Entry& entry) {
+    ++step.visited;
+    if (!options.matches(entry.key()) || !is_live(call, entry)) return;
+    if (options.type && !is_keyword(*options.type, store::name_of(entry.type()))) return;
+    call.reply.bulk(entry.key());
+    ++step.replied;
+  });
+  return step;
 }
 
 void finish_scan_reply(ReplyWriter& reply, ReplyWriter::Placeholder start, store::Cursor next,

@@ -12,7 +12,7 @@
 // What SCAN, SSCAN, HSCAN and ZSCAN share.
 namespace aerie {
 
-store::Cursor to_cursor(std::string_view word);
+store::Cursor to_cursor(std::string_view word, store::Cursor limit = store::Directory::cursor_limit);
 
 struct ScanOptions {
   enum class Extra : std::uint8_t { none, type, novalues, noscores };
@@ -34,6 +34,11 @@ struct ScanStep {
   std::size_t visited = 0;  // Matching or not.
   std::size_t replied = 0;  // Elements of the reply.
 };
+
+// May remove the entry, if it has expired.
+bool is_live(Call& call, const store::Entry& entry);
+// Replies with the matching keys of one bucket of the selected database.
+ScanStep scan_keys(Call& call, store::Cursor cursor, const ScanOptions& options);
 
 void finish_scan_reply(ReplyWriter& reply, ReplyWriter::Placeholder start, store::Cursor next,
                        std::size_t elements);

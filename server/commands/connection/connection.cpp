@@ -5,6 +5,7 @@
 #include <string>
 
 #include "server/acl/access.h"
+#include "server/cluster/cluster.h"
 #include "server/commands/common/handler.h"
 #include "server/commands/connection/client_names.h"
 #include "server/config/version.h"
@@ -35,9 +36,17 @@ bool log_in(Call& call, Access& access, std::string_view user, std::string_view 
   return access.log_in({call.session, call.command, call.args.all()}, user, password);
 }
 
-void auth(Call& call, Access& access) {
+void log_in_as_node(Call& call, const cluster::Cluster* cluster) {
+  if (!cluster) fail("ERR Cannot authenticate as an internal connection on non-cluster instances");
+  if (!cluster->is_secret(call.args.next())) fail("WRONGPASS invalid internal password");
+  Access::log_in_as_node(call.session);
+  call.reply.ok();
+}
+
+void auth(Call& call, Access& access, const cluster::Cluster* cluster) {
   if (call.args.remaining() > 2) fail(errors::syntax);
   const bool names_user = call.args.remaining() == 2;
+  if (names_user && call.args.accept("internal connection")) return log_in_as_node(call, cluster);
   if (!names_user && !access.default_user_has_password()) {
     return call.reply.error(
         "ERR AUTH <password> called without any password configured for the default user. Are you sure your "
@@ -61,7 +70,7 @@ void describe_server(Call& call) {
   reply.integer(reply.resp3() ? 3 : 2);
   reply.bulk("id");
   reply.integer(static_cast<std::int64_t>(call.session.id));
-  reply_field(reply, "mode", "standalone");
+  reply_field(reply, "mode", call.settings().cluster_enabled ? "cluster" : "standalone");
   reply_field(reply, "role", call.dataset().follows_primary ? "replica" : "master");
   reply.bulk("modules");
   reply.array(0);
@@ -100,7 +109,10 @@ void hello(Call& call, Access& access) {
 }
 
 void select(Call& call) {
-  call.session.db = to_database(call, call.args.next());
+  const std::string_view word = call.args.next();
+  if (call.settings().cluster_enabled && to_integer(word) != 0)
+    fail("ERR SELECT is not allowed in cluster mode");
+  call.session.db = to_database(call, word);
   call.reply.ok();
 }
 
@@ -125,7 +137,8 @@ void time(Call& call, const Clock& clock) {
 
 }  // namespace
 
-void add_connection_commands(CommandTable& table, Access& access, Sessions& sessions, const Clock& clock) {
+void add_connection_commands(CommandTable& table, Access& access, Sessions& sessions, const Clock& clock,
+                             const cluster::Cluster* cluster) {
   using enum CommandFlag;
   constexpr CommandFlag always = noscript | loading | stale | fast | no_auth | allow_busy;
   table.add(
@@ -145,7 +158,7 @@ void add_connection_commands(CommandTable& table, Access& access, Sessions& sess
            .syntax = "message",
            .summary = "Answers with the message."},
           {.name = "auth",
-           .run = with(access, auth),
+           .run = [&access, cluster](Call& call) { auth(call, access, cluster); },
            .arity = -2,
            .flags = always,
            .syntax = "[username] password",

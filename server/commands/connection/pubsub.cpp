@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/glob.h"
+#include "server/cluster/cluster.h"
 #include "server/commands/common/handler.h"
 #include "server/commands/common/help.h"
 
@@ -56,11 +57,19 @@ void unsubscribe(Call& call, PubSub& pubsub) {
   }
 }
 
-template <std::size_t (PubSub::*deliver)(std::string_view, std::string_view)>
-void publish(Call& call, PubSub& pubsub) {
-  const Arguments words = call.args.rest();
-  call.reply.integer(static_cast<std::int64_t>((pubsub.*deliver)(words[0], words[1])));
-  call.propagate_to_replicas();
+Handler publisher(Kind kind, PubSub& pubsub, cluster::Cluster* cluster) {
+  return [kind, &pubsub, cluster](Call& call) {
+    const std::string_view channel = call.args.next();
+    const std::string_view message = call.args.next();
+    const std::size_t deliveries =
+        kind == Kind::channel ? pubsub.publish(channel, message) : pubsub.publish_to_shard(channel, message);
+    call.reply.integer(static_cast<std::int64_t>(deliveries));
+    if (cluster) {
+      cluster->publish(kind, channel, message);
+    } else {
+      call.propagate_to_replicas();
+    }
+  };
 }
 
 template <Kind kind>
@@ -92,7 +101,7 @@ void count_patterns(Call& call, PubSub& pubsub) {
 
 }  // namespace
 
-void add_pubsub_commands(CommandTable& table, PubSub& hub) {
+void add_pubsub_commands(CommandTable& table, PubSub& hub, cluster::Cluster* cluster) {
   using enum CommandFlag;
   using enum PubSub::Kind;
   constexpr CommandFlag any_time = pubsub | loading | stale;
@@ -141,13 +150,13 @@ void add_pubsub_commands(CommandTable& table, PubSub& hub) {
                  .syntax = "[shardchannel [shardchannel ...]]",
                  .summary = "Unsubscribes from some shard channels, or all."},
                 {.name = "publish",
-                 .run = with(hub, publish<&PubSub::publish>),
+                 .run = publisher(channel, hub, cluster),
                  .arity = 3,
                  .flags = sending,
                  .syntax = "channel message",
                  .summary = "Sends a message to a channel's subscribers."},
                 {.name = "spublish",
-                 .run = with(hub, publish<&PubSub::publish_to_shard>),
+                 .run = publisher(shard_channel, hub, cluster),
                  .arity = 3,
                  .flags = sending,
                  .keys = {first_key(KeyUse::not_key)},

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "protocol/numbers.h"
 #include "server/commands/common/handler.h"
 #include "server/commands/geo/common.h"
 #include "store/types/zset/events.h"
@@ -181,6 +182,17 @@ void reply_with_hits(ReplyWriter& reply, const std::vector<Hit>& hits, const Sea
   }
 }
 
+// A replica that is Redis knows no polygons.
+void propagate_result(Call& call, std::string_view key, std::span<const store::Scored> items) {
+  call.propagate({"DEL", key});
+  std::vector<protocol::DoubleBuffer> scores(items.size());
+  std::vector<std::string_view> words;
+  for (std::size_t index = 0; index < items.size(); ++index)
+    words.insert(words.end(),
+                 {protocol::format_double(items[index].score, scores[index]), items[index].member});
+  if (!words.empty()) call.propagate({"ZADD", key}, words);
+}
+
 void run_search(Call& call, const Places& places, const Search& search, Event store_event) {
   if (search.takes_any && !search.count) fail("ERR the ANY argument requires COUNT argument");
   std::vector<Hit> hits = places ? find_hits(*places, search) : std::vector<Hit>();
@@ -193,6 +205,8 @@ void run_search(Call& call, const Places& places, const Search& search, Event st
         {hit.item.member, search.stores_distance ? hit.meters / search.area.unit : hit.item.score});
   }
   std::sort(items.begin(), items.end());
+  if (search.shape == Shape::polygon && call.is_propagating())
+    propagate_result(call, *search.destination, items);
   store_sorted_set(call, *search.destination, items, store_event);
 }
 

@@ -13,13 +13,6 @@ namespace {
 
 const store::Database& keys_of(const Call& call) { return call.dataset().database(call.session.db); }
 
-// May remove the entry, if it has expired.
-bool is_live(Call& call, const store::Entry& entry) {
-  if (!entry.expired_by(call.now())) return true;
-  const std::string name(entry.key());
-  return static_cast<bool>(call.read(name, Use::peek));
-}
-
 void dbsize(Call& call) { call.reply.integer(static_cast<std::int64_t>(keys_of(call).size())); }
 
 void keys(Call& call) {
@@ -39,19 +32,10 @@ void keys(Call& call) {
 }
 
 void scan(Call& call) {
-  const store::Cursor start = to_cursor(call.args.next());
+  const store::Cursor start = to_cursor(call.args.next(), keys_of(call).cursor_limit());
   const ScanOptions options = ScanOptions::read(call.args, ScanOptions::Extra::type);
-  reply_with_scan(call.reply, start, options, [&](store::Cursor cursor) {
-    ScanStep step;
-    step.next = keys_of(call).scan(cursor, [&](const store::Entry& entry) {
-      ++step.visited;
-      if (!options.matches(entry.key()) || !is_live(call, entry)) return;
-      if (options.type && !is_keyword(*options.type, store::name_of(entry.type()))) return;
-      call.reply.bulk(entry.key());
-      ++step.replied;
-    });
-    return step;
-  });
+  reply_with_scan(call.reply, start, options,
+                  [&](store::Cursor cursor) { return scan_keys(call, cursor, options); });
 }
 
 void randomkey(Call& call) {
@@ -80,6 +64,7 @@ void flushdb(Call& call) { flush(call, call.session.db); }
 void flushall(Call& call) { flush(call, std::nullopt); }
 
 void swapdb(Call& call) {
+  if (call.settings().cluster_enabled) fail("ERR SWAPDB is not allowed in cluster mode");
   const auto next_index = [&](std::string_view error) {
     using Limits = std::numeric_limits<int>;
     return static_cast<int>(to_integer(call.args.next(), Limits::min(), Limits::max(), error));

@@ -117,6 +117,17 @@ void restore(Call& call) {
   call.reply.ok();
 }
 
+CommandRow restore_row(std::string_view name, CommandFlag more_flags, std::string_view summary) {
+  return {.name = name,
+          .run = restore,
+          .arity = -4,
+          .flags = CommandFlag::write | CommandFlag::denyoom | more_flags,
+          .keys = {first_key(KeyUse::ow_update)},
+          .syntax = "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
+          .summary = summary,
+          .acl = AclCategory::dangerous};
+}
+
 }  // namespace
 
 void add_dump_commands(CommandTable& table) {
@@ -131,14 +142,9 @@ void add_dump_commands(CommandTable& table) {
                  .syntax = "key",
                  .summary = "Returns a key's value in the form that RESTORE takes.",
                  .tips = "nondeterministic_output"},
-                {.name = "restore",
-                 .run = restore,
-                 .arity = -4,
-                 .flags = write | denyoom,
-                 .keys = {first_key(KeyUse::ow_update)},
-                 .syntax = "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
-                 .summary = "Creates a key from a DUMP payload.",
-                 .acl = AclCategory::dangerous},
+                restore_row("restore", none, "Creates a key from a DUMP payload."),
+                restore_row("restore-asking", asking,
+                            "For MIGRATE in a cluster: RESTORE, into a slot that is being imported."),
             });
 }
 

@@ -97,6 +97,7 @@ void rename(Call& call) {
 void renamenx(Call& call) { call.reply.integer(rename_key(call, false)); }
 
 void move(Call& call) {
+  if (call.settings().cluster_enabled) fail("ERR MOVE is not allowed in cluster mode");
   const std::string_view name = call.args.next();
   const int db = to_database(call, call.args.next());
   if (db == call.session.db) fail(same_object);

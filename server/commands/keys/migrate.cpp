@@ -83,7 +83,9 @@ void send_keys(Call& call, MigrationLink& link, Arguments keys, bool replaces) {
     const store::rdb::Buffer payload = store::rdb::dump_value(key.value(), call.settings().rdbcompression);
     const Expiry expiry = key.expiry();
     const std::int64_t ttl = expiry ? std::max<std::int64_t>((*expiry - call.now()).count(), 1) : 0;
-    protocol::append_command(requests, {"RESTORE", name, ttl, payload.view()}, options);
+    protocol::append_command(
+        requests, {call.settings().cluster_enabled ? "RESTORE-ASKING" : "RESTORE", name, ttl, payload.view()},
+        options);
     if (requests.size() < send_size) continue;
     link.send(requests);
     requests.clear();

@@ -39,7 +39,12 @@ struct Options {
 
 Options read_options(Call& call, const MayReadEveryKey& may_read_every_key) {
   ArgumentReader& args = call.args;
-  const auto require_access = [&](const std::string& option) {
+  const auto require_access = [&](const std::string& option, std::string_view pattern) {
+    if (call.settings().cluster_enabled && pattern != "#" &&
+        slot_of_pattern(pattern) != slot_of(args.all()[1]))
+      fail("ERR " + option +
+           " option of SORT denied in Cluster mode when keys formed by the pattern may be in different "
+           "slots.");
     if (!may_read_every_key({call.session, call.command, args.all()}))
       fail("ERR " + option + " option of SORT denied due to insufficient ACL permissions.");
   };
@@ -59,10 +64,10 @@ Options read_options(Call& call, const MayReadEveryKey& may_read_every_key) {
     } else if (args.accept("BY", 1)) {
       options.by = args.next();
       const bool has_star = excerpt(*options.by).find('*') != std::string_view::npos;
-      if (has_star) require_access("BY");
+      if (has_star) require_access("BY", *options.by);
       options.keeps_order |= !has_star;
     } else if (args.accept("GET", 1)) {
-      require_access("GET");
+      require_access("GET", args.peek());
       options.gets.push_back(args.next());
     } else {
       fail(errors::syntax);

@@ -164,8 +164,10 @@ Claimant::Claimant(Call& call, Write<Stream>& stream, StreamGroup& group, std::s
       group_(group),
       consumer_(find_or_add_consumer(call, stream, group, name)),
       first_position_(group.last_delivered) {
-  consumer_.seen = call.now();
+  if (!is_imported()) consumer_.seen = call.now();
 }
+
+bool Claimant::is_imported() const { return call_.session.origin == Session::Origin::import; }
 
 void Claimant::take(StreamId id, Time delivered, std::int64_t deliveries) {
   group_.assign(id, consumer_, delivered, deliveries);

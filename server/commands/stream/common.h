@@ -82,6 +82,8 @@ class Claimant {
 
   StreamConsumer& consumer() const { return consumer_; }
   // Makes the entry pending for this consumer.
+  // A stream that migrates here is rebuilt by claims, which are no activity of its consumers.
+  bool is_imported() const;
   void take(StreamId id, Time delivered, std::int64_t deliveries);
   // Propagates the rest, and the group's position if that has moved.
   void finish();

@@ -134,7 +134,8 @@ class Claims {
     const std::int64_t before = pending ? pending->deliveries : 1;
     const std::int64_t counted = options_.ids_only ? before : one_more(before);
     claimant_.take(id, options_.delivered, options_.deliveries < 0 ? counted : options_.deliveries);
-    claimant_.consumer().active = call_.now();
+    std::optional<Time>& active = claimant_.consumer().active;
+    if (!active || !claimant_.is_imported()) active = call_.now();
     call_.changed();
     if (options_.ids_only) {
       reply_id(call_.reply, id);

@@ -4,6 +4,7 @@
 #include "store/keyspace/views.h"
 #include "store/rdb/batch_reader.h"
 #include "store/rdb/codec.h"
+#include "store/rdb/command_writer.h"
 #include "store/rdb/packed.h"
 #include "store/types/hash/hash.h"
 
@@ -64,6 +65,34 @@ class FrozenHashWriter final : public FrozenWriter {
   HashLayout layout_;
   std::unique_ptr<FrozenTable<FieldNode>> view_;
 };
+
+class HashCommandWriter final : public CommandWriter {
+ public:
+  HashCommandWriter(const Entry& entry, FieldTable& hash)
+      : CommandWriter(entry, "HSET"), hash_(hash), view_(hash.freeze()) {}
+
+ private:
+  Frozen& view() override { return *view_; }
+  bool write_commands() override {
+    return view_->read_some([&](const FieldNode& node) { add(hash_.field_of(node)); },
+                            [&](const FieldNode& node) { add(packed_fields::field_of(node.record())); });
+  }
+  void add(const Field& field) {
+    if (field.expiry) {
+      add_command({"HSETEX", key(), "PXAT", *field.expiry, "FIELDS", "1", field.name, field.value});
+    } else {
+      add_item({field.name, field.value});
+    }
+  }
+
+  const FieldTable& hash_;
+  std::unique_ptr<FrozenTable<FieldNode>> view_;
+};
+
+// Null for a packed hash.
+FieldTable* table_of(const Entry& entry) {
+  return entry.form() == Form::object ? dynamic_cast<FieldTable*>(entry.object()) : nullptr;
+}
 
 // Redis's own limit is the same as a field's here.
 Time field_time(std::uint64_t ms) {
@@ -179,8 +208,13 @@ class HashCodec final : public Codec {
   }
 
   std::unique_ptr<FrozenWriter> freeze(const Entry& entry, const WriteOptions& options) const override {
-    auto* table = entry.form() == Form::object ? dynamic_cast<FieldTable*>(entry.object()) : nullptr;
+    FieldTable* table = table_of(entry);
     return table ? std::make_unique<FrozenHashWriter>(*table, options) : nullptr;
+  }
+
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
+    FieldTable* table = table_of(entry);
+    return table ? std::make_unique<HashCommandWriter>(entry, *table) : nullptr;
   }
 
   bool reads(Code code) const override {

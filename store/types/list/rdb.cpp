@@ -1,12 +1,23 @@
 #include "store/keyspace/views.h"
 #include "store/rdb/batch_reader.h"
 #include "store/rdb/codec.h"
+#include "store/rdb/command_writer.h"
 #include "store/rdb/packed.h"
 #include "store/types/list/frozen.h"
 #include "store/types/list/list.h"
 
 namespace aerie::store::rdb {
 namespace {
+
+// Those of the next chunk. False if there is none.
+template <class Visit>
+bool read_items(FrozenList& view, Visit visit) {
+  return view.read_some([&](ListRun run) {
+    Digits digits;
+    RunGap gap = run.gap_at(0);
+    for (std::size_t left = run.count; left > 0; --left) visit(gap.next().text(digits));
+  });
+}
 
 class FrozenListWriter final : public FrozenWriter {
  public:
@@ -16,14 +27,24 @@ class FrozenListWriter final : public FrozenWriter {
   Frozen& view() override { return view_; }
   void write_head(Output& out) override { count_.write(out, view_.size()); }
   bool write_items(Output& out) override {
-    return view_.read_some([&](ListRun run) {
-      Digits digits;
-      RunGap gap = run.gap_at(0);
-      for (std::size_t left = run.count; left > 0; --left) {
-        out.string(gap.next().text(digits));
-        count_.note_item();
-      }
+    return read_items(view_, [&](std::string_view item) {
+      out.string(item);
+      count_.note_item();
     });
+  }
+
+  FrozenList view_;
+};
+
+class ListCommandWriter final : public CommandWriter {
+ public:
+  explicit ListCommandWriter(const Entry& entry)
+      : CommandWriter(entry, "RPUSH"), view_(static_cast<ListDeque&>(*entry.object())) {}
+
+ private:
+  Frozen& view() override { return view_; }
+  bool write_commands() override {
+    return read_items(view_, [&](std::string_view item) { add_item({item}); });
   }
 
   FrozenList view_;
@@ -82,6 +103,10 @@ class ListCodec final : public Codec {
   std::unique_ptr<FrozenWriter> freeze(const Entry& entry, const WriteOptions& options) const override {
     if (entry.form() != Form::object) return nullptr;
     return std::make_unique<FrozenListWriter>(static_cast<ListDeque&>(*entry.object()), options.compression);
+  }
+
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
+    return entry.form() == Form::object ? std::make_unique<ListCommandWriter>(entry) : nullptr;
   }
 
   bool reads(Code code) const override {

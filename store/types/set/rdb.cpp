@@ -3,6 +3,7 @@
 #include "store/keyspace/views.h"
 #include "store/rdb/batch_reader.h"
 #include "store/rdb/codec.h"
+#include "store/rdb/command_writer.h"
 #include "store/rdb/packed.h"
 #include "store/types/set/set.h"
 
@@ -24,6 +25,21 @@ class FrozenSetWriter final : public FrozenWriter {
     };
     out.count_item();
     return view_->read_some(write, write);
+  }
+
+  std::unique_ptr<FrozenTable<MemberTable::Node>> view_;
+};
+
+class SetCommandWriter final : public CommandWriter {
+ public:
+  explicit SetCommandWriter(const Entry& entry)
+      : CommandWriter(entry, "SADD"), view_(static_cast<MemberTable&>(*entry.object()).freeze()) {}
+
+ private:
+  Frozen& view() override { return *view_; }
+  bool write_commands() override {
+    const auto add = [&](const MemberTable::Node& node) { add_item({node.key()}); };
+    return view_->read_some(add, add);
   }
 
   std::unique_ptr<FrozenTable<MemberTable::Node>> view_;
@@ -81,6 +97,10 @@ class SetCodec final : public Codec {
   std::unique_ptr<FrozenWriter> freeze(const Entry& entry, const WriteOptions& options) const override {
     if (entry.form() != Form::object) return nullptr;
     return std::make_unique<FrozenSetWriter>(static_cast<MemberTable&>(*entry.object()), options.compression);
+  }
+
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
+    return entry.form() == Form::object ? std::make_unique<SetCommandWriter>(entry) : nullptr;
   }
 
   bool reads(Code code) const override {

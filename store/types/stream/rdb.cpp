@@ -2,6 +2,7 @@
 
 #include "store/keyspace/views.h"
 #include "store/rdb/codec.h"
+#include "store/types/stream/command_writer.h"
 #include "store/types/stream/frozen.h"
 #include "store/types/stream/rdb_reader.h"
 #include "store/types/stream/rdb_writer.h"
@@ -93,6 +94,10 @@ class StreamCodec final : public Codec {
   std::unique_ptr<FrozenWriter> freeze(const Entry& entry, const WriteOptions& options) const override {
     const Code code = code_for(ReadOnlyValue(entry), options.format);
     return std::make_unique<FrozenStreamWriter>(*entry.object(), code, options.compression);
+  }
+
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
+    return std::make_unique<StreamCommandWriter>(entry);
   }
 
   bool reads(Code code) const override {

@@ -2,6 +2,7 @@
 
 #include "store/keyspace/frozen_string.h"
 #include "store/rdb/codec.h"
+#include "store/rdb/command_writer.h"
 #include "store/types/string/long_string_writer.h"
 
 namespace aerie::store::rdb {
@@ -25,6 +26,25 @@ class FrozenStringWriter final : public FrozenWriter {
 
   FrozenString view_;
   LongStringWriter writer_;
+};
+
+class StringCommandWriter final : public CommandWriter {
+ public:
+  explicit StringCommandWriter(const Entry& entry) : CommandWriter(entry), view_(entry.bytes()) {}
+
+ private:
+  Frozen& view() override { return view_; }
+  bool write_commands() override {
+    std::array<char, work_per_slice> slice;
+    const std::size_t size = std::min(slice.size(), view_.size() - written_);
+    view_.read(written_, {slice.data(), size});
+    add_command({"APPEND", key(), std::string_view(slice.data(), size)});
+    view_.pass(written_ += size);
+    return written_ < view_.size();
+  }
+
+  FrozenString view_;
+  std::size_t written_ = 0;
 };
 
 // For RESTORE. A file's reader hands strings on as they lie in its buffer.
@@ -62,6 +82,10 @@ class StringCodec final : public Codec {
 
   std::unique_ptr<FrozenWriter> freeze(const Entry& entry, const WriteOptions& options) const override {
     return std::make_unique<FrozenStringWriter>(entry.bytes(), options.compression);
+  }
+
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
+    return std::make_unique<StringCommandWriter>(entry);
   }
 
   bool reads(Code code) const override { return code == Code::string; }

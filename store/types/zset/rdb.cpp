@@ -3,10 +3,12 @@
 #include <limits>
 #include <vector>
 
+#include "protocol/numbers.h"
 #include "store/containers/records.h"
 #include "store/keyspace/views.h"
 #include "store/rdb/batch_reader.h"
 #include "store/rdb/codec.h"
+#include "store/rdb/command_writer.h"
 #include "store/rdb/packed.h"
 #include "store/types/zset/frozen.h"
 #include "store/types/zset/large.h"
@@ -39,6 +41,24 @@ class FrozenSortedSetWriter final : public FrozenWriter {
     return view_.read_some([&](const Scored& item) {
       write_scored(out, item, count_);
       return out.has_time();
+    });
+  }
+
+  FrozenSortedSet view_;
+};
+
+class SortedSetCommandWriter final : public CommandWriter {
+ public:
+  explicit SortedSetCommandWriter(const Entry& entry)
+      : CommandWriter(entry, "ZADD"), view_(static_cast<LargeSortedSet&>(*entry.object())) {}
+
+ private:
+  Frozen& view() override { return view_; }
+  bool write_commands() override {
+    return view_.read_some([&](const Scored& item) {
+      protocol::DoubleBuffer digits;
+      add_item({protocol::format_double(item.score, digits), item.member});
+      return has_time();
     });
   }
 
@@ -129,6 +149,10 @@ class SortedSetCodec final : public Codec {
     if (entry.form() != Form::object) return nullptr;
     return std::make_unique<FrozenSortedSetWriter>(static_cast<LargeSortedSet&>(*entry.object()),
                                                    options.compression);
+  }
+
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
+    return entry.form() == Form::object ? std::make_unique<SortedSetCommandWriter>(entry) : nullptr;
   }
 
   bool reads(Code code) const override {

@@ -82,7 +82,7 @@ TEST(ReplicaSafety, OneThatCannotLoadBacksOffAndSaysWhy) {
   primary.run("SELECT 5");
   primary.run("SET a 1");
   replica.run(replicaof(primary.server.port()));
-  ASSERT_TRUE(eventually([&] { return replica.server.logged("the next full sync is in 4 seconds"); }));
+  ASSERT_TRUE(eventually([&] { return replica.server.logged("the next full sync is in 4 s"); }));
   EXPECT_NE(replica.info("master_link_error").find("'databases' is 2"), std::string::npos);
   primary.run("FLUSHALL");
   replica.run("REPLICAOF NO ONE");
