@@ -1,10 +1,13 @@
 #include "admin/config/check_config.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include "admin/common/acl_lines.h"
 #include "admin/common/offline_server.h"
@@ -50,24 +53,74 @@ void check_users(const Settings& settings, const CommandTable& commands, Report&
   });
 }
 
-// Why the user who runs this could not write the file, or null.
-const char* why_unwritable(const std::string& path) {
-  if (access(path.c_str(), W_OK) == 0) return nullptr;
-  if (errno == ENOENT && access((folder_of(path) + '/').c_str(), W_OK) == 0) return nullptr;
-  return std::strerror(errno);
+// Each of these gives the reason why the user who runs this could not use the path, or null.
+
+const char* why_inaccessible(const std::string& path, int mode) {
+  return access(path.c_str(), mode) == 0 ? nullptr : std::strerror(errno);
+}
+
+// For a file that may be absent.
+const char* why_not_a_file(const std::string& path, int mode) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return errno == ENOENT ? nullptr : std::strerror(errno);
+  return S_ISDIR(status.st_mode) ? std::strerror(EISDIR) : why_inaccessible(path, mode);
+}
+
+const char* why_folder_unwritable(const std::string& path) {
+  return why_inaccessible(path + '/', W_OK | X_OK);
+}
+
+const char* why_file_unwritable(const std::string& path) {
+  if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) return why_folder_unwritable(folder_of(path));
+  return why_not_a_file(path, W_OK);
+}
+
+// The server removes a socket that is there already.
+const char* why_socket_unusable(const std::string& path) {
+  if (path.size() >= sizeof(sockaddr_un::sun_path)) return "the path is too long for a socket";
+  if (struct stat status{}; lstat(path.c_str(), &status) == 0 && !S_ISSOCK(status.st_mode))
+    return "a file that is not a socket is in the way";
+  return why_folder_unwritable(folder_of(path));
+}
+
+void add_path_finding(Report& report, Severity severity, std::string_view setting, const std::string& path,
+                      const char* cause) {
+  if (cause == nullptr) return;
+  report.add(severity, "paths",
+             fmt::format("{} {} cannot be used: {}", setting, quote_if_needed(path), cause));
+}
+
+// Files that root has copied in are the usual cause.
+void check_aof_folder(const Settings& settings, Report& report) {
+  const std::string folder = std::filesystem::path(settings.dir) / settings.appenddirname;
+  if (access(folder.c_str(), F_OK) != 0) return;
+  add_path_finding(report, Severity::problem, "appenddirname", folder, why_folder_unwritable(folder));
+  std::error_code not_listable;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, not_listable)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(settings.appendfilename + '.')) continue;
+    const bool is_increment = name.ends_with(".incr.aof");
+    if (!is_increment && !name.ends_with(".base.rdb") && !name.ends_with(".base.aof") &&
+        !name.ends_with(".manifest"))
+      continue;
+    add_path_finding(report, Severity::problem, "the AOF's file", entry.path(),
+                     why_not_a_file(entry.path(), is_increment ? R_OK | W_OK : R_OK));
+  }
 }
 
 void check_paths(const Settings& settings, Report& report) {
-  const auto check = [&](Severity severity, std::string_view name, const std::string& path) {
-    if (const char* cause = path.empty() ? nullptr : why_unwritable(path)) {
-      report.add(severity, "paths",
-                 fmt::format("{} {} cannot be written: {}", name, quote_if_needed(path), cause));
-    }
+  const auto check = [&](Severity severity, std::string_view setting, const std::string& path, auto why) {
+    if (!path.empty()) add_path_finding(report, severity, setting, path, why(path));
   };
-  check(Severity::problem, "logfile", settings.logfile);
-  check(Severity::problem, "unixsocket", settings.unixsocket);
-  check(Severity::warning, "pidfile", settings.pidfile);
-  if (settings.appendonly || !settings.save.empty()) check(Severity::problem, "dir", settings.dir);
+  check(Severity::problem, "logfile", settings.logfile, why_file_unwritable);
+  check(Severity::problem, "unixsocket", settings.unixsocket, why_socket_unusable);
+  check(Severity::warning, "pidfile", settings.pidfile, why_file_unwritable);
+  if (settings.appendonly || !settings.save.empty())
+    check(Severity::problem, "dir", settings.dir, why_folder_unwritable);
+  // Beside an AOF, the snapshot is not loaded.
+  check(settings.appendonly ? Severity::warning : Severity::problem, "dbfilename", settings.dbfilename,
+        [](const std::string& path) { return why_not_a_file(path, R_OK); });
+  if (settings.appendonly) check_aof_folder(settings, report);
 }
 
 void check_network(const Settings& settings, Report& report) {

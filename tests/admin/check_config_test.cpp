@@ -63,5 +63,29 @@ TEST_F(CheckConfig, TriesTheTlsFiles) {
   EXPECT_EQ(bad.count("problem", "tls-key-file"), 1) << bad;
 }
 
+TEST_F(CheckConfig, FindsPathsThatWouldStopTheStart) {
+  std::filesystem::create_directories(folder.path("logs/appendonly.aof.1.incr.aof"));
+  write_file(folder.path("file"), "");
+  const std::map<std::string, std::string> causes{
+      {"logfile logs", "Is a directory"},
+      {"dbfilename logs", "Is a directory"},
+      {"unixsocket file", "not a socket"},
+      {"unixsocket " + std::string(108, 's'), "too long"},
+      {"appendonly yes\nappenddirname file", "Not a directory"},
+      {"appendonly yes\nappenddirname logs", "incr.aof cannot be used"}};
+  for (const auto& [text, cause] : causes) {
+    const AdminReport report = check(text);
+    EXPECT_EQ(report.status, 1) << text;
+    EXPECT_EQ(report.count("problem", cause), 1) << report;
+  }
+}
+
+TEST_F(CheckConfig, AcceptsTheFilesOfARunningServer) {
+  const ServerProcess running({.config = "appendonly yes\nunixsocket socket"});
+  running.connect().run("SAVE");
+  const AdminReport report = check("appendonly yes\nunixsocket socket", {"--dir", running.path("")});
+  EXPECT_EQ(report.status, 0) << report;
+}
+
 }  // namespace
 }  // namespace aerie::test
