@@ -72,12 +72,14 @@ void PartialCopy::write_files(std::size_t last, const std::function<void(NewFile
   folder.sync();
 }
 
-std::string PartialCopy::start_command() const {
+std::string PartialCopy::start_command(std::uint64_t highest_database) const {
   const Settings defaults;
   std::string command = "aerie-server --dir " + quoted_for_shell(folder_);
   const auto add = [&](const std::string& setting, const std::string& value, const std::string& usual) {
     if (value != usual) command += " --" + setting + ' ' + quoted_for_shell(value);
   };
+  if (highest_database >= static_cast<std::uint64_t>(defaults.databases))
+    command += " --databases " + std::to_string(highest_database + 1);
   if (source_.kind == DataFiles::Kind::snapshot) {
     add("dbfilename", source_.file_name, defaults.dbfilename);
     return command;

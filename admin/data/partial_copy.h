@@ -20,7 +20,7 @@ class PartialCopy {
   void write_up_to(Position end) const;
 
   // The command that starts a server on it.
-  std::string start_command() const;
+  std::string start_command(std::uint64_t highest_database) const;
 
  private:
   void write_files(std::size_t last, const std::function<void(NewFile&)>& fill_last) const;

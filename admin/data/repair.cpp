@@ -83,7 +83,7 @@ Report repair(const RepairOptions& options) {
   } else {
     copy->write_up_to(*end);
   }
-  report.set("start_with", copy->start_command());
+  report.set("start_with", copy->start_command(result.highest_database));
   report.summary =
       fmt::format("Wrote {} into {}. The original is unchanged.",
                   is_sound ? "a whole copy of the sound data" : "the salvaged data", *options.into);

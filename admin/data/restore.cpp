@@ -171,7 +171,7 @@ Report restore(const RestoreOptions& options) {
   describe(data, cut, report);
   if (finder.time_after_cut()) report.set("first_write_dropped", *finder.time_after_cut());
   add_loading_warnings(data, result, report);
-  report.set("start_with", copy.start_command());
+  report.set("start_with", copy.start_command(result.highest_database));
   report.summary = fmt::format("Wrote the restored data into {}. The original is unchanged.", options.into);
   return report;
 }

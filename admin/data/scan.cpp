@@ -7,6 +7,7 @@
 #include "admin/common/progress_bar.h"
 #include "admin/data/rdb_records.h"
 #include "base/numbers.h"
+#include "base/text.h"
 #include "server/command/command_table.h"
 #include "server/config/settings.h"
 #include "server/persistence/aof_load.h"
@@ -180,9 +181,22 @@ class Scanner {
     } else if (is_exec(command)) {
       transaction_start_.reset();
     } else if (command.full_name == "select") {
-      const auto database = static_cast<std::uint64_t>(parse_integer(words[1]).value());
-      result_.highest_database = std::max(result_.highest_database, database);
+      take_database(words[1]);
+    } else if (command.full_name == "move") {
+      take_database(words[2]);
+    } else if (command.full_name == "swapdb") {
+      take_database(words[1]);
+      take_database(words[2]);
+    } else if (command.full_name == "copy") {
+      for (std::size_t i = 3; i + 1 < words.size(); ++i) {
+        if (is_keyword(words[i], "DB")) take_database(words[i + 1]);
+      }
     }
+  }
+
+  void take_database(std::string_view word) {
+    const std::int64_t number = std::max<std::int64_t>(parse_integer(word).value_or(0), 0);
+    result_.highest_database = std::max(result_.highest_database, static_cast<std::uint64_t>(number));
   }
 
   void end_commands(AofReader::Status status, const AofReader& reader) {

@@ -93,5 +93,15 @@ TEST_F(Restore, RefusesAFolderThatIsNotEmptyOrIsInTheSource) {
   EXPECT_FALSE(file_exists(aof + "/inner"));
 }
 
+TEST_F(Restore, StartsTheServerWithEnoughDatabases) {
+  for (const std::string line :
+       {"SELECT 20", "MOVE a 20", "COPY a b REPLACE db 20", "SWAPDB 20 0", "SWAPDB 0 20"}) {
+    into = folder.path(line);
+    const AdminReport report = restore(aof_with({"SET a 1", line, "FLUSHALL"}), "--before-last", "FLUSHALL");
+    EXPECT_EQ(report.count("warning", "database 20"), 1) << report;
+    EXPECT_NE(report["/start_with"].find(" --databases 21 "), std::string::npos) << report;
+  }
+}
+
 }  // namespace
 }  // namespace aerie::test
