@@ -21,6 +21,12 @@ void describe(CLI::App& app, const std::string& footer) {
   app.footer(footer);
 }
 
+void add_renames(CLI::App& command, Renames& renames) {
+  command.add_option("--rename-command", renames, "As the server that wrote the AOF has it. May be repeated")
+      ->type_name("COMMAND NAME")
+      ->allow_extra_args(false);
+}
+
 std::optional<std::string> password_from_environment() {
   for (const char* name : {"AERIE_ADMIN_PASSWORD", "REDISCLI_AUTH"}) {
     if (const char* value = std::getenv(name); value != nullptr && *value != '\0') return value;
@@ -48,6 +54,7 @@ void add_check_data(CLI::App& app, Invocation& result) {
       ->check(CLI::Range(std::size_t{1}, CheckDataOptions::max_top))
       ->capture_default_str();
   command.add_option("--separator", options->separator, "What ends a key's prefix")->capture_default_str();
+  add_renames(command, options->renames);
   describe(command, R"(Examples:
   aerie-admin check-data dump.rdb
   aerie-admin check-data appendonlydir --top 20 --json)");
@@ -63,6 +70,7 @@ void add_repair(CLI::App& app, Invocation& result) {
           "--into", [options](const std::string& folder) { options->into = folder; },
           "A new or empty folder for the salvaged data")
       ->type_name("FOLDER");
+  add_renames(command, options->renames);
   describe(command, R"(PATH is never changed. Without --into, it only shows what would be kept.
 
 Examples:
@@ -94,6 +102,7 @@ void add_restore(CLI::App& app, Invocation& result) {
   command.add_option("--into", options->into, "A new or empty folder for the restored data")
       ->type_name("FOLDER")
       ->required();
+  add_renames(command, options->renames);
   describe(command, R"(PATH is never changed. TIME is Unix time in seconds, or ISO 8601, which is local time
 unless it has a zone. --to needs an AOF that was written with aof-timestamp-enabled yes.
 

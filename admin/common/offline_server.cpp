@@ -1,5 +1,6 @@
 #include "admin/common/offline_server.h"
 
+#include "server/command/renaming.h"
 #include "server/persistence/system_disk.h"
 #include "server/subsystems.h"
 #include "store/memory/reclaimer.h"
@@ -27,6 +28,13 @@ Config& OfflineServer::config() { return parts_->config; }
 CommandTable& OfflineServer::commands() { return parts_->core.commands; }
 FileSystem& OfflineServer::files() { return parts_->disk.disk().files; }
 const store::EncodingLimits& OfflineServer::encoding_limits() const { return parts_->core.dataset.limits; }
+
+void OfflineServer::rename(const Renames& renames) {
+  for (const auto& [from, to] : renames) {
+    const CommandRename line{from, to, "command line"};
+    rename_commands(commands(), {&line, 1});
+  }
+}
 
 std::optional<std::string> OfflineServer::library_error(std::string_view code) try {
   parts_->clock.refresh();

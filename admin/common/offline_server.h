@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace aerie {
 class CommandTable;
@@ -16,6 +18,9 @@ struct EncodingLimits;
 
 namespace aerie::admin {
 
+// As in `rename-command`: a command's own name, and its new one.
+using Renames = std::vector<std::pair<std::string, std::string>>;
+
 // The server's Core, with default settings and never started: it has no socket and loads no data. Asking it
 // keeps aerie-admin's idea of what Aerie supports the same as the server's.
 class OfflineServer {
@@ -25,6 +30,8 @@ class OfflineServer {
 
   Config& config();
   CommandTable& commands();
+  // Throws a ConfigError, which does not show the new name.
+  void rename(const Renames& renames);
   FileSystem& files();
   // They follow config().
   const store::EncodingLimits& encoding_limits() const;

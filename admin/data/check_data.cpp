@@ -133,6 +133,7 @@ std::string verdict_on(const ScanResult& result) {
 
 Report check_data(const CheckDataOptions& options) {
   OfflineServer server;
+  server.rename(options.renames);
   const DataFiles data = DataFiles::open(server.files(), options.path);
   Statistics statistics(options);
   const ScanResult result = scan(data, server, statistics);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include "admin/common/offline_server.h"
 #include "admin/common/report.h"
 
 namespace aerie::admin {
@@ -11,6 +12,7 @@ struct CheckDataOptions {
   static constexpr std::size_t max_top = 1000;
 
   std::string path;
+  Renames renames;
   // How many prefixes, and how many of the biggest keys, are listed. At least 1.
   std::size_t top = 10;
   // What ends a key's prefix.

@@ -43,6 +43,7 @@ void describe_losses(const DataFiles& data, const ScanResult& result, Position e
 
 Report repair(const RepairOptions& options) {
   OfflineServer server;
+  server.rename(options.renames);
   const DataFiles data = DataFiles::open(server.files(), options.path);
   std::optional<PartialCopy> copy;
   if (options.into) copy.emplace(server.files(), data, *options.into);

@@ -3,12 +3,14 @@
 #include <optional>
 #include <string>
 
+#include "admin/common/offline_server.h"
 #include "admin/common/report.h"
 
 namespace aerie::admin {
 
 struct RepairOptions {
   std::string path;
+  Renames renames;
   // Without it, nothing is written.
   std::optional<std::string> into;
 };

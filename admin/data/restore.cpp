@@ -73,7 +73,9 @@ class CutFinder final : public ScanObserver {
     const std::vector<std::string>& wanted = options_.before_last;
     const std::size_t names = scanned.command.parent ? 2 : 1;
     if (wanted.size() > scanned.words.size()) return false;
-    for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (!is_keyword(scanned.words[0], wanted[0]) && !is_keyword(own_name(scanned.command), wanted[0]))
+      return false;
+    for (std::size_t i = 1; i < wanted.size(); ++i) {
       if (i < names ? !is_keyword(scanned.words[i], wanted[i]) : scanned.words[i] != wanted[i]) return false;
     }
     return true;
@@ -140,6 +142,7 @@ void describe(const DataFiles& data, const Cut& cut, Report& report) {
 
 Report restore(const RestoreOptions& options) {
   OfflineServer server;
+  server.rename(options.renames);
   const DataFiles data = DataFiles::open(server.files(), options.path);
   if (data.kind == DataFiles::Kind::snapshot)
     throw std::runtime_error(options.path + " is a snapshot, which holds one instant. restore needs an AOF");

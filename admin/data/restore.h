@@ -4,12 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "admin/common/offline_server.h"
 #include "admin/common/report.h"
 
 namespace aerie::admin {
 
 struct RestoreOptions {
   std::string path;
+  Renames renames;
   std::string into;
   // One of these two. The second is a command's name, and as many of its first arguments as must match.
   std::optional<UnixTime> to;

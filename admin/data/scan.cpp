@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "server/command/command_table.h"
+#include "server/command/renaming.h"
 #include "server/config/settings.h"
 #include "server/persistence/aof_load.h"
 #include "server/persistence/aof_reader.h"
@@ -139,7 +140,7 @@ class Scanner {
       previous_end = offset + size;
 
       const std::uint64_t unit_start = transaction_start_.value_or(offset);
-      const Command* command = server_.commands().find(reader.words());
+      const Command* command = find_despite_renaming(server_.commands(), reader.words());
       if (const std::string cause = fault_of(command, reader.words()); !cause.empty())
         return stop(Damage::Kind::in_commands, cause, offset, unit_start);
       observer_.on_command({*command,
@@ -150,6 +151,7 @@ class Scanner {
                             result_.last_timestamp});
       if (observer_.has_seen_enough()) return;
 
+      if (!is_keyword(reader.words()[0], own_name(*command))) result_.has_renamed_commands = true;
       follow(*command, reader.words(), offset);
       ++commands_in_unit;
       if (!transaction_start_) result_.commands += std::exchange(commands_in_unit, 0);
@@ -166,7 +168,12 @@ class Scanner {
 
   // Empty if the server would run it.
   std::string fault_of(const Command* command, Arguments words) const {
-    if (!command) return fmt::format("the command '{}' is unknown", shown_key(words[0]));
+    if (!command) {
+      return fmt::format(
+          "the command '{}' is unknown. If that name comes from rename-command, this is no damage: add "
+          "--rename-command",
+          shown_key(words[0]));
+    }
     const std::string& name = command->full_name;
     if (!command->accepts(words.size())) return fmt::format("'{}' has the wrong number of arguments", name);
     if (!may_be_replayed(*command)) return fmt::format("'{}' has no place in an append-only file", name);
@@ -232,6 +239,10 @@ void add_loading_warnings(const DataFiles& data, const ScanResult& result, Repor
     report.add(Severity::warning, "databases",
                fmt::format("the data uses database {}, so the setting 'databases' must be higher than that",
                            result.highest_database));
+  }
+  if (result.has_renamed_commands) {
+    report.add(Severity::warning, "commands",
+               "the AOF has renamed commands, so a server that loads it needs the same rename-command lines");
   }
   if (result.trailing_bytes > 0) {
     report.add(Severity::warning, "files",

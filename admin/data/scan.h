@@ -35,6 +35,11 @@ struct ScannedCommand {
   std::optional<UnixTime> time;
 };
 
+// The first word of the command, unless it is renamed.
+inline std::string_view own_name(const Command& command) {
+  return command.parent ? command.parent->name : command.name;
+}
+
 class ScanObserver {
  public:
   virtual void on_key(const ScannedKey& /*key*/) {}
@@ -76,6 +81,7 @@ struct ScanResult {
   std::uint64_t libraries = 0;
   std::uint64_t commands = 0;
   std::uint64_t highest_database = 0;
+  bool has_renamed_commands = false;
   std::optional<UnixTime> first_timestamp;
   std::optional<UnixTime> last_timestamp;
   // After the end of a snapshot. The server ignores them.

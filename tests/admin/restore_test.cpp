@@ -103,5 +103,24 @@ TEST_F(Restore, StartsTheServerWithEnoughDatabases) {
   }
 }
 
+TEST_F(Restore, ReadsRenamedCommandsWhenToldOfThem) {
+  const std::string aof = aof_with({"push l 1", "RPUSH l 2", "zap", "push l 3"});
+  expect_refusal(restore(aof, "--before-last", "FLUSHALL"), "--rename-command");
+  const auto run_with_renames = [&](const std::string& subcommand, const Words& options) {
+    Words words{subcommand, "--rename-command", "FLUSHALL", "zap", "--rename-command", "RPUSH", "push", aof};
+    words.insert(words.end(), options.begin(), options.end());
+    return run_admin(words);
+  };
+  EXPECT_EQ(run_with_renames("check-data", {}).status, 0);
+  EXPECT_EQ(run_with_renames("repair", {}).number("/commands_kept"), 4);
+  for (const std::string name : {"FLUSHALL", "zap"}) {
+    const AdminReport report =
+        run_with_renames("restore", {"--before-last", name, "--into", folder.path(name)});
+    EXPECT_EQ(report.number("/commands_kept"), 2) << report;
+    EXPECT_EQ(report.count("warning", "same rename-command lines"), 1);
+    EXPECT_EQ(report.output.find("push"), std::string::npos);
+  }
+}
+
 }  // namespace
 }  // namespace aerie::test
