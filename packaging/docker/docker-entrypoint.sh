@@ -12,8 +12,9 @@ can_drop_privileges() { [ -z "$SKIP_DROP_PRIVS" ] && [ "$(id -u)" = 0 ] && $beco
 redis_can() { $become_redis test "$@"; }
 
 # A folder that Docker made on the host belongs to root. A read-only one may serve all the same.
+# With the slash, the volume itself may be a link. Those inside it are not followed.
 fix_volume() {
-  find "$volume" ! -user redis -exec chown --no-dereference redis:redis {} + ||
+  find "$volume/" ! -user redis -exec chown --no-dereference redis:redis {} + ||
     note "could not give all of $volume to the user redis"
 }
 

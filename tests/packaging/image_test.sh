@@ -84,6 +84,13 @@ test_DropsPrivilegesAndTakesTheVolume() {
   expect "$(health)" "passes: PONG"
 }
 
+test_TakesAVolumeThatIsALink() {
+  ln -s data ../link
+  ln -s ../run inner
+  AERIE_VOLUME=$PWD/../link start
+  expect "$(cli save) $(owner ../run)" "OK root"
+}
+
 test_AnswersToTheNameOfValkey() {
   start valkey-server
   expect "$(server_user) $(health)" "redis passes: PONG"
