@@ -30,16 +30,21 @@ fix_config() {
   redis_can -r "$config" || { give_to_redis u+r "$config" && redis_can -r "$config"; }
 }
 
-# The last requirepass of the file and the flags. Quotes are taken off, but escapes are not understood.
+# Prints the last requirepass in the lines that it reads. Quotes are taken off, but escapes are not understood.
+last_password() {
+  LC_ALL=C sed -En 's/^(\xef\xbb\xbf)?\s*requirepass\s+(.*\S)\s*$/\2/Ip' |
+    LC_ALL=C sed -En "\${s/^([\"'])(.*)\\1\$/\\2/;p}"
+}
+
+# As in the server, the flags override the file, and that the defaults.
 find_password() {
-  password='' previous=''
-  if [ -r "$config" ]; then
-    password=$(sed -En 's/^\s*requirepass\s+(.*\S)\s*$/\1/Ip' "$config" | sed -En "\${s/^([\"'])(.*)\\1\$/\\2/;p}")
-  fi
+  password=$({ printf '%s\n' "$AERIE_DEFAULTS" && [ -r "$config" ] && cat "$config"; } | last_password)
+  previous=''
   for word; do
     [ "$previous" != --requirepass ] || password=$word
-    case $word in '--requirepass '*) password=${word#* } ;; esac
-    previous=$word
+    previous=''
+    case $word in --*) previous=$(printf %s "$word" | tr '[:upper:]' '[:lower:]') ;; esac
+    case $previous in '--requirepass '*) password=$(printf '%s\n' "${word#--}" | last_password) ;; esac
   done
 }
 

@@ -173,6 +173,27 @@ test_FindsThePasswordInTheFile() {
   expect "$(health)" "fails: MISCONF"
 }
 
+test_FindsThePasswordAfterAByteOrderMark() {
+  printf '\xef\xbb\xbfrequirepass secret\r\n' >../redis.conf
+  start ../redis.conf
+  expect "$(health)" "passes: PONG"
+}
+
+test_FindsThePasswordInTheDefaults() {
+  AERIE_DEFAULTS=$'protected-mode no\nrequirepass secret' start
+  expect "$(health)" "passes: PONG"
+}
+
+test_FindsThePasswordAfterAFlagInCapitals() {
+  start --REQUIREPASS Secret
+  expect "$(health)" "passes: PONG"
+}
+
+test_FindsAQuotedPasswordInTheWordOfItsFlag() {
+  start '--requirepass "Two words"'
+  expect "$(health)" "passes: PONG"
+}
+
 test_LogsInAsTheGivenUser() {
   start --user default off --user probe on '>secret' +ping +bgsave
   break_saving --user probe -a secret
