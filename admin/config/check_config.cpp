@@ -99,12 +99,12 @@ void check_aof_folder(const Settings& settings, Report& report) {
   for (const auto& entry : std::filesystem::directory_iterator(folder, not_listable)) {
     const std::string name = entry.path().filename();
     if (!name.starts_with(settings.appendfilename + '.')) continue;
-    const bool is_increment = name.ends_with(".incr.aof");
-    if (!is_increment && !name.ends_with(".base.rdb") && !name.ends_with(".base.aof") &&
+    const bool is_written = name.ends_with(".incr.aof") || name.ends_with(".lock");
+    if (!is_written && !name.ends_with(".base.rdb") && !name.ends_with(".base.aof") &&
         !name.ends_with(".manifest"))
       continue;
     add_path_finding(report, Severity::problem, "the AOF's file", entry.path(),
-                     why_not_a_file(entry.path(), is_increment ? R_OK | W_OK : R_OK));
+                     why_not_a_file(entry.path(), is_written ? R_OK | W_OK : R_OK));
   }
 }
 
@@ -118,7 +118,10 @@ void check_paths(const Settings& settings, Report& report) {
   if (settings.appendonly || !settings.save.empty())
     check(Severity::problem, "dir", settings.dir, why_folder_unwritable);
   // Beside an AOF, the snapshot is not loaded.
-  check(settings.appendonly ? Severity::warning : Severity::problem, "dbfilename", settings.dbfilename,
+  const std::string manifest = settings.appenddirname + '/' + settings.appendfilename + ".manifest";
+  const bool has_aof = settings.appendonly && (access(manifest.c_str(), F_OK) == 0 ||
+                                               access(settings.appendfilename.c_str(), F_OK) == 0);
+  check(has_aof ? Severity::warning : Severity::problem, "dbfilename", settings.dbfilename,
         [](const std::string& path) { return why_not_a_file(path, R_OK); });
   if (settings.appendonly) check_aof_folder(settings, report);
 }

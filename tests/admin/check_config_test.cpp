@@ -65,10 +65,13 @@ TEST_F(CheckConfig, TriesTheTlsFiles) {
 
 TEST_F(CheckConfig, FindsPathsThatWouldStopTheStart) {
   std::filesystem::create_directories(folder.path("logs/appendonly.aof.1.incr.aof"));
+  std::filesystem::create_directories(folder.path("locked/appendonly.aof.lock"));
   write_file(folder.path("file"), "");
   const std::map<std::string, std::string> causes{
       {"logfile logs", "Is a directory"},
       {"dbfilename logs", "Is a directory"},
+      {"appendonly yes\ndbfilename logs", "Is a directory"},
+      {"appendonly yes\nappenddirname locked", "lock cannot be used"},
       {"unixsocket file", "not a socket"},
       {"unixsocket " + std::string(108, 's'), "too long"},
       {"appendonly yes\nappenddirname file", "Not a directory"},
