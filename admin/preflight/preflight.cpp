@@ -17,7 +17,10 @@ InfoReply check_server(Survey& survey) {
   survey.report.set("used_memory", Size{info.number("used_memory")});
   survey.report.set("uptime_seconds", info.number("uptime_in_seconds"));
   const std::string mode = info.text("redis_mode") + info.text("server_mode");
-  if (!mode.empty() && mode != "standalone") {
+  if (mode == "cluster" && !valkey.empty()) {
+    survey.report.add(Severity::problem, "server",
+                      "the server runs in Valkey's cluster mode, and Aerie joins only Redis's");
+  } else if (!mode.empty() && mode != "standalone" && mode != "cluster") {
     survey.report.add(Severity::problem, "server",
                       fmt::format("the server runs in {} mode, which Aerie lacks", shown_key(mode)));
   }

@@ -19,6 +19,11 @@ inline bool is_of_redis_alone(std::string_view name) {
 }
 
 // The same for Valkey, by full name.
-inline bool is_of_valkey_alone(std::string_view name) { return name == "client|import-source"; }
+inline bool is_of_valkey_alone(std::string_view name) {
+  static constexpr auto names = std::to_array<std::string_view>(
+      {"client|import-source", "cluster|migrateslots", "cluster|getslotmigrations",
+       "cluster|cancelslotmigrations", "cluster|flushslot"});
+  return std::ranges::count(names, name) > 0;
+}
 
 }  // namespace aerie

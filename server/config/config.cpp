@@ -126,6 +126,10 @@ class Config::Loader {
 
   void apply(const Directive& directive, int depth = 0) {
     const SettingRow* row = find_setting(directive.name);
+    const bool may_be_its_secret =
+        std::exchange(lacks_secret_, row && row->is(SettingRow::secret) && directive.words.empty());
+    if (!row && may_be_its_secret)
+      return on_mistake_(directive.origin + ": a value must be on its setting's line");
     std::vector<Included> files;
     try {
       if (row != nullptr) {
@@ -194,6 +198,8 @@ class Config::Loader {
 
   State& state_;
   OnMistake on_mistake_;
+  // The last line has named a secret setting, and given no value.
+  bool lacks_secret_ = false;
   std::map<const SettingRow*, Directive> last_;
 };
 
@@ -241,7 +247,8 @@ std::vector<std::string> Config::notes() const {
     std::string names;
     for (const SettingRow* row : state_->given) {
       // Stock files spell out many defaults, which ask for nothing.
-      if (row->status == status && row->show(state_->values) != row->show(SettingValues()))
+      if (row->status == status && !row->is(SettingRow::critical) &&
+          row->show(state_->values) != row->show(SettingValues()))
         names += fmt::format("{}{}", names.empty() ? "" : ", ", row->name);
     }
     if (!names.empty()) notes.push_back(fmt::format("{}: {}", opening, names));

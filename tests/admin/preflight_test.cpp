@@ -59,11 +59,11 @@ TEST(Preflight, ListsCommandsTypesAndSettingsThatAerieLacks) {
 // No stock server has any of these, so the test plays the source.
 TEST(Preflight, ListsModulesIndexesRulesAndLibrariesThatAerieRefuses) {
   const std::map<std::string, Reply> answers{
-      {"INFO", "redis_version:8.8.0\r\nredis_mode:cluster\r\n"},
+      {"INFO", "valkey_version:9.1.0\r\nserver_mode:cluster\r\n"},
       {"MODULE", array(array("name", "search", "ver", 1, "path", "/lib/search.so"))},
       {"FT._LIST", array("products")},
       {"FUNCTION", array(array("library_name", "js", "library_code", "#!js name=js\n"))},
-      {"CONFIG", array("cluster-enabled", "yes", "search-password", "hunter2")},
+      {"CONFIG", array("socket-mark-id", "1", "search-password", "hunter2")},
       {"ACL", array("user fine on +get", "user odd on +@search")}};
   const Socket listener = Socket::reserve_port();
   ASSERT_EQ(listen(listener.descriptor(), 1), 0);
@@ -79,7 +79,7 @@ TEST(Preflight, ListsModulesIndexesRulesAndLibrariesThatAerieRefuses) {
   }
   const AdminReport report = run.get();
   for (const char* what :
-       {"cluster mode", "module search", "index products", "library js", "cluster-enabled", "user odd"})
+       {"cluster mode", "module search", "index products", "library js", "socket-mark-id", "user odd"})
     EXPECT_EQ(report.count("problem", what), 1) << what << report;
   EXPECT_EQ(report.count("problem"), 6);
   EXPECT_EQ(report.count("warning", "search-password"), 1);

@@ -13,4 +13,7 @@ endforeach()
 add_executable(aerie-load load.cpp request_template.cpp)
 target_link_libraries(aerie-load PRIVATE aerie_eventloop aerie_protocol aerie_store OpenSSL::SSL)
 
+add_executable(aerie-cluster-simulation cluster_simulation.cpp ../server/cluster/simulation.cpp)
+target_link_libraries(aerie-cluster-simulation PRIVATE aerie_server)
+
 add_library(aerie-slow-disk MODULE slow_disk.cpp)

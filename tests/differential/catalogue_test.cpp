@@ -17,7 +17,7 @@ namespace {
 
 using Rows = std::map<std::string, Reply>;
 
-const std::set<std::string> left_out = {"hotkeys", "trimslots", "restore-asking", "pfdebug", "pfselftest"};
+const std::set<std::string> left_out = {"hotkeys", "pfdebug", "pfselftest"};
 
 // A key specification's notes are prose.
 Reply without_notes(const Reply& spec) {

@@ -120,7 +120,8 @@ std::chrono::milliseconds Failover::election_timeout() const {
 
 void Failover::schedule_election() {
   Election& election = election_.emplace(Election{.start = env_.now()});
-  if (manual_ && manual_->may_start) return;
+  // The operator has chosen this replica.
+  if (manual_) return;
   // The fixed part lets the news of the failure reach the voters, and the random one keeps candidates apart.
   election.start += 500ms + std::chrono::milliseconds(env_.random.below(500));
   log::notice("Start of election delayed for {} milliseconds (rank #{}, offset {})",
@@ -132,7 +133,7 @@ void Failover::schedule_election() {
 void Failover::advance_election(Election& election) {
   if (!election.epoch) {
     // The other replicas' latest offsets may only now come in.
-    if (const std::size_t behind = manual_ && manual_->may_start ? 0 : rank(); behind > election.rank)
+    if (const std::size_t behind = manual_ ? 0 : rank(); behind > election.rank)
       election.start += 1s * (behind - std::exchange(election.rank, behind));
     if (env_.now() >= election.start) ask_for_votes(election);
   } else if (env_.now() - election.start <= election_timeout() &&

@@ -124,5 +124,25 @@ TEST(ReplicaSafety, TheHostsNameIsSentWithTls) {
   EXPECT_NE(link.read_bytes(byte(3) << 8 | byte(4)).find("localhost"), std::string::npos);
 }
 
+TEST(ReplicationSafety, AReplicaThatHasFailedAWritePassesItsDataToNoOther) {
+  Node primary;
+  Node middle("replica-read-only no");
+  middle.follow(primary);
+  middle.run("SET list text");
+  primary.run("LPUSH list 1");
+  ASSERT_TRUE(middle.shows("replica_apply_errors", "1"));
+  EXPECT_TRUE(middle.server.connect().run("PSYNC ? -1").is_error("NOMASTERLINK"));
+}
+
+TEST(ReplicationSafety, ABackupThatIsNotReadHoldsUpNoSave) {
+  Node primary("save 3600 1\nrdbcompression no");
+  primary.run("SETRANGE big 50000000 x");
+  RawClient backup = primary.server.connect();
+  backup.run("REPLCONF capa eof rdb-only 1");
+  backup.send("SYNC");
+  ASSERT_TRUE(eventually([&] { return primary.run("INFO replication").contains("send_bulk"); }));
+  EXPECT_EQ(primary.run("SAVE"), "OK");
+}
+
 }  // namespace
 }  // namespace aerie::test

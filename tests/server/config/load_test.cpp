@@ -93,11 +93,13 @@ TEST_F(ConfigLoad, ErrorsNeverShowAPassword) {
 }
 
 TEST_F(ConfigLoad, WhatWouldBeUnsafeToIgnoreIsRefusedUnlessOverridden) {
-  EXPECT_EQ(load_error("port 1\ncluster-enabled yes"),
-            "my.conf:2: cluster-enabled yes: Aerie does not support this value of cluster-enabled, and "
+  EXPECT_EQ(load_error("port 1\nsocket-mark-id 1"),
+            "my.conf:2: socket-mark-id 1: Aerie does not support this value of socket-mark-id, and "
             "ignoring it would put data or access at risk");
   EXPECT_NE(load_error("loadmodule /lib/search.so"), "no error");
-  EXPECT_EQ(load_error("cluster-enabled yes\ncluster-enabled no"), "no error");
+  EXPECT_EQ(load_error("socket-mark-id 1\nsocket-mark-id 0"), "no error");
+  EXPECT_NE(load_error("cluster-enabled yes\nreplicaof localhost 1").find("not allowed in cluster mode"),
+            std::string::npos);
 }
 
 TEST_F(ConfigLoad, SettingsWithoutEffectAreKeptAndShareALogLine) {

@@ -60,8 +60,7 @@ std::string table_row(std::string_view first, std::string_view second) {
 std::string command_tables(const CommandTable& table, TestClient& client) {
   std::map<std::string, std::map<std::string, std::string>> groups;
   for (const Command& command : table.all()) {
-    if (!command.run || command.group == Group::cluster || (command.parent && command.name == "help"))
-      continue;
+    if (!command.run || (command.parent && command.name == "help")) continue;
     const std::string group = client.call({"COMMAND", "DOCS", command.full_name})[1].field("group").text();
     std::string form =
         (command.parent ? uppercase(command.parent->name) + " " : "") + uppercase(command.name);

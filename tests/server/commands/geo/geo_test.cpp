@@ -46,5 +46,13 @@ TEST_F(Geo, AResultIsStoredWithPositionsOrDistances) {
   EXPECT_EQ(events(), (Lines{"geosearchstore near", "georadiusstore near", "del near"}));
 }
 
+TEST_F(Geo, APolygonsResultIsPropagatedInCommandsThatRedisKnows) {
+  run("GEOADD places 1 1 inside 9 9 outside");
+  propagated();
+  EXPECT_EQ(run("GEOSEARCHSTORE found places BYPOLYGON 3 0 0 5 0 0 5"), 1);
+  EXPECT_EQ(propagated(), (Lines{"MULTI", "DEL found",
+                                 "ZADD found " + run("ZSCORE places inside").text() + " inside", "EXEC"}));
+}
+
 }  // namespace
 }  // namespace aerie::test
