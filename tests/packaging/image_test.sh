@@ -24,14 +24,15 @@ work=$(mktemp -d /tmp/aerie-image.XXXXXX)
 trap 'rm -rf "$work"' EXIT
 chmod 755 "$work"
 mkdir "$work/bin"
-install "$(dirname "$0")"/../../packaging/docker/* "$work/bin"
+install "$(dirname "$0")"/../../packaging/docker/{aerie-healthcheck,docker-entrypoint.sh} "$work/bin"
 install "$1" "$work/bin/aerie-server"
 ln -s aerie-server "$work/bin/redis-server"
 ln -s aerie-server "$work/bin/valkey-server"
 # In a container there is only one server to be seen.
+real_ss=$(command -v ss)
 cat >"$work/bin/ss" <<END
 #!/bin/sh
-$(command -v ss) "\$@" | grep -F "$work/"
+$real_ss "\$@" | grep -F -e "$work/" -e "pid=\${SERVER_PID:-none},"
 END
 chmod +x "$work/bin/ss"
 PATH=$work/bin:$PATH
@@ -47,8 +48,9 @@ in_container() { setpriv --inh-caps -all --bounding-set "$capabilities" -- "$@";
 start() {
   : >"$log"
   setpriv --inh-caps -all --bounding-set "$capabilities" -- \
-    docker-entrypoint.sh "$@" --port 0 --unixsocket "$socket" >>"$log" 2>&1 &
+    docker-entrypoint.sh "$@" --port "${port:-0}" --unixsocket "$socket" >>"$log" 2>&1 &
   pid=$!
+  export SERVER_PID=$pid
   until grep -q 'Ready to accept' "$log"; do
     kill -0 "$pid" 2>/dev/null || return 1
     sleep 0.02
@@ -200,6 +202,28 @@ test_LogsInAsTheGivenUser() {
   expect "$(health)" "passes: NOAUTH"
   expect "$(AERIE_HEALTHCHECK_USER=probe AERIE_HEALTHCHECK_PASSWORD=secret health)" "fails: MISCONF"
   expect "$(AERIE_HEALTHCHECK_USER=probe REDISCLI_AUTH=secret health)" "fails: MISCONF"
+}
+
+# Prints a port that is free, as are the one above it and the one 10000 above it.
+free_port() {
+  local port=${AERIE_TEST_PORT:-$((12000 + RANDOM % 8000))}
+  while [[ -n $($real_ss -Hlnt "sport = $port or sport = $((port + 1)) or sport = $((port + 10000))") ]]; do ((++port)); done
+  echo "$port"
+}
+
+# start_node PORT [FLAG...]  It has no Unix socket, which the health check would prefer.
+start_node() { port=$1 socket='' start --bind 127.0.0.1 --cluster-enabled yes --loglevel debug "${@:2}"; }
+
+test_RunsAClusterNodeThatHasNoSlotsYet() {
+  start_node "$(free_port)"
+  expect "$(server_user) $(owner nodes.conf) $(health)" "redis redis passes: PONG"
+}
+
+test_LeavesTheClusterBusAlone() {
+  bus_port=$(free_port)
+  start_node $((bus_port + 1)) --cluster-port "$bus_port"
+  expect "$(health)" "passes: PONG"
+  expect "[$(grep 'cluster link' "$log")]" "[]"
 }
 
 run_case() {
