@@ -24,7 +24,7 @@ RUN groupadd --system --gid 999 redis \
  && ln -s aerie-server /usr/local/bin/valkey-server \
  && ln -s /usr/bin/redis-cli /usr/local/bin/valkey-cli
 COPY --from=build /staged /usr/local
-COPY packaging/docker/ /usr/local/bin/
+COPY packaging/docker/aerie-healthcheck packaging/docker/docker-entrypoint.sh /usr/local/bin/
 
 # Clients come from outside the container. In the environment, this also holds when the command is replaced.
 ENV AERIE_DEFAULTS="protected-mode no"

@@ -34,8 +34,10 @@ file(WRITE ${PROJECT_BINARY_DIR}/libbacktrace.txt "${CMAKE_MATCH_1}\n")
 install(FILES ${PROJECT_BINARY_DIR}/libbacktrace.txt DESTINATION ${notices_folder} COMPONENT notices)
 
 # These name fixed paths and a user, so only the Debian package has them.
-install(FILES packaging/debian/aerie.service DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
-install(FILES packaging/debian/aerie.conf DESTINATION /etc/aerie COMPONENT service EXCLUDE_FROM_ALL)
+install(FILES packaging/debian/aerie.service packaging/debian/aerie@.service
+        DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
+install(FILES packaging/debian/aerie.conf packaging/debian/cluster.conf
+        DESTINATION /etc/aerie COMPONENT service EXCLUDE_FROM_ALL)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Aerie project")
