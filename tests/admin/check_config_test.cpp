@@ -46,6 +46,12 @@ TEST_F(CheckConfig, ReportsEveryMistakeOfEveryFileAtOnce) {
   EXPECT_EQ(report.output.find("hunter2"), std::string::npos);
 }
 
+TEST_F(CheckConfig, DoesNotShowAPasswordThatHasSlippedToTheNextLine) {
+  const AdminReport report = check("requirepass\nhunter2");
+  EXPECT_EQ(report.count("problem", "must be on its setting's line"), 1) << report;
+  EXPECT_EQ(report.count("problem", "hunter2"), 0);
+}
+
 TEST_F(CheckConfig, ReportsEachBadUserLine) {
   const AdminReport report = check("user a on +nosuch\nuser b on +get\nuser c on +@nosuch");
   EXPECT_EQ(report.count("problem", "user a"), 1) << report;

@@ -7,6 +7,10 @@ namespace aerie::cluster {
 void Claims::on_heartbeat(Node& sender, const Message& message, LinkId link) {
   if (message.primary || has(message.sender_flags, NodeFlag::replica)) {
     adopt_replica_role(sender, message);
+    // A replica's replica would never be elected.
+    if (env_.myself().primary == &sender && sender.primary && sender.primary->is_primary() &&
+        !sender.primary->is(NodeFlag::myself))
+      follow(*sender.primary);
   } else {
     env_.topology.make_primary(sender);
     apply(sender, message.claim);
@@ -35,7 +39,7 @@ void Claims::follow(Node& primary) {
 
 void Claims::adopt_replica_role(Node& sender, const Message& message) {
   Topology& topology = env_.topology;
-  Node& myself = env_.myself();
+  const Node& myself = env_.myself();
   Node* primary = message.primary && message.primary != sender.id ? topology.find(*message.primary) : nullptr;
   if (sender.is_replica() && (!primary || sender.primary == primary)) return;
 
@@ -47,8 +51,6 @@ void Claims::adopt_replica_role(Node& sender, const Message& message) {
     apply(*primary, message.claim);
   }
   topology.make_replica(sender, primary);
-  // A replica's replica would never be elected.
-  if (myself.primary == &sender && primary && primary != &myself) follow(*primary);
 }
 
 void Claims::apply(Node& claimant, const Claim& claim) {

@@ -124,7 +124,7 @@ TEST(ReplicaSafety, TheHostsNameIsSentWithTls) {
   EXPECT_NE(link.read_bytes(byte(3) << 8 | byte(4)).find("localhost"), std::string::npos);
 }
 
-TEST(ReplicationSafety, AReplicaThatHasFailedAWritePassesItsDataToNoOther) {
+TEST(ReplicaSafety, AReplicaThatHasFailedAWritePassesItsDataToNoOther) {
   Node primary;
   Node middle("replica-read-only no");
   middle.follow(primary);
@@ -134,7 +134,7 @@ TEST(ReplicationSafety, AReplicaThatHasFailedAWritePassesItsDataToNoOther) {
   EXPECT_TRUE(middle.server.connect().run("PSYNC ? -1").is_error("NOMASTERLINK"));
 }
 
-TEST(ReplicationSafety, ABackupThatIsNotReadHoldsUpNoSave) {
+TEST(ReplicaSafety, ABackupThatIsNotReadHoldsUpNoSave) {
   Node primary("save 3600 1\nrdbcompression no");
   primary.run("SETRANGE big 50000000 x");
   RawClient backup = primary.server.connect();
