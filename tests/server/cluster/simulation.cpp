@@ -186,11 +186,7 @@ void SimulatedCluster::end_turn(Machine& machine) {
   const auto index = static_cast<std::size_t>(machine.port - 1);
   member(index).settle();
   const Node& myself = topology(index).myself();
-  if (std::exchange(machine.was_replica, myself.is_replica()) && myself.is_primary()) {
-    ++elections_won;
-    if (winners_.emplace(myself.config_epoch, myself.id).first->second != myself.id)
-      violations.push_back(fmt::format("two nodes have won epoch {}", myself.config_epoch));
-  }
+  if (std::exchange(machine.was_replica, myself.is_replica()) && myself.is_primary()) note_win(myself);
   if (plan_.is_faithful &&
       std::exchange(machine.saved_version, topology(index).version()) != topology(index).version()) {
     const bool crashes = happens(faults.crash_percent);
@@ -201,10 +197,25 @@ void SimulatedCluster::end_turn(Machine& machine) {
     }
   }
   for (const auto& [link, message] : std::exchange(machine.outbox, {})) {
-    if (message->type == MessageType::vote && !votes_.emplace(myself.id, message->current_epoch).second)
-      violations.push_back(fmt::format("node {} has voted twice in epoch {}", index, message->current_epoch));
+    if (message->type == MessageType::vote) note_vote(myself, message->current_epoch);
     transmit(link, message);
   }
+}
+
+void SimulatedCluster::note_win(const Node& winner) {
+  const Epoch epoch = winner.config_epoch;
+  ++elections_won;
+  last_winner_by_shard_[winner.shard] = winner.id;
+  if (winners_.emplace(epoch, winner.id).first->second != winner.id &&
+      !epochs_with_replaced_voters_.contains(epoch))
+    violations.push_back(fmt::format("two nodes have won epoch {}", epoch));
+}
+
+void SimulatedCluster::note_vote(const Node& voter, Epoch epoch) {
+  if (last_winner_by_shard_.emplace(voter.shard, voter.id).first->second != voter.id)
+    epochs_with_replaced_voters_.insert(epoch);
+  if (!votes_.emplace(voter.id, epoch).second)
+    violations.push_back(fmt::format("{} has voted twice in epoch {}", voter.id.view(), epoch));
 }
 
 bool SimulatedCluster::agrees(const Topology& one, const Topology& other) const {

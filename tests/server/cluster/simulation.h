@@ -86,6 +86,8 @@ class SimulatedCluster {
   void transmit(cluster::LinkId link, const std::shared_ptr<const cluster::Message>& message);
   void tick(Machine& machine);
   void end_turn(Machine& machine);
+  void note_win(const cluster::Node& winner);
+  void note_vote(const cluster::Node& voter, cluster::Epoch epoch);
   bool agrees(const cluster::Topology& one, const cluster::Topology& other) const;
 
   Plan plan_;
@@ -97,6 +99,10 @@ class SimulatedCluster {
   std::vector<LinkEnd> ends_{1};
   std::set<std::pair<cluster::NodeId, cluster::Epoch>> votes_;
   std::map<cluster::Epoch, cluster::NodeId> winners_;
+  // A primary that has been replaced, and does not know it, still votes. Two majorities then need not share a
+  // node, which Redis's protocol accepts and mends as a collision of epochs.
+  std::map<cluster::NodeId, cluster::NodeId> last_winner_by_shard_;
+  std::set<cluster::Epoch> epochs_with_replaced_voters_;
 };
 
 }  // namespace aerie::test

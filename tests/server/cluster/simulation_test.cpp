@@ -64,7 +64,7 @@ class ClusterSimulation : public testing::Test {
 
 TEST_F(ClusterSimulation, VotesAreSafeAndAllAgreeAfterHealing) {
   const char* chosen = std::getenv("AERIE_SEEDS");
-  const std::uint64_t seeds = chosen ? std::stoull(chosen) : 3;
+  const std::uint64_t seeds = chosen ? std::stoull(chosen) : 6;
   log::set_level(log::Level::nothing);
   std::size_t elections = 0;
   for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
