@@ -3,6 +3,7 @@
 #include <openssl/crypto.h>
 
 #include <stdexcept>
+#include <system_error>
 #include <utility>
 
 #include "server/config/config.h"
@@ -120,9 +121,9 @@ Time Cluster::now() const {
 }
 
 void Cluster::tick() {
-  may_try_to_save_ = true;
   if (!bus.is_accepting) return;
   bus.tick();
+  duties_.tick();
   member.tick();
 }
 
@@ -132,17 +133,11 @@ void Cluster::advance(std::chrono::nanoseconds busy) {
   settle();
 }
 
-void Cluster::before_replies() {
-  if (!file_.has(topology) && may_try_to_save_) try_to_save();
-  if (file_.has(topology)) bus.flush();
-}
-
-void Cluster::try_to_save() try { save(); } catch (const std::runtime_error& error) {
-  may_try_to_save_ = false;
-  if (save_warnings_.allows(parts_.clock.steady()))
-    log::warning(
-        "The cluster's configuration cannot be saved, and until it is this node sends the others nothing: {}",
-        error.what());
+void Cluster::before_replies() try {
+  if (!file_.has(topology)) save();
+  bus.flush();
+} catch (const std::system_error& error) {
+  throw std::runtime_error(std::string("the cluster's configuration cannot be saved: ") + error.what());
 }
 
 void Cluster::publish(PubSub::Kind kind, std::string_view channel, std::string_view payload) {

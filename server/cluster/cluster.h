@@ -42,6 +42,8 @@ class Cluster final : private Host {
   // At the end of each turn. `busy` is as for Replication.
   void advance(std::chrono::nanoseconds busy);
   bool has_backlog() const { return migrations.has_backlog(); }
+  // Throws a std::runtime_error if nodes.conf cannot be saved, which must stop the server: it would go on
+  // serving slots under an epoch that no other node may hear of.
   void before_replies();
 
   // Throws a std::runtime_error with the cause.
@@ -60,7 +62,6 @@ class Cluster final : private Host {
 
   void describe_myself();
   void tick();
-  void try_to_save();
   bool may_shut_down(ShutdownFlag flags) const;
 
   Parts parts_;
@@ -82,9 +83,6 @@ class Cluster final : private Host {
   Duties duties_;
   std::string run_mark_ = random_hex(6);
   eventloop::TimerId timer_{};
-  // After a save has failed, the next tick tries again.
-  bool may_try_to_save_ = true;
-  LogThrottle save_warnings_{std::chrono::seconds(10)};
 };
 
 }  // namespace aerie::cluster

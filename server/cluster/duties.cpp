@@ -24,8 +24,10 @@ void Duties::apply() {
     stats_.reset(gone);
   }
   migrations_.on_topology_change();
-  trim(std::exchange(member_.claims.lost, {}) - shard_slots_, parts_.dataset, parts_.propagator,
-       parts_.engine);
+  // A replica waits for its primary to drop them, which may die first.
+  if (topology_.myself().is_primary())
+    trim(std::exchange(member_.claims.lost, {}) - shard_slots_, parts_.dataset, parts_.propagator,
+         parts_.engine);
 
   if (seen_.is_handing_over) {
     parts_.pause.begin(Pause::Cause::failover, Pause::Extent::writes);
@@ -79,6 +81,10 @@ void Duties::check_loaded_keys() {
   }
   // They are left from a migration that was cut short.
   trim(slots_of_other_shards(), parts_.dataset, parts_.propagator, parts_.engine);
+}
+
+void Duties::tick() {
+  member_.claims.lost = member_.claims.lost & parts_.dataset.database(0).slots().occupied();
 }
 
 void Duties::note_replication() {

@@ -28,6 +28,7 @@ class Duties {
   }
   // Once the data is loaded: squares it with the slots.
   void check_loaded_keys();
+  void tick();
   // At the end of each turn.
   void note_replication();
   DataState data_state() const;

@@ -43,6 +43,7 @@ struct Router::Keys {
 Router::Keys Router::keys_of(const Request& request) const {
   Keys keys;
   const auto add_all = [&](const Command& command, Arguments arguments) {
+    if (command.name == "sunsubscribe") return;
     for_each_key(command, arguments, [&](std::string_view key, bool is_key) {
       keys.has_shard_channel |= command.group == Group::pubsub;
       add_key(keys, key, is_key);

@@ -1,7 +1,5 @@
 #include "server/net/connection.h"
 
-#include <poll.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <new>
@@ -54,10 +52,7 @@ void Connection::resume() {
 
 void Connection::end() { flush_soon(); }
 
-bool Connection::is_connected() const {
-  pollfd state{.fd = transport_.descriptor(), .events = POLLRDHUP};
-  return poll(&state, 1, 0) <= 0;
-}
+bool Connection::is_connected() const { return !has_peer_closed(transport_.descriptor()); }
 
 LinkDetails Connection::details() const {
   return {.address = peer_.text(),

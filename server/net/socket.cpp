@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -62,6 +63,11 @@ SocketAddress local_address(int socket) { return address_from(getsockname, socke
 
 bool set_socket_option(int socket, int level, int option, int value) {
   return setsockopt(socket, level, option, &value, sizeof value) == 0;
+}
+
+bool has_peer_closed(int socket) {
+  pollfd state{.fd = socket, .events = POLLRDHUP};
+  return poll(&state, 1, 0) > 0;
 }
 
 int pending_error(int socket) {

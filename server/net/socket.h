@@ -34,6 +34,8 @@ bool set_keepalive(int socket, std::chrono::seconds idle);
 
 bool set_socket_option(int socket, int level, int option, int value);
 
+// Also while some of its bytes are still unread.
+bool has_peer_closed(int socket);
 // Why a non-blocking connect() has failed, or 0.
 int pending_error(int socket);
 inline bool can_be_retried(int error) { return error == EAGAIN || error == EINTR; }

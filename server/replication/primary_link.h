@@ -15,6 +15,7 @@
 #include "server/net/dialer.h"
 #include "server/net/input_buffer.h"
 #include "server/net/resolver.h"
+#include "server/net/socket.h"
 #include "server/net/tls_contexts.h"
 #include "server/net/transport.h"
 #include "server/replication/counters.h"
@@ -46,6 +47,8 @@ class PrimaryLink final : private eventloop::FileHandler {
   // Reads without waiting for the loop, if the last read has probably left something. Whether any came.
   bool receive_more();
   bool is_open() const { return stage_ == Stage::open; }
+  // By the other side, though the loop may not have heard yet.
+  bool has_been_closed() const { return !transport_ || has_peer_closed(transport_->descriptor()); }
   const std::string& error() const { return error_; }
   void fail(std::string_view cause);
 

@@ -76,7 +76,7 @@ void Claims::apply(Node& claimant, const Claim& claim) {
     // A slot that is being imported is the operator's to assign.
     if (is_defended || topology.importing.contains(slot)) continue;
     won_from_my_shard += owner == &my_head;
-    if (owner == &env_.myself()) lost.insert(slot);
+    if (owner == &my_head) lost.insert(slot);
     topology.migrating.erase(slot);
     topology.assign(slot, &claimant);
     ++owned;

@@ -18,7 +18,7 @@ class Claims {
   // Makes this node a replica of that one.
   void follow(Node& primary);
 
-  // Slots that other nodes have won from this primary. The server drops their keys, and clears this.
+  // Slots that other shards have won from this one. The server takes them out once their keys have gone.
   SlotSet lost;
 
  private:

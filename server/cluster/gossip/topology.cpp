@@ -42,6 +42,8 @@ void Topology::rename(Node& node, const NodeId& id) {
 void Topology::remove(Node& node) {
   invariant(&node != myself_, "a node knows itself");
   make_replica(node, nullptr);
+  for (auto* open_slots : {&migrating, &importing})
+    std::erase_if(*open_slots, [&](const auto& entry) { return entry.second == &node; });
   for (Node* replica : node.replicas) replica->primary = nullptr;
   for (Node* other : nodes_)
     std::erase_if(other->failure_reports,
@@ -69,8 +71,13 @@ void Topology::make_primary(Node& node) {
 
 void Topology::make_replica(Node& node, Node* primary) {
   hand_over_slots(node, nullptr);
-  for (auto* open_slots : {&migrating, &importing})
-    std::erase_if(*open_slots, [&](const auto& entry) { return entry.second == &node || &node == myself_; });
+  for (auto* open_slots : {&migrating, &importing}) {
+    if (&node == myself_) open_slots->clear();
+    // The slot's keys are still on two shards, and the mark is what tells an operator so.
+    for (auto& [slot, other] : *open_slots) {
+      if (other == &node && primary && primary != myself_ && primary->shard == node.shard) other = primary;
+    }
+  }
   leave_primary(node);
   node.flags = without(node.flags, NodeFlag::primary | NodeFlag::migrate_to) | NodeFlag::replica;
   note_change();

@@ -143,6 +143,8 @@ void Import::apply_stream(Clock::Steady deadline) {
   }
   if (!session_.is_held()) last_progress_ = parts_.clock.steady();
   if (has_stream_) {
+    if (stream_link_.has_been_closed())
+      throw std::runtime_error("the source has stopped waiting for the takeover");
     task_.state = State::takeover;
     return;
   }

@@ -152,7 +152,7 @@ bool Migrations::has_backlog() const { return import_ && import_->has_backlog();
 
 void Migrations::advance_task(std::chrono::nanoseconds busy) {
   ended_import_.reset();
-  if (was_flushed_) cancel("flushall");
+  if (was_flushed_ && !is_handing_over()) cancel("flushall");
   try {
     if (export_) {
       export_->advance();

@@ -44,6 +44,8 @@ class Migrations final : private ChangeObserver, private SessionObserver {
   // False if none is running.
   bool cancel(std::string_view cause);
   const MigrationTask* current() const { return current_ ? &*current_ : nullptr; }
+  // The destination may take over at any moment, so calling it off here would lose the writes that followed.
+  bool is_handing_over() const { return current_ && current_->state == MigrationTask::State::stream_eof; }
   // The latest first.
   std::vector<const MigrationTask*> all() const;
   // Whether this node, or its primary, is importing it.

@@ -39,7 +39,7 @@ void status(Call& call, const Migrations& migrations) {
   std::vector<const MigrationTask*> tasks = migrations.all();
   if (id) {
     std::erase_if(tasks, [&](const MigrationTask* task) { return task->id != id; });
-    tasks.resize(std::min<std::size_t>(tasks.size(), 1));
+    while (tasks.size() > 1) tasks.pop_back();
   }
   call.reply.array(tasks.size());
   for (const MigrationTask* task : tasks) reply_with_task(call.reply, *task);
@@ -55,7 +55,8 @@ void migration(Call& call, Cluster& cluster) {
   if (!call.args.accept("CANCEL")) fail(unknown_argument);
   const std::optional<std::string_view> id = read_choice(call);
   const MigrationTask* task = migrations.current();
-  call.reply.integer(task && task->id == id.value_or(task->id) && migrations.cancel("user request"));
+  call.reply.integer(task && task->id == id.value_or(task->id) && !migrations.is_handing_over() &&
+                     migrations.cancel("user request"));
 }
 
 // Hints about what is to come, and abilities that this version does not know, are passed over.

@@ -130,6 +130,43 @@ TEST_F(SlotMigration, ACancelledImportLeavesNothingAndAFailedOneIsTriedAgain) {
   EXPECT_TRUE(values_on(destination) == values);
 }
 
+// Plays a destination that is told of the stream's end, and never takes over.
+TEST_F(SlotMigration, TheSourceHoldsWritesUntilItsTimeoutThoughItIsToldToCancel) {
+  ClusterNode source(
+      aerie_binary(),
+      "cluster-slot-migration-write-pause-timeout 600000\ncluster-announce-hostname localhost");
+  form_cluster({&source}, 1);
+  const Acceptor bus;
+  source.client.call({"CLUSTER", "MEET", "127.0.0.1", "1", std::to_string(bus.port())});
+  RawClient link(bus.accept());
+  constexpr std::size_t header_size = 2256;
+  std::string answer = link.read_bytes(header_size);
+  // Its own MEET, as a PONG from a node that has no slots. The next message then ends in the secret.
+  const std::string peer_id(40, 'f');
+  answer[13] = 1;
+  answer.replace(40, 40 + 2048, peer_id + std::string(2048, '\0'));
+  link.send_raw(answer);
+  const std::string secret = link.read_bytes(header_size + 120).substr(header_size + 80);
+
+  RawClient stream = source.server.connect();
+  RawClient snapshot = source.server.connect();
+  for (RawClient* client : {&stream, &snapshot})
+    ASSERT_EQ(client->call({"AUTH", "internal connection", secret}), "OK");
+  stream.run("CLUSTER SYNCSLOTS CONF NODE-ID " + peer_id);
+  ASSERT_EQ(stream.run("CLUSTER SYNCSLOTS SYNC " + peer_id + " 3300 3300"), "RDBCHANNELSYNCSLOTS");
+  ASSERT_EQ(snapshot.run("CLUSTER SYNCSLOTS RDBCHANNEL " + peer_id), "SLOTSSNAPSHOT");
+  stream.send("CLUSTER SYNCSLOTS ACK wait-stream-eof 0");
+  EXPECT_EQ(stream.read(), array("CLUSTER", "SYNCSLOTS", "STREAM-EOF"));
+
+  RawClient writer = source.server.connect();
+  writer.send("SET b 1");
+  EXPECT_EQ(source.run("CLUSTER MIGRATION CANCEL ALL"), 0);
+  EXPECT_TRUE(writer.silent_for(std::chrono::milliseconds(100)));
+  source.run("CONFIG SET cluster-slot-migration-write-pause-timeout 1");
+  EXPECT_EQ(writer.read(), "OK");
+  EXPECT_EQ(stream.read_until_closed(), "");
+}
+
 TEST_F(SlotMigration, MigrateMovesASlotKeyByKeyToRedisAndBack) {
   ClusterNode one;
   ClusterNode other(redis);

@@ -55,18 +55,13 @@ TEST_F(NodesFile, ANewEpochOutlastsAPowerCutOnceItIsAnswered) {
   }
 }
 
-TEST_F(NodesFile, AFailedSaveIsReportedAndTriedAgain) {
+TEST_F(NodesFile, AChangeThatCannotBeSavedStopsTheNodeBeforeAnyReply) {
   disk().before_change = [](std::string_view call, const std::string& /*path*/) {
     return call == "write" ? ENOSPC : 0;
   };
-  run("CLUSTER BUMPEPOCH");
-  cluster().before_replies();
-  EXPECT_EQ(log.count("this node sends the others nothing"), 1);
   EXPECT_TRUE(run("CLUSTER SAVECONFIG").is_error("ERR error saving"));
-  disk().before_change = {};
-  pass(100ms);
-  cluster().before_replies();
-  EXPECT_NE(disk().content("./nodes.conf").find("currentEpoch 3"), std::string::npos);
+  run("CLUSTER BUMPEPOCH");
+  EXPECT_THROW(cluster().before_replies(), std::runtime_error);
 }
 
 TEST_F(NodesFile, NoAnnouncedNameCanBreakIt) {

@@ -18,6 +18,7 @@ TEST_F(Routing, ARequestRunsWhereAllItsKeysAre) {
   EXPECT_EQ(run("ZUNIONSTORE b 1 c"), cross_slot);
   EXPECT_EQ(run("SPUBLISH a hello"), moved);
   EXPECT_EQ(run("PUBLISH a hello"), 0);
+  EXPECT_EQ(connect().run("SUNSUBSCRIBE a b"), array("sunsubscribe", "a", 0));
   configure("cluster-preferred-endpoint-type", "unknown-endpoint");
   EXPECT_EQ(run("GET a"), error("MOVED 15495 :7001"));
 }
@@ -116,6 +117,31 @@ TEST_F(Routing, ALostSlotTakesItsKeysWaitersAndSubscribersAlong) {
   EXPECT_EQ(propagated(), Lines{"TRIMSLOTS RANGES 1 3300 3300"});
   cron();
   EXPECT_TRUE(run("INFO keyspace").contains("keys=1,expires=0"));
+}
+
+TEST_F(Routing, AnOpenSlotStaysOpenWhenTheOtherNodeIsReplaced) {
+  run("CLUSTER SETSLOT 3300 MIGRATING " + other_id);
+  cluster::Topology& topology = cluster().topology;
+  cluster::Node& other = *topology.find(other_id);
+  cluster::Node& successor =
+      topology.add(cluster::NodeId::parse(std::string(40, 'c')).value(), cluster::NodeFlag::primary);
+  successor.address = {"127.0.0.1", 7002};
+  successor.shard = other.shard;
+  topology.hand_over_slots(other, &successor);
+  topology.make_replica(other, &successor);
+  EXPECT_EQ(run("GET b"), error("ASK 3300 127.0.0.1:7002"));
+}
+
+TEST_F(Routing, APromotedReplicaDropsASlotThatItsPrimaryHadLost) {
+  const std::string third_id(40, 'c');
+  start_with(third_id + " 127.0.0.1:0@0 master - 0 0 1 connected 0-8191\n" +
+             nodes_file("slave " + third_id, ""));
+  TestClient(core(), TestClient::Kind::replay).run("SET b stale");
+  lose(3300);
+  pass(100ms);
+  EXPECT_EQ(run("CLUSTER COUNTKEYSINSLOT 3300"), 1);
+  run("CLUSTER FAILOVER TAKEOVER");
+  EXPECT_EQ(run("CLUSTER COUNTKEYSINSLOT 3300"), 0);
 }
 
 TEST_F(Routing, OnlyANodeWithTheSecretMayUseSyncslots) {
