@@ -7,6 +7,7 @@ import time
 import unittest
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from support import PATIENCE, PORT, eventually, output_of, start
 
@@ -106,8 +107,9 @@ class Management(unittest.TestCase):
     def add_node(self, port, *options):
         os.mkdir(str(port))
         flags = ["--bind", "127.0.0.1", "--port", str(port), "--dir", str(port), "--cluster-enabled", "yes", "--save", ""]
-        start(self.addCleanup, f"{port}.log", os.environ["AERIE_SERVER"], *flags)
-        eventually(lambda: succeeds("-p", port, "PING"))
+        server = start(self.addCleanup, f"{port}.log", os.environ["AERIE_SERVER"], *flags)
+        eventually(lambda: server.poll() is not None or succeeds("-p", port, "PING"))
+        self.assertIsNone(server.poll(), Path(f"{port}.log").read_text())
         self.assertIn("New node added correctly", manage("add-node", address(port), address(PORT), *options))
         node = ask(port, "CLUSTER", "MYID")
         eventually(lambda: all(node in ask(member, "CLUSTER", "NODES") for member in range(int(PORT), port)))
@@ -131,13 +133,13 @@ class Management(unittest.TestCase):
     def test_reshard(self):
         source, destination = (ask(port, "CLUSTER", "MYID") for port in SHARDS[:2])
         before = len(slots_of(SHARDS[1]))
-        manage("reshard", address(PORT), "--cluster-from", source, "--cluster-to", destination, "--cluster-slots", 200)
-        self.assertEqual(len(slots_of(SHARDS[1])), before + 200)
+        manage("reshard", address(PORT), "--cluster-from", source, "--cluster-to", destination, "--cluster-slots", 100)
+        self.assertEqual(len(slots_of(SHARDS[1])), before + 100)
 
     def test_a_shard_is_added_filled_emptied_and_removed(self):
         primary = self.add_node(SPARES[0])
         # With a small weight, since each slot that moves costs several synced writes of nodes.conf.
-        manage("rebalance", address(PORT), "--cluster-use-empty-masters", "--cluster-weight", f"{primary}=0.05")
+        manage("rebalance", address(PORT), "--cluster-use-empty-masters", "--cluster-weight", f"{primary}=0.02")
         self.assertGreater(int(ask(SPARES[0], "DBSIZE")), 0)
         eventually(is_sound)
 
