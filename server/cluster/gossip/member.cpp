@@ -150,8 +150,8 @@ void Member::on_heartbeat(Node* sender, LinkId link, const Message& message) {
     // Two links join two nodes, so a later message may have overtaken this one.
     const bool is_current = message.current_epoch >= sender->seen_epoch;
     if (sender->outbound == link && is_answer) failures.on_pong(*sender);
-    // Only a node that has taken this one in sends it extensions.
-    if (message.extensions) set_flag(sender->flags, NodeFlag::meet, false);
+    // Either shows that it has acted on the MEET. A later one would bring this node back after a FORGET.
+    if (message.extensions || sender->outbound != link) set_flag(sender->flags, NodeFlag::meet, false);
     if (is_current && sender->outbound != link) peers.move(*sender, address_of_sender(link, message));
     if (is_current) {
       set_flag(sender->flags, NodeFlag::no_failover, has(message.sender_flags, NodeFlag::no_failover));

@@ -132,5 +132,13 @@ TEST_F(ClusterSimulation, AForgottenNodeGoesEverywhereAndStaysAway) {
   EXPECT_EQ(world->topology(5).nodes().size(), 1U);
 }
 
+TEST_F(ClusterSimulation, ANodeThatIsForgottenAsSoonAsItIsKnownStaysAway) {
+  world.emplace(SimulatedCluster::Plan{.shards = 2, .replicas_per_shard = 0});
+  while (!world->topology(0).find(myself(1).id)) world->run_for(1ms);
+  world->member(0).peers.forget(*world->topology(0).find(myself(1).id));
+  world->run_for(10s);
+  EXPECT_EQ(world->topology(0).nodes().size(), 1U);
+}
+
 }  // namespace
 }  // namespace aerie::test
