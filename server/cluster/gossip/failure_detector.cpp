@@ -30,8 +30,11 @@ void FailureDetector::on_gossip(const Node& sender, Node& subject, const Gossip&
     subject.failure_reports.push_back({&sender, env_.now()});
     declare_if_agreed(subject);
   }
-  // Another node's pong saves this one a ping. Its clock may be a little ahead.
-  if (!is_accused && !subject.ping_sent && count_reports(subject) == 0 &&
+  // Another node's pong saves this one a ping, unless there is something to learn from the answer.
+  const bool is_role_known =
+      has(gossip.flags, NodeFlag::replica) ? subject.primary != nullptr : subject.is_primary();
+  // The sender's clock may be a little ahead.
+  if (!is_accused && is_role_known && !subject.ping_sent && count_reports(subject) == 0 &&
       gossip.pong_received <= env_.now() + 500ms)
     subject.pong_received = std::max(subject.pong_received, gossip.pong_received);
 }

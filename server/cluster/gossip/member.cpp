@@ -62,9 +62,12 @@ void Member::on_message(LinkId link, const Message& message) {
   Node* sender = env_.topology.find(message.sender);
   if (sender && sender->is(NodeFlag::myself | NodeFlag::handshake)) sender = nullptr;
   if (sender && !dialed) peers.note_inbound(*sender, link);
+  const bool was_sent_extensions = sender && sender->knows_extensions;
   if (sender) note_header(*sender, message);
   if (message.is_heartbeat()) {
     on_heartbeat(sender, link, message);
+    // The first ping on its link had no extensions, and in a big cluster the next might be minutes away.
+    if (dialed && !was_sent_extensions && dialed->knows_extensions) peers.ping(*dialed);
   } else if (sender) {
     on_other_message(*sender, message);
   }
