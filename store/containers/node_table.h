@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -71,6 +72,15 @@ class NodeTable {
     if (round == 0) table_.prefetch_bucket(hash);
     if (round == 2) table_.prefetch_spilled_node(hash);
     return round == 0;
+  }
+
+  // For a loop over many keys, each `stride` words from the last: asks for the bucket of one that is soon to
+  // come.
+  void prefetch_ahead(std::span<const std::string_view> words, std::size_t index,
+                      std::size_t stride = 1) const {
+    constexpr std::size_t distance = 8;
+    if (const std::size_t ahead = index + distance * stride; ahead < words.size())
+      table_.prefetch_bucket(table_.hash(words[ahead]));
   }
 
   // As Collection's. moved(Node&) is told of each node that has a new address.

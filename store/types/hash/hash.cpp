@@ -95,8 +95,10 @@ std::size_t Hash::set_all(std::span<const std::string_view> pairs, Expiry expiry
     expect(pairs.size() / 2);
   }
   std::size_t added = 0;
-  for (std::size_t index = 0; index < pairs.size(); index += 2)
+  for (std::size_t index = 0; index < pairs.size(); index += 2) {
+    if (pairs.size() > 2 && is_table(value_)) table().nodes().prefetch_ahead(pairs, index, 2);
     added += set({pairs[index], pairs[index + 1], expiry}) ? 1 : 0;
+  }
   return added;
 }
 

@@ -108,7 +108,10 @@ std::size_t Set::add_all(Members members) {
     expect(members.size());
   }
   std::size_t added = 0;
-  for (const std::string_view member : members) added += add(member) ? 1 : 0;
+  for (std::size_t index = 0; index < members.size(); ++index) {
+    if (value_.is_object()) table().nodes().prefetch_ahead(members, index);
+    added += add(members[index]) ? 1 : 0;
+  }
   return added;
 }
 

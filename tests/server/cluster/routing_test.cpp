@@ -23,6 +23,13 @@ TEST_F(Routing, ARequestRunsWhereAllItsKeysAre) {
   EXPECT_EQ(run("GET a"), error("MOVED 15495 :7001"));
 }
 
+TEST_F(Routing, ABatchKnowsTheSlotOfACommandWithOneKey) {
+  for (const char* name : {"get", "set", "hset", "spublish"})
+    EXPECT_TRUE(core().commands.find(name)->has_one_key) << name;
+  for (const char* name : {"mget", "del", "sort_ro", "georadius", "eval", "copy", "migrate", "xread", "ping"})
+    EXPECT_FALSE(core().commands.find(name)->has_one_key) << name;
+}
+
 TEST_F(Routing, ATransactionIsOfOneSlotAndIsRedirectedWhole) {
   for (const char* line : {"MULTI", "SET b 1", "SET c 1"}) run(line);
   EXPECT_EQ(run("EXEC"), cross_slot);
