@@ -59,7 +59,7 @@ TEST(Preflight, ListsCommandsTypesAndSettingsThatAerieLacks) {
 // No stock server has any of these, so the test plays the source.
 TEST(Preflight, ListsModulesIndexesRulesAndLibrariesThatAerieRefuses) {
   const std::map<std::string, Reply> answers{
-      {"INFO", "valkey_version:9.1.0\r\nserver_mode:cluster\r\n"},
+      {"INFO", "redis_version:7.2.4\r\nvalkey_version:9.1.0\r\nserver_mode:cluster\r\n"},
       {"MODULE", array(array("name", "search", "ver", 1, "path", "/lib/search.so"))},
       {"FT._LIST", array("products")},
       {"FUNCTION", array(array("library_name", "js", "library_code", "#!js name=js\n"))},

@@ -5,20 +5,16 @@
 #include <iterator>
 #include <string>
 
+#include "base/random.h"
+
 namespace aerie::test {
 
-// SplitMix64: a seed gives the same sequence with every compiler and standard library.
+// A seed gives the same sequence with every compiler and standard library.
 class Random {
  public:
-  explicit Random(std::uint64_t seed) : state_(seed) {}
+  explicit Random(std::uint64_t seed) : source_(seed) {}
 
-  std::uint64_t next() {
-    std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return bits ^ (bits >> 31);
-  }
-
+  std::uint64_t next() { return source_.next(); }
   std::size_t below(std::size_t bound) { return next() % bound; }
   // Both ends are included.
   std::int64_t between(std::int64_t low, std::int64_t high) {
@@ -34,7 +30,7 @@ class Random {
   }
 
  private:
-  std::uint64_t state_;
+  aerie::Random source_;
 };
 
 }  // namespace aerie::test

@@ -54,6 +54,7 @@ TEST_F(Saving, NoKindOfWriterWaitsForALargeValueOrHasItSaved) {
         "SETBIT string 80000 1", "LPUSH empty item"})
     EXPECT_FALSE(run(line).is_error()) << line;
   EXPECT_EQ(woken.read(), "item");
+  woken.disconnect();
   // Each value has 2 MB.
   EXPECT_LT(std::stoul(info("current_cow_size")), 50'000U);
   finish_jobs();
