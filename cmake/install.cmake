@@ -21,6 +21,8 @@ aerie_install_notice(xxhash libxxhash-dev)
 aerie_install_notice(spdlog libspdlog-dev)
 aerie_install_notice(fmt libfmt-dev)
 aerie_install_notice(liburing liburing-dev)
+aerie_install_notice(simdjson libsimdjson-dev)
+aerie_install_notice(highway libhwy-dev)
 aerie_install_notice(cli11 libcli11-dev)
 aerie_install_notice(nlohmann-json nlohmann-json3-dev)
 

@@ -149,7 +149,7 @@ void add_commands(CommandTable& table, Core::Subsystems& parts) {
   add_latency_commands(table, parts.latency_monitor);
   add_monitor_command(table, parts.monitors);
   add_memory_commands(table, parts.memory_meter, parts.info);
-  add_absent_feature_commands(table);
+  add_module_command(table);
   add_config_commands(table, parts.config, parts.info);
   add_info_commands(table, parts.info);
   add_shutdown_command(table, parts.replication.shutdown_delay);

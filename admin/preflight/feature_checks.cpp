@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "protocol/words.h"
 #include "server/command/command_table.h"
+#include "server/config/built_in_modules.h"
 #include "server/config/config.h"
 #include "server/config/setting_row.h"
 #include "server/config/syntax.h"
@@ -63,7 +64,8 @@ void check_modules(Survey& survey) {
   if (!reply) return;
   for (const Reply& module : reply->elements) {
     const std::string name = shown_key(module.field("name").text);
-    // Redis lists its vector sets here and Valkey its Lua, with no file. Before 7.0 no path is given.
+    if (std::ranges::count(built_in_modules, name, &BuiltInModule::name) > 0) continue;
+    // Valkey lists its Lua here, with no file. Before 7.0 no path is given.
     const bool has_path = module.elements.size() > 4;
     if (has_path && module.field("path").text.find_first_of("/.") == std::string::npos) continue;
     survey.report.add(Severity::problem, "modules",

@@ -11,9 +11,10 @@ namespace aerie {
 
 // In the order of AclCategory's bits.
 inline constexpr std::array category_names{
-    "@keyspace", "@read",     "@write",       "@set",        "@sortedset",   "@list",     "@hash",  "@string",
-    "@array",    "@bitmap",   "@hyperloglog", "@geo",        "@stream",      "@pubsub",   "@admin", "@fast",
-    "@slow",     "@blocking", "@dangerous",   "@connection", "@transaction", "@scripting"};
+    "@keyspace",  "@read",  "@write",  "@set",         "@sortedset", "@list",       "@hash",
+    "@string",    "@array", "@bitmap", "@hyperloglog", "@geo",       "@stream",     "@pubsub",
+    "@admin",     "@fast",  "@slow",   "@blocking",    "@dangerous", "@connection", "@transaction",
+    "@scripting", "@json",  "@bloom",  "@cuckoo",      "@cms",       "@topk",       "@tdigest"};
 
 // By its name without the '@'.
 constexpr std::optional<AclCategory> find_category(std::string_view name) {
@@ -22,6 +23,6 @@ constexpr std::optional<AclCategory> find_category(std::string_view name) {
   }
   return std::nullopt;
 }
-static_assert(find_category("scripting") == AclCategory::scripting);
+static_assert(find_category("tdigest") == AclCategory::tdigest);
 
 }  // namespace aerie

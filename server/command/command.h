@@ -75,6 +75,12 @@ enum class AclCategory : std::uint32_t {
   connection = 1 << 19,
   transaction = 1 << 20,
   scripting = 1 << 21,
+  json = 1 << 22,
+  bloom = 1 << 23,
+  cuckoo = 1 << 24,
+  cms = 1 << 25,
+  topk = 1 << 26,
+  tdigest = 1 << 27,
 };
 void is_bit_set(AclCategory);
 
@@ -96,6 +102,9 @@ enum class Group : std::uint8_t {
   geo,
   stream,
   bitmap,
+  array,
+  // Redis has these in modules. Their rows name all their categories, since none follows from a flag.
+  module,
 };
 
 using Handler = std::function<void(Call&)>;

@@ -80,7 +80,7 @@ Command& CommandTable::adopt(const CommandRow& row, Group group, AclCategory acl
   Command& command = commands_.emplace_back();
   static_cast<CommandRow&>(command) = row;
   command.subcommands.clear();
-  command.acl = categories_of(row.flags, row.acl | acl);
+  command.acl = group == Group::module ? row.acl | acl : categories_of(row.flags, row.acl | acl);
   command.id = commands_.size() - 1;
   command.group = group;
   command.full_name = (parent ? parent->full_name + "|" : "") + std::string(row.name);

@@ -70,7 +70,7 @@ void add_command_log_commands(CommandTable& table, CommandLog& command_log);
 void add_latency_commands(CommandTable& table, LatencyMonitor& monitor);
 void add_monitor_command(CommandTable& table, Monitors& monitors);
 void add_memory_commands(CommandTable& table, MemoryMeter& meter, const Info& info);
-void add_absent_feature_commands(CommandTable& table);
+void add_module_command(CommandTable& table);
 void add_acl_commands(CommandTable& table, Access& access);
 void add_config_commands(CommandTable& table, Config& config, const Info& info);
 void add_info_commands(CommandTable& table, const Info& info);

@@ -10,7 +10,6 @@ using enum SettingRow::Trait;
 
 std::vector<SettingRow> missing_feature_rows() {
   return {
-      {"loadmodule", not_built, unused("", AnyWords{}), file_only | critical},
       {"lua-enable-deprecated-api", not_built, unused("no", YesNo{}), immutable | hidden},
       {"oom-score-adj", not_built, unused("no", Choice{{"no", "yes", "relative", "absolute"}})},
       {"oom-score-adj-values", not_built, unused("0 200 800", OomScores{})},

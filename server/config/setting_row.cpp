@@ -56,6 +56,7 @@ const std::vector<SettingRow>& setting_rows() {
   static const std::vector<SettingRow> rows = [] {
     std::vector<SettingRow> all = rows_with_members();
     for (SettingRow& row : cluster_rows()) all.push_back(std::move(row));
+    for (SettingRow& row : module_rows()) all.push_back(std::move(row));
     for (SettingRow& row : rows_without_members()) all.push_back(std::move(row));
     for (SettingRow& row : valkey_rows()) all.push_back(std::move(row));
     return all;

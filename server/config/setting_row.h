@@ -84,6 +84,7 @@ const SettingRow* nearest_setting(std::string_view name);
 // The parts of setting_rows().
 std::vector<SettingRow> rows_with_members();
 std::vector<SettingRow> cluster_rows();
+std::vector<SettingRow> module_rows();
 std::vector<SettingRow> rows_without_members();
 std::vector<SettingRow> valkey_rows();
 

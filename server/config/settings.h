@@ -205,6 +205,14 @@ struct Settings {
   std::size_t zset_max_listpack_entries = 128;
   ByteCount zset_max_listpack_value = 64;
   ByteCount hll_sparse_max_bytes = 3000;
+  double bf_error_rate = 0.01;
+  std::int64_t bf_initial_size = 100;
+  std::int64_t bf_expansion_factor = 2;
+  std::int64_t cf_initial_size = 1024;
+  std::int64_t cf_bucket_size = 2;
+  std::int64_t cf_max_iterations = 20;
+  std::int64_t cf_expansion_factor = 1;
+  std::int64_t cf_max_expansions = 32;
   ByteCount stream_node_max_bytes = 4096;
   std::size_t stream_node_max_entries = 100;
   std::chrono::seconds stream_idmp_duration{100};

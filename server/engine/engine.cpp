@@ -270,6 +270,8 @@ std::string Engine::explain_unknown(Arguments arguments) const {
            uppercase(arguments[0]) + " HELP.";
   }
   std::string text = "ERR unknown command '" + std::string(excerpt(arguments[0], longest_excerpt)) + "'";
+  if (is_keyword(arguments[0].substr(0, 3), "ft.")) return text + ": Aerie does not have search yet";
+  if (is_keyword(arguments[0].substr(0, 3), "ts.")) return text + ": Aerie does not have time series yet";
   std::string quoted;
   for (const std::string_view word : arguments.subspan(1)) {
     if (quoted.size() >= longest_excerpt) break;

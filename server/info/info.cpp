@@ -48,6 +48,10 @@ void InfoFields::set(std::string_view name, std::string_view value) {
 
 void InfoFields::set(std::string_view name, double value) { set(name, fmt::format("{:.2f}", value)); }
 
+void InfoFields::add(std::string_view name, std::string_view value) {
+  fields_.emplace_back(defused(name, ":#"), defused(value));
+}
+
 void InfoFields::set_bytes(std::string_view name, std::uint64_t bytes) {
   set(name, bytes);
   set(std::string(name) + "_human", human_bytes(bytes));

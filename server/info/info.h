@@ -44,6 +44,8 @@ class InfoFields {
   void set(std::string_view name, std::integral auto value) { set(name, std::to_string(+value)); }
   // With two decimals.
   void set(std::string_view name, double value);
+  // For a name that comes on several lines.
+  void add(std::string_view name, std::string_view value);
   // Also sets `name`_human, as "1.50M".
   void set_bytes(std::string_view name, std::uint64_t bytes);
 

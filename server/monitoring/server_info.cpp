@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/random.h"
+#include "server/config/built_in_modules.h"
 #include "server/config/version.h"
 #include "server/process/resources.h"
 #include "store/memory/heap.h"
@@ -38,7 +39,12 @@ void add_absent_machinery(Info& info) {
   add_zeros(persistence, {"current_cow_size_age", "module_fork_in_progress", "module_fork_last_cow_size"});
   add_zeros(stats, {"latest_fork_usec", "total_forks", "io_threaded_reads_processed",
                     "io_threaded_writes_processed"});
-  add_zeros(modules, {});
+  info.add(modules, [](InfoFields& fields) {
+    for (const BuiltInModule& module : built_in_modules) {
+      fields.add("module", fmt::format("name={},ver={},api=1,filters=0,usedby=[],using=[],options=[]",
+                                       module.name, module.version));
+    }
+  });
   add_zeros(cluster, {"cluster_enabled"});
 }
 

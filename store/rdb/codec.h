@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "base/invariant.h"
 #include "store/keyspace/encoding_limits.h"
@@ -8,6 +9,7 @@
 #include "store/rdb/format.h"
 #include "store/rdb/frozen_writer.h"
 #include "store/rdb/input.h"
+#include "store/rdb/module_fields.h"
 #include "store/rdb/writer.h"
 
 // This folder frames files and payloads, and knows no type but the string. writer.h and reader.h are for
@@ -21,7 +23,8 @@ class ValueReader {
  public:
   virtual ~ValueReader() = default;
 
-  // The input is at the value's first byte. `version` is that of the file or the payload.
+  // The input is at the value's first byte. `version` is that of the file or the payload. For a
+  // module's type, the input is past the ID, and `version` is the ID's.
   virtual void start(Code code, int version) = 0;
   // Adds a slice to the value, which starts empty. Says whether it is complete.
   virtual bool read_some(Value& value) = 0;
@@ -48,10 +51,23 @@ class Codec {
 
   // Whether a value that starts with this byte is of this type.
   virtual bool reads(Code code) const = 0;
+  virtual std::optional<ModuleId> module_id() const { return std::nullopt; }
   virtual std::unique_ptr<ValueReader> make_reader(Input& in, const EncodingLimits& limits) const = 0;
 
  protected:
   ~Codec() = default;
+};
+
+// For a type that Redis has in a module. It writes the ID itself: see module_fields.h.
+class ModuleCodec : public Codec {
+ public:
+  Format first_format() const final { return Format::redis_7_0; }
+  Code code_for(const Value& /*value*/, Format /*format*/) const final { return Code::module; }
+  bool reads(Code /*code*/) const final { return false; }
+  std::optional<ModuleId> module_id() const override = 0;
+
+ protected:
+  ~ModuleCodec() = default;
 };
 
 #define AERIE_DECLARE(name) extern const Codec& name##_codec;

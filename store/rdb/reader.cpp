@@ -27,18 +27,6 @@ std::string quoted(std::string_view key) {
   return text + (key.size() > longest ? "\"..." : "\"");
 }
 
-// Modules tag each thing that they save, so it can be passed over without them.
-void skip_module_data(Input& in) {
-  enum Tag : std::uint8_t { end, signed_integer, unsigned_integer, single, real, text };
-  for (std::uint64_t tag = in.length(); tag != end; tag = in.length()) {
-    require(tag <= text, "a module's data is damaged");
-    if (tag == signed_integer || tag == unsigned_integer) in.length();
-    if (tag == single) in.raw<float>();
-    if (tag == real) in.raw<double>();
-    if (tag == text) in.string();
-  }
-}
-
 }  // namespace
 
 class Reader::Parser {
@@ -150,8 +138,8 @@ std::optional<Record::Kind> Reader::Parser::read_opcode(Code code) {
       return Kind::aux;
     case Code::function: record_.text = in_.string(); return Kind::function;
     case Code::module_aux: {
-      const std::string name = read_module_name(in_);
-      skip_module_data(in_);
+      const std::string name = ModuleId(in_.length()).name();
+      FieldReader(in_).skip_rest();
       return skipped("the auxiliary data of the module type " + name);
     }
     case Code::early_function: refuse("functions from a release candidate of Redis 7.0 are not supported");

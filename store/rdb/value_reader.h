@@ -3,7 +3,6 @@
 #include <array>
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "store/rdb/codec.h"
 
@@ -20,6 +19,8 @@ class AnyValueReader {
   OwnedValue& value() { return *value_; }
 
  private:
+  void start_as(Type type, Code code, int version);
+
   Input& in_;
   const EncodingLimits& limits_;
   // They are kept for the sake of their buffers.
@@ -27,8 +28,5 @@ class AnyValueReader {
   ValueReader* reader_ = nullptr;
   std::optional<OwnedValue> value_;
 };
-
-// Reads the number that stands for a module's type, and gives its name.
-std::string read_module_name(Input& in);
 
 }  // namespace aerie::store::rdb

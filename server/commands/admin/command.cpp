@@ -8,6 +8,7 @@
 #include "server/acl/categories.h"
 #include "server/commands/admin/command_replies.h"
 #include "server/commands/common/handler.h"
+#include "server/config/built_in_modules.h"
 
 namespace aerie {
 namespace {
@@ -61,7 +62,10 @@ void count(Call& call, const CommandTable& table) { call.reply.integer(std::ssiz
 std::function<bool(const Command&)> list_filter(ArgumentReader& args) {
   if (args.done()) return [](const Command&) { return true; };
   if (args.remaining() != 3 || !args.accept("FILTERBY")) fail(errors::syntax);
-  if (args.accept("MODULE")) return [](const Command&) { return false; };
+  if (args.accept("MODULE"))
+    return [name = args.next()](const Command& command) {
+      return command.group == Group::module && module_of(command.name) == name;
+    };
   if (args.accept("ACLCAT"))
     return [category = find_category(args.next()).value_or(AclCategory::none)](const Command& command) {
       return has(command.acl, category);

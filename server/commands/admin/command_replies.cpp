@@ -10,6 +10,7 @@
 
 #include "server/acl/categories.h"
 #include "server/commands/admin/syntax_tree.h"
+#include "server/config/built_in_modules.h"
 
 namespace aerie {
 namespace {
@@ -24,9 +25,10 @@ constexpr std::array flag_names{"write",   "readonly",          "denyoom",      
                                 "no_auth", "no_mandatory_keys", "no_async_loading", "no_multi"};
 constexpr std::array key_use_names{"RO",     "RW",     "OW",      "RM",         "access",        "update",
                                    "insert", "delete", "not_key", "incomplete", "variable_flags"};
-constexpr std::array group_names{
-    "generic",    "string", "list",      "set",         "sorted-set", "hash", "pubsub", "transactions",
-    "connection", "server", "scripting", "hyperloglog", "cluster",    "geo",  "stream", "bitmap"};
+constexpr std::array group_names{"generic",   "string",      "list",         "set",        "sorted-set",
+                                 "hash",      "pubsub",      "transactions", "connection", "server",
+                                 "scripting", "hyperloglog", "cluster",      "geo",        "stream",
+                                 "bitmap",    "array",       "module"};
 
 // What the rows' `syntax` calls arguments that are not plain strings.
 constexpr std::array key_words{"key",         "key1", "key2", "newkey",    "source",
@@ -69,6 +71,12 @@ void write_set(ReplyWriter& reply, const std::vector<std::string_view>& names) {
 
 void write_flags(ReplyWriter& reply, const Command& command) {
   std::vector<std::string_view> names = names_in(command.flags, flag_names);
+  if (command.group == Group::module) {
+    // It comes after these, of which a command has one or two.
+    const int earlier =
+        command.is(CommandFlag::write | CommandFlag::readonly) + command.is(CommandFlag::denyoom);
+    names.emplace(names.begin() + earlier, "module");
+  }
   if (command.is(CommandFlag::asking)) names.emplace_back("asking");
   if (command.has_movable_keys()) names.emplace_back("movablekeys");
   if (command.is(CommandFlag::allow_busy)) names.emplace_back("allow_busy");
@@ -188,6 +196,7 @@ void write_command_docs(ReplyWriter& reply, const Command& command) {
   Map map(reply);
   map["summary"].bulk(command.summary);
   map["group"].bulk(group_names.at(static_cast<std::size_t>(command.group)));
+  if (command.group == Group::module) map["module"].bulk(module_of(command.name));
   if (!command.syntax.empty())
     ArgumentWriter(command).write_all(map["arguments"], parse_syntax(command.syntax));
   if (command.children.empty()) return;

@@ -7,6 +7,7 @@
 #include "server/acl/access.h"
 #include "server/cluster/cluster.h"
 #include "server/commands/common/handler.h"
+#include "server/commands/common/module_list.h"
 #include "server/commands/connection/client_names.h"
 #include "server/config/version.h"
 #include "server/info/info.h"
@@ -73,7 +74,7 @@ void describe_server(Call& call) {
   reply_field(reply, "mode", call.settings().cluster_enabled ? "cluster" : "standalone");
   reply_field(reply, "role", call.dataset().follows_primary ? "replica" : "master");
   reply.bulk("modules");
-  reply.array(0);
+  write_module_list(reply);
   if (!zone.empty()) reply_field(reply, "availability_zone", zone);
 }
 

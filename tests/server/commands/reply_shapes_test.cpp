@@ -179,7 +179,7 @@ TEST_F(ReplyShapes, HelloLogsInNamesAndSwitchesOrDoesNoneOfThem) {
   const Reply greeting = member.run("hello 3 setname shop auth default tulip");
   EXPECT_EQ(greeting.type(), ReplyType::map);
   EXPECT_EQ(greeting, array("server", "redis", "version", "8.8.0", "proto", 3, "id", member.run("CLIENT ID"),
-                            "mode", "standalone", "role", "master", "modules", array()));
+                            "mode", "standalone", "role", "master", "modules", run("MODULE LIST")));
   EXPECT_EQ(member.run("CLIENT GETNAME"), "shop");
   EXPECT_EQ(member.run("HELLO 2").type(), ReplyType::array);
 }

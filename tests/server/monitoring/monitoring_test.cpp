@@ -233,7 +233,6 @@ TEST_F(Monitoring, MemoryFiguresFollowTheData) {
   EXPECT_GT(stats.field("db.0").field("overhead.hashtable.main").integer(), 0);
   EXPECT_EQ(run("MEMORY USAGE missing"), nil);
   EXPECT_EQ(run("MEMORY PURGE"), "OK");
-  EXPECT_EQ(run("MODULE LIST"), array());
 }
 
 TEST_F(Monitoring, LuaCountsAsUsedMemoryButNotForMaxmemory) {

@@ -1,5 +1,6 @@
-// Aerie has no modules, but client libraries ask.
+// Aerie loads no modules, but lists those whose types it has.
 #include "server/commands/common/handler.h"
+#include "server/commands/common/module_list.h"
 
 namespace aerie {
 namespace {
@@ -17,18 +18,18 @@ CommandRow module_row(std::string_view name, int arity) {
 
 }  // namespace
 
-void add_absent_feature_commands(CommandTable& table) {
+void add_module_command(CommandTable& table) {
   using enum CommandFlag;
   table.add(Group::server, AclCategory::none,
             {{.name = "module",
               .arity = -2,
-              .summary = "Answers that there are no modules.",
+              .summary = "Lists the modules that are built in.",
               .subcommands = {
                   {.name = "list",
-                   .run = [](Call& call) { call.reply.array(0); },
+                   .run = [](Call& call) { write_module_list(call.reply); },
                    .arity = 2,
                    .flags = admin | noscript,
-                   .summary = "Returns an empty list.",
+                   .summary = "Returns the modules that are built in.",
                    .tips = "nondeterministic_output_order"},
                   module_row("load", -3),
                   module_row("loadex", -3),
