@@ -58,3 +58,34 @@ test('a user logs in and is held to its keys', async (t) => {
   assert.equal(await shop.set('shop:1', 'x'), 'OK');
   await assert.rejects(shop.get('bank:1'), /NOPERM/);
 });
+
+for (const RESP of [2, 3]) {
+  test(`JSON, filters and vector sets work in RESP${RESP}`, async (t) => {
+    const redis = await connect(t, { RESP });
+    await redis.flushAll();
+    await redis.json.set('cart', '$', { owner: 'ann', items: [{ name: 'tea', count: 1 }] });
+    await redis.json.arrAppend('cart', '$.items', { name: 'jam', count: 3 });
+    await redis.json.numIncrBy('cart', '$.items[0].count', 1);
+    assert.deepEqual(await redis.json.get('cart', { path: '$.items[?(@.count < 3)].name' }), ['tea']);
+
+    await redis.bf.reserve('seen', 0.001, 1000);
+    assert.deepEqual(await redis.bf.mAdd('seen', ['a', 'b', 'a']), [true, true, false]);
+    assert.equal(await redis.bf.exists('seen', 'c'), false);
+    await redis.cf.add('recent', 'a');
+    assert.equal(await redis.cf.del('recent', 'a'), true);
+    await redis.cms.initByDim('counts', 100, 5);
+    await redis.cms.incrBy('counts', { item: 'a', incrementBy: 4 });
+    assert.deepEqual(await redis.cms.query('counts', ['a']), [4]);
+    await redis.topK.reserve('top', 2);
+    await redis.topK.add('top', ['a', 'a', 'b']);
+    assert.deepEqual(await redis.topK.list('top'), ['a', 'b']);
+    await redis.tDigest.create('latency');
+    await redis.tDigest.add('latency', [1, 2, 3]);
+    assert.deepEqual(await redis.tDigest.quantile('latency', [0.5]), [2]);
+
+    await redis.vAdd('places', [1, 0], 'east');
+    await redis.vAdd('places', [0, 1], 'north');
+    assert.deepEqual(await redis.vSim('places', [0.9, 0.1]), ['east', 'north']);
+    assert.equal((await redis.vInfo('places')).size, 2);
+  });
+}

@@ -37,6 +37,36 @@ class Resp2(unittest.TestCase):
             self.assertTrue(lock.extend(5))
         self.assertFalse(self.redis.exists("door"))
 
+    def test_a_document_is_changed_in_place(self):
+        json = self.redis.json()
+        json.set("cart", "$", {"owner": "ann", "items": [{"name": "tea", "count": 1}]})
+        self.assertEqual(json.arrappend("cart", "$.items", {"name": "jam", "count": 3}), [2])
+        self.assertEqual(json.numincrby("cart", "$.items[0].count", 1), [2])
+        self.assertEqual(json.get("cart", "$.items[?(@.count < 3)].name"), ["tea"])
+
+    def test_filters_and_sketches_count(self):
+        self.redis.bf().create("seen", 0.001, 1000)
+        self.assertEqual(self.redis.bf().madd("seen", "a", "b", "a"), [1, 1, 0])
+        self.assertFalse(self.redis.bf().exists("seen", "c"))
+        self.redis.cf().add("recent", "a")
+        self.assertTrue(self.redis.cf().delete("recent", "a"))
+        self.redis.cms().initbydim("counts", 100, 5)
+        self.assertEqual(self.redis.cms().incrby("counts", ["a"], [4]), [4])
+        self.redis.topk().reserve("top", 2, 50, 4, 0.9)
+        self.redis.topk().add("top", "a", "a", "b")
+        self.assertEqual(self.redis.topk().list("top"), ["a", "b"])
+        self.redis.tdigest().create("latency")
+        self.redis.tdigest().add("latency", [1, 2, 3])
+        self.assertEqual(self.redis.tdigest().quantile("latency", 0.5), [2])
+
+    def test_similar_vectors_are_found_and_filtered(self):
+        vectors = self.redis.vset()
+        vectors.vadd("places", [1.0, 0.0], "east", attributes={"size": 1})
+        vectors.vadd("places", [0.0, 1.0], "north", attributes={"size": 2})
+        self.assertEqual(vectors.vsim("places", [0.9, 0.1]), ["east", "north"])
+        self.assertEqual(vectors.vsim("places", [0.9, 0.1], filter=".size > 1"), ["north"])
+        self.assertEqual(vectors.vgetattr("places", "east"), {"size": 1})
+
     def test_a_stream_entry_passes_between_consumers(self):
         self.redis.xgroup_create("log", "readers", mkstream=True)
         entry = self.redis.xadd("log", {"level": "info"})
