@@ -17,7 +17,8 @@
   X(set)                       \
   X(zset)                      \
   X(hash)                      \
-  X(stream)
+  X(stream)                    \
+  X(array)
 
 namespace aerie::store {
 
