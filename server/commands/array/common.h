@@ -57,7 +57,8 @@ void reply_element(ReplyWriter& reply, Index index, Cell cell);
 // A value or a null for each index from `from` to `to`, upwards or downwards, with no header.
 void reply_positions(ReplyWriter& reply, const Tree& elements, Index from, Index to);
 
-// A row's `prefetch` for the index that follows the key: the object, the root, the leaf, the slot and its text.
+// A row's `prefetch` for the index that follows the key: the object, the root, the leaf, the slot and its
+// text.
 bool prefetch_element(const store::Value& value, Arguments arguments, int round);
 
 }  // namespace aerie::array_commands

@@ -18,7 +18,8 @@ struct Found {
 // The words of a batch's requests lie side by side, so two seldom share a place.
 Found& place_for(Arguments arguments) {
   static std::array<Found, 128> places;
-  return places[reinterpret_cast<std::uintptr_t>(arguments.data()) / sizeof(std::string_view) % places.size()];
+  return places[reinterpret_cast<std::uintptr_t>(arguments.data()) / sizeof(std::string_view) %
+                places.size()];
 }
 
 const Tree& tree_of(const store::Value& value) { return value.object<store::ArrayObject>().elements; }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <new>
 #include <span>
+#include <utility>
 
 #include "store/memory/heap.h"
 #include "store/types/array/node.h"
@@ -16,10 +17,10 @@ namespace aerie::store::arrays {
 // The methods that move children leave `count` and `memory` to the caller.
 class Branch : public Node {
  public:
-  // That fills a kilobyte.
-  static constexpr std::size_t max_children = 62;
+  static constexpr std::size_t group_size = 8;
+  static constexpr std::size_t max_children = group_size * group_size;
   // A new root starts small, since most arrays have only a few leaves.
-  static constexpr std::size_t first_capacity = 6;
+  static constexpr std::size_t first_capacity = group_size;
 
   static std::size_t memory_for(std::size_t slots) {
     return heap::rounded(sizeof(Branch) + slots * (sizeof(Index) + sizeof(void*)));
@@ -29,6 +30,7 @@ class Branch : public Node {
     branch->memory = memory_for(slots);
     branch->capacity = static_cast<std::uint16_t>(slots);
     branch->height = static_cast<std::uint8_t>(level);
+    std::fill_n(branch->bounds(), slots, no_bound);
     return branch;
   }
 
@@ -38,14 +40,16 @@ class Branch : public Node {
   const Node* child(std::size_t slot) const { return pointers()[slot]; }
   std::span<Node* const> children() const { return {pointers(), size}; }
 
+  // Two rounds of comparisons that do not wait for each other, and no jump that could be mispredicted.
   std::size_t slot_for(Index index) const {
-    std::size_t slot = 0;
-    for (std::size_t left = size; left > 1; left -= left / 2) {
-      std::size_t mask = -static_cast<std::size_t>(bounds()[slot + left / 2] <= index);
-      asm("" : "+r"(mask));  // Or clang would make a jump of it, which cannot be predicted.
-      slot += (left / 2) & mask;
-    }
-    return slot;
+    const auto count_up_to_index = [index](const Index* first, std::size_t step) {
+      std::size_t found = 0;
+#pragma GCC unroll 8
+      for (std::size_t at = 1; at < group_size; ++at) found += first[at * step] <= index ? 1 : 0;
+      return found;
+    };
+    const std::size_t group = size > group_size ? group_size * count_up_to_index(bounds(), group_size) : 0;
+    return group + count_up_to_index(bounds() + group, 1);
   }
 
   void insert(std::size_t slot, Index lowest, Node* node) {
@@ -58,11 +62,12 @@ class Branch : public Node {
   void remove(std::size_t slot) {
     std::copy(bounds() + slot + 1, bounds() + size, bounds() + slot);
     std::copy(pointers() + slot + 1, pointers() + size, pointers() + slot);
-    --size;
+    bound(--size) = no_bound;
   }
   // Appends the children from `slot` on to `target`.
   void move_tail(std::size_t slot, Branch& target) {
-    for (std::size_t at = slot; at < size; ++at) target.insert(target.size, bound(at), child(at));
+    for (std::size_t at = slot; at < size; ++at)
+      target.insert(target.size, std::exchange(bound(at), no_bound), child(at));
     size = static_cast<std::uint16_t>(slot);
   }
 
@@ -81,6 +86,9 @@ class Branch : public Node {
   }
 
  private:
+  // Fills the bounds past `size`.
+  static constexpr Index no_bound = max_index + 1;
+
   Branch() = default;
 
   Index* bounds() const { return reinterpret_cast<Index*>(const_cast<Branch*>(this) + 1); }

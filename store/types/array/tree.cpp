@@ -44,7 +44,7 @@ std::size_t block_memory_of(std::span<const Element> elements) {
 
 // The way from the root to a leaf, on which nothing is shared.
 struct Tree::Path {
-  // Each level takes 31 times as many splits as the one below, so this is never reached.
+  // Each level takes 32 times as many splits as the one below, so this is never reached.
   static constexpr std::size_t max_depth = 16;
 
   struct Step {
@@ -231,7 +231,7 @@ bool Tree::dispose_some() noexcept {
 
 // A leaf and the way to it, or as much of it as has 128 KB of texts. The cursor is an index.
 std::uint64_t Tree::relocate_some(std::uint64_t cursor) {
-  if (!root_) return 0;
+  if (!root_ || cursor > max_index) return 0;
   const auto relocate = [](Node*& node) {
     node = static_cast<Node*>(heap::relocate(node, own_memory(*node)));
   };
