@@ -34,8 +34,8 @@ void set_key_range(Command& command) {
     }
     command.last_key = spec.last < 0 ? spec.last : spec.index + spec.last;
   }
-  command.has_one_key =
-      command.keys.size() == 1 && command.first_key > 0 && command.first_key == command.last_key;
+  command.has_one_key = command.keys.size() == 1 && !command.find_keys && command.first_key > 0 &&
+                        command.first_key == command.last_key;
 }
 
 // Few names share their length, their ends and their middle.
