@@ -18,7 +18,8 @@
   X(zset)                      \
   X(hash)                      \
   X(stream)                    \
-  X(array)
+  X(array)                     \
+  X(json)
 
 namespace aerie::store {
 
