@@ -53,11 +53,9 @@ void Update::change_each(json::Kind kind, const std::function<void(std::size_t, 
   for (std::size_t index = 0; index < matches().size(); ++index) {
     if (matches()[index].value.is(kind)) order.push_back(index);
   }
-  const auto is_deeper = [&](std::size_t a, std::size_t b) {
-    return matches()[a].depth > matches()[b].depth;
-  };
-  if (!std::is_sorted(order.begin(), order.end(), is_deeper))
-    std::stable_sort(order.begin(), order.end(), is_deeper);
+  std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    return matches()[a].depth != matches()[b].depth ? matches()[a].depth > matches()[b].depth : a < b;
+  });
   for (const std::size_t index : order)
     change(matches()[index], [&apply, index](json::Fragment& value) { apply(index, value); });
 }

@@ -185,9 +185,9 @@ Matches::Matches(Ref root, Steps steps, Budget& budget, Purpose purpose) {
 }
 
 void Matches::put_inner_first() {
-  if (size() < 2) return;
-  std::stable_sort(matches_.begin(), matches_.end(),
-                   [](const Match& a, const Match& b) { return a.depth > b.depth; });
+  std::sort(matches_.begin(), matches_.end(), [](const Match& a, const Match& b) {
+    return a.depth != b.depth ? a.depth > b.depth : a.location_start < b.location_start;
+  });
 }
 
 void Matches::keep_outermost() {

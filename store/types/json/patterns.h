@@ -8,10 +8,6 @@
 
 #include "store/types/json/limits.h"
 
-namespace re2 {
-class RE2;
-}
-
 namespace aerie::store::json {
 
 // The regular expressions of one search, each compiled when it is first needed.
@@ -24,9 +20,9 @@ class Patterns {
   bool matches(std::string_view text, std::string_view pattern, Budget& budget);
 
  private:
-  const re2::RE2& compiled(std::string_view pattern, Budget& budget);
+  struct Compiled;
 
-  std::map<std::string, std::unique_ptr<re2::RE2>, std::less<>> compiled_;
+  std::map<std::string, std::unique_ptr<Compiled>, std::less<>> compiled_;
 };
 
 }  // namespace aerie::store::json
