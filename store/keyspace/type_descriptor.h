@@ -37,6 +37,8 @@ class TypeDescriptor {
   virtual std::string_view packed_encoding(const Value& value) const = 0;
   // The object that a new value starts as, or null if it starts as empty bytes.
   virtual std::unique_ptr<Collection> make_empty() const = 0;
+  // Whether COPY takes such a key.
+  virtual bool allows_copy() const { return true; }
   // Only for a type that calls Value::note_field_expiry().
   virtual std::optional<FieldExpiry> field_expiry() const { return std::nullopt; }
 

@@ -130,6 +130,7 @@ void copy(Call& call) {
   auto target = call.write_in(db, to);
   const auto replaced = type_of(target);
   if (replaced && !may_replace) return call.reply.integer(0);
+  if (!store::descriptor_of(source.type()).allows_copy()) fail("ERR not supported for this module key");
   target.put(store::OwnedValue::copy_of(source.value()), source.expiry());
   Arrival(target).finish(events::copy_to, replaced);
   call.reply.integer(1);
