@@ -27,6 +27,8 @@ struct WriteOptions {
   Compression compression = Compression::on;
   // If set, each key's idle time or frequency is saved, whichever this clock measures.
   const AccessClock* access = nullptr;
+  // For DUMP. Unlike a snapshot's, such a copy need not keep in step with the original through later writes.
+  bool is_payload = false;
 };
 
 void write_header(Buffer& out, Format format);
