@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "base/murmur.h"
 
 namespace aerie::store {
 namespace {
@@ -32,21 +33,8 @@ constexpr std::uint8_t largest_sparse_value = 32;
 using Registers = std::array<std::uint8_t, register_count>;
 using Histogram = std::array<std::size_t, register_mask + 1>;
 
-// Austin Appleby's MurmurHash64A, with the seed that the layout fixes.
-std::uint64_t murmur_hash(std::string_view bytes) {
-  constexpr std::uint64_t multiplier = 0xc6a4a7935bd1e995;
-  const auto fold = [](std::uint64_t bits) { return bits ^ bits >> 47; };
-  std::uint64_t hash = 0xadc83b19 ^ bytes.size() * multiplier;
-  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
-    hash = (hash ^ fold(load<std::uint64_t>(bytes.data()) * multiplier) * multiplier) * multiplier;
-  }
-  if (!bytes.empty()) {
-    std::uint64_t rest = 0;
-    std::memcpy(&rest, bytes.data(), bytes.size());
-    hash = (hash ^ rest) * multiplier;
-  }
-  return fold(fold(hash) * multiplier);
-}
+// The layout fixes it.
+constexpr std::uint64_t hash_seed = 0xadc83b19;
 
 // The series that correct for empty registers and for full ones, in Otmar Ertl's improved raw estimator.
 double sigma(double x) {
@@ -233,7 +221,7 @@ HyperLogLog::Validity HyperLogLog::check() const {
 }
 
 bool HyperLogLog::add(std::string_view element) {
-  const std::uint64_t hash = murmur_hash(element);
+  const std::uint64_t hash = murmur_hash_64(element, hash_seed);
   const std::size_t index = hash % register_count;
   const auto rank =
       static_cast<std::uint8_t>(std::countr_zero(hash >> index_bits | std::uint64_t{1} << rank_bits) + 1);
