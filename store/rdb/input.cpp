@@ -84,6 +84,21 @@ std::string_view Input::string_from(std::uint8_t first) {
   }
 }
 
+Input::StringHead Input::string_head() {
+  // LZF's longest back reference makes 264 bytes of 3.
+  constexpr std::uint64_t best_ratio = 88;
+  const auto first = raw<std::uint8_t>();
+  if (first != mark::compressed) {
+    const std::uint64_t size = length_from(first);
+    require(size <= remaining(), cut_short);
+    return {size, 0};
+  }
+  const std::uint64_t compressed_size = count();
+  const std::uint64_t size = length();
+  require(compressed_size > 0 && size / best_ratio <= compressed_size, "a compressed string is damaged");
+  return {size, compressed_size};
+}
+
 std::string_view Input::expand() {
   constexpr const char* damaged = "a compressed string is damaged";
   const std::uint64_t compressed_size = length();

@@ -50,6 +50,14 @@ class Input {
     const auto first = raw<std::uint8_t>();
     return first < mark::length_14 ? take(first) : string_from(first);
   }
+  // What comes before the bytes of a string that is too long to be a number, for reading those in slices.
+  struct StringHead {
+    std::uint64_t size;
+    // Not 0 if it is compressed.
+    std::uint64_t compressed_size;
+  };
+  // Refuses a size that the rest of the input could not make up.
+  StringHead string_head();
 
   std::uint64_t offset() const { return before_start_ + consumed().size(); }
   // Of all bytes before offset().

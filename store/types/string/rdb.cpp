@@ -3,7 +3,7 @@
 #include "store/keyspace/frozen_string.h"
 #include "store/rdb/codec.h"
 #include "store/rdb/command_writer.h"
-#include "store/types/string/long_string_writer.h"
+#include "store/rdb/long_string_writer.h"
 
 namespace aerie::store::rdb {
 namespace {

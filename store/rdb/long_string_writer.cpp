@@ -1,4 +1,4 @@
-#include "store/types/string/long_string_writer.h"
+#include "store/rdb/long_string_writer.h"
 
 #include <algorithm>
 
