@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/numbers.h"
+#include "protocol/numbers.h"
 #include "server/config/built_in_modules.h"
 #include "server/config/config_error.h"
 #include "server/config/setting_row.h"
@@ -25,13 +27,34 @@ struct BuiltInModuleFile : Text {
   }
 };
 
+struct ErrorRate {
+  static double parse(std::string_view word) {
+    const std::optional<double> rate = parse_double(word);
+    if (!rate || *rate <= 0 || *rate >= 1) throw ConfigError("argument must be a number above 0 and below 1");
+    return *rate;
+  }
+  static std::string show(double rate) {
+    protocol::DoubleBuffer buffer;
+    return std::string(protocol::format_double(rate, buffer));
+  }
+};
+
 }  // namespace
 
 std::vector<SettingRow> module_rows() {
   using enum SettingRow::Status;
   using enum SettingRow::Trait;
+  using S = Settings;
   return {
       {"loadmodule", in_effect, unused("", BuiltInModuleFile{}), file_only},
+      {"bf-error-rate", in_effect, member(&S::bf_error_rate, ErrorRate{})},
+      {"bf-initial-size", in_effect, member(&S::bf_initial_size, Integer{1, 1 << 30})},
+      {"bf-expansion-factor", in_effect, member(&S::bf_expansion_factor, Integer{0, 32768})},
+      {"cf-initial-size", in_effect, member(&S::cf_initial_size, Integer{2, 1 << 30})},
+      {"cf-bucket-size", in_effect, member(&S::cf_bucket_size, Integer{1, 255})},
+      {"cf-max-iterations", in_effect, member(&S::cf_max_iterations, Integer{1, 65535})},
+      {"cf-expansion-factor", in_effect, member(&S::cf_expansion_factor, Integer{0, 32768})},
+      {"cf-max-expansions", in_effect, member(&S::cf_max_expansions, Integer{1, 65536})},
   };
 }
 
