@@ -19,7 +19,12 @@
   X(hash)                      \
   X(stream)                    \
   X(array)                     \
-  X(json)
+  X(json)                      \
+  X(bloom)                     \
+  X(cuckoo)                    \
+  X(cms)                       \
+  X(topk)                      \
+  X(tdigest)
 
 namespace aerie::store {
 
