@@ -49,7 +49,7 @@ TEST(TopK, ACounterDecaysWithItsChance) {
     OwnedValue first = make_value<TopK>(Shape{1, 1, 1, 0.5});
     first.object<TopK>().add("old", 3);
     OwnedValue second = OwnedValue::copy_of(first);
-    for (; first.object<TopK>().estimate("old") > 0; ++one_by_one) first.object<TopK>().add(item, 1);
+    for (; first.object<TopK>().estimate(item) == 0; ++one_by_one) first.object<TopK>().add(item, 1);
     second.object<TopK>().add(item, 1000);
     at_once += 1001 - second.object<TopK>().estimate(item);
   }
