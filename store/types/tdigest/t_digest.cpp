@@ -44,8 +44,8 @@ void TDigest::reserve(std::size_t additions) {
 }
 
 void TDigest::add(Node node) {
-  reserve(1);
   if (count_ + 1 >= capacity()) compress();
+  reserve(1);
   nodes_[count_++] = node;
   summary_.unmerged_weight += node.weight;
   summary_.min = std::min(summary_.min, node.mean);
