@@ -65,7 +65,7 @@ void CommandTable::add(Group group, AclCategory acl, std::initializer_list<Comma
     // A command that only holds subcommands is in no category of its own.
     Command& command = adopt(row, group, row.run ? acl : AclCategory::none, nullptr);
     for (const CommandRow& child : row.subcommands) adopt(child, group, acl, &command);
-    if (!by_name_.emplace(row.name, &command).second)
+    if (!by_name_.emplace(lowercase(row.name), &command).second)
       throw std::logic_error("two rows for " + command.full_name);
   }
   index();

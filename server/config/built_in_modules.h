@@ -20,7 +20,7 @@ inline constexpr std::array built_in_modules{BuiltInModule{"ReJSON", 80800, "rej
 // For the name of a command in Group::module.
 constexpr std::string_view module_of(std::string_view command) {
   if (command.starts_with("json.")) return "ReJSON";
-  return command.starts_with('v') ? "vectorset" : "bf";
+  return command.starts_with('V') ? "vectorset" : "bf";
 }
 
 }  // namespace aerie
