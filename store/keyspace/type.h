@@ -24,7 +24,8 @@
   X(cuckoo)                    \
   X(cms)                       \
   X(topk)                      \
-  X(tdigest)
+  X(tdigest)                   \
+  X(vset)
 
 namespace aerie::store {
 
