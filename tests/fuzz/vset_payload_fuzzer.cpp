@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "store/memory/reclaimer.h"
+#include "store/rdb/format.h"
 #include "store/rdb/payload.h"
 #include "store/types/vset/rdb_layout.h"
 #include "store/types/vset/search.h"

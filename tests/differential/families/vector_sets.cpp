@@ -43,7 +43,8 @@ const Registration vector_sets({
             Form("VADD <key> <vector> <name> [SETATTR <attributes>] [EF <50..300>]", 30).unspoiled(),
             Form("VADD <key> <vector> <name> (NOQUANT | BIN) [SETATTR <attributes>]", 20).unspoiled(),
             Form("VADD <key> REDUCE 2 <vector> <name> [SETATTR <attributes>]", 10).unspoiled(),
-            Form("VADD <key> [REDUCE <-1..4>] <any-vector> <name> [{<add-option>}3]").unspoiled(),
+            // Never to 3, a query's size: Redis would then take the query as already reduced.
+            Form("VADD <key> [REDUCE (<-1..2> | 4)] <any-vector> <name> [{<add-option>}3]").unspoiled(),
             {"VREM <key> <name>", 15},
             {"DEL <key>", 1},
             {"VSETATTR <key> <name> (<attributes> | <attributes> | <empty>)"},
@@ -65,7 +66,7 @@ const Registration vector_sets({
             {"number", "<-9..9>.<1..999>"},
             {"vector", "VALUES 3 <number> <number> <number>"},
             {"any-vector",
-             "<vector> | VALUES <-1..3> <number> <number> | FP32 (abcdefgh | abc) | VALUES 1 x"},
+             "<vector> | VALUES <-1..3> <number> <number> | FP32 (AAAABBBB | abc) | VALUES 1 x"},
             {"query", "<vector> | ELE <name>"},
             {"add-option",
              "Q8 | bin | NOQUANT | M (16 | 8 | 3 | 4097) | EF (0 | 99 | x) | SETATTR 1 | other"},
@@ -77,9 +78,10 @@ const Registration vector_sets({
              R"(\{"a":<-3..3>,"b":<json>\} | \{"b":<json>,"c":<json>\} | \{"a":<json>\} | text)"},
             {"json",
              R"(<-3..3> | <0..3>.5 | "x" | "xy" | "2" | "" | true | false | null | \[1,"x",2\] | \{\})"},
-            {"operand", R"(.a | .a | .b | .c | <0..3> | "x" | '2' | \(null\) | \[1,'x'\] | \(-1\))"},
+            {"operand", R"(.a | .a | .b | .c | <0..3> | "x" | '2' | \[1,'x'\] | \(-1\))"},
             {"operator", R"(+ | * | / | % | ** | == | != | \< | \<= | \> | \>= | && | \|\|)"},
-            {"filter", R"(<operand> | !<operand><operator><operand> | \(<operand>\)in\(<operand>\) | )"
+            {"filter", R"(<operand> | <operand><operator>null | )"
+                       R"(!<operand><operator><operand> | \(<operand>\)in\(<operand>\) | )"
                        R"(<operand><operator><operand><operator><operand> | )"
                        R"(<operand><operator>\(<operand><operator><operand>\))"},
         },
