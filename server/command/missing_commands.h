@@ -9,12 +9,8 @@ namespace aerie {
 // Whether Redis has a command of this lower-case name that Aerie lacks, or only refuses. Settings may name
 // them.
 inline bool is_of_redis_alone(std::string_view name) {
-  static constexpr auto names = std::to_array<std::string_view>(
-      {"arcount",  "ardel",       "ardelrange", "arget",     "argetrange", "argrep",      "arinfo",
-       "arinsert", "arlastitems", "arlen",      "armget",    "armset",     "arnext",      "arop",
-       "arring",   "arscan",      "arseek",     "arset",     "vadd",       "vcard",       "vdim",
-       "vemb",     "vgetattr",    "vinfo",      "vismember", "vlinks",     "vrandmember", "vrange",
-       "vrem",     "vsetattr",    "vsim",       "hotkeys",   "module",     "pfdebug",     "pfselftest"});
+  static constexpr auto names =
+      std::to_array<std::string_view>({"hotkeys", "module", "pfdebug", "pfselftest"});
   return std::ranges::count(names, name) > 0;
 }
 

@@ -44,22 +44,29 @@ void expect_no_obstacle_and_no_write(const std::string& binary) {
 TEST(Preflight, FindsNoObstacleInAPlainRedis) { expect_no_obstacle_and_no_write(redis_binary()); }
 TEST(Preflight, FindsNoObstacleInAPlainValkey) { expect_no_obstacle_and_no_write(valkey_binary()); }
 
-TEST(Preflight, ListsCommandsTypesAndSettingsThatAerieLacks) {
+TEST(Preflight, ListsCommandsAndSettingsThatAerieLacks) {
   const std::string redis = redis_binary();
   if (redis.empty()) return;
   const ServerProcess server({.binary = redis, .config = "list-compress-depth 2"});
-  ASSERT_EQ(server.connect().run("ARSET \"odd\\nkey\" 0 a"), 1);
+  RawClient client = server.connect();
+  for (const char* line : {"PFADD h a", "PFDEBUG ENCODING h", "ARSET a 0 a", "VADD v VALUES 1 1 a"})
+    ASSERT_FALSE(client.run(line).is_error()) << line;
   const AdminReport report = preflight(server);
   EXPECT_EQ(report.status, 1);
-  EXPECT_EQ(report.count("problem", "the command ARSET"), 1) << report;
-  EXPECT_EQ(report.count("problem", "type array, which the sample has in 1 key, such as odd\\x0akey"), 1);
+  EXPECT_EQ(report.count("problem", "the command PFDEBUG"), 1) << report;
+  EXPECT_EQ(report.count("problem"), 1);
   EXPECT_EQ(report.count("warning", "list-compress-depth 2"), 1);
 }
 
 // No stock server has any of these, so the test plays the source.
-TEST(Preflight, ListsModulesIndexesRulesAndLibrariesThatAerieRefuses) {
+TEST(Preflight, ListsModulesTypesIndexesRulesAndLibrariesThatAerieRefuses) {
   const std::map<std::string, Reply> answers{
-      {"INFO", "redis_version:7.2.4\r\nvalkey_version:9.1.0\r\nserver_mode:cluster\r\n"},
+      {"INFO",
+       "redis_version:7.2.4\r\nvalkey_version:9.1.0\r\nserver_mode:cluster\r\ndb0:keys=1,expires=0\r\n"},
+      {"SCAN", array("0", array("odd\nkey"))},
+      {"TYPE", "TSDB-TYPE"},
+      {"PTTL", -1},
+      {"MEMORY", 100},
       {"MODULE", array(array("name", "search", "ver", 1, "path", "/lib/search.so"))},
       {"FT._LIST", array("products")},
       {"FUNCTION", array(array("library_name", "js", "library_code", "#!js name=js\n"))},
@@ -73,15 +80,17 @@ TEST(Preflight, ListsModulesIndexesRulesAndLibrariesThatAerieRefuses) {
   pollfd waiting{listener.descriptor(), POLLIN, 0};
   ASSERT_EQ(poll(&waiting, 1, static_cast<int>(patience.count())), 1);
   RawClient peer(Socket(accept(listener.descriptor(), nullptr, nullptr)));
-  for (std::string name; name != "ACL";) {
+  for (std::string name; name != "MEMORY";) {
     name = peer.read()[0].text();
-    peer.send_raw(name == "PING" ? "+PONG\r\n" : answers.at(name).bytes());
+    peer.send_raw(answers.contains(name) ? answers.at(name).bytes()
+                  : name == "PING"       ? "+PONG\r\n"
+                                         : "+OK\r\n");
   }
   const AdminReport report = run.get();
-  for (const char* what :
-       {"cluster mode", "module search", "index products", "library js", "socket-mark-id", "user odd"})
+  for (const char* what : {"cluster mode", "module search", "index products", "library js", "socket-mark-id",
+                           "user odd", "type TSDB-TYPE, which the sample has in 1 key, such as odd\\x0akey"})
     EXPECT_EQ(report.count("problem", what), 1) << what << report;
-  EXPECT_EQ(report.count("problem"), 6);
+  EXPECT_EQ(report.count("problem"), 7);
   EXPECT_EQ(report.count("warning", "search-password"), 1);
   EXPECT_EQ(report.output.find("hunter2"), std::string::npos);
 }

@@ -86,7 +86,7 @@ def print_memory(binaries):
 
 
 def main():
-    parser = option_parser("arrays", __doc__)
+    parser = option_parser("array", __doc__)
     parser.add_argument("--only", choices=["rates", "memory"], help="one of the two tables")
     parser.add_argument("--rounds", type=positive, default=5, help="the median of this many runs is reported")
     options = parser.parse_args()

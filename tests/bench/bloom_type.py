@@ -18,7 +18,7 @@ def false_positive_rate(server, trials):
 
 
 def main():
-    parser = option_parser("bloom_type", __doc__, with_peers=False)
+    parser = option_parser("bloom", __doc__, with_peers=False)
     parser.add_argument("--items", type=positive, default=100_000_000, help="the filter's capacity, to which it is filled")
     parser.add_argument("--members", type=positive, default=10_000_000, help="the size of the set")
     parser.add_argument("--error", type=float, default=0.01, help="the rate of false positives to ask for")

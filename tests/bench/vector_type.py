@@ -88,7 +88,7 @@ def measure(options, stack, binaries, dimensions):
 
 
 def main():
-    parser = option_parser("vector_type", __doc__)
+    parser = option_parser("vector", __doc__)
     parser.add_argument("--count", type=positive, default=100_000, help="vectors in the set")
     parser.add_argument("--dimensions", type=positive, nargs="+", default=(128, 768))
     parser.add_argument("--clusters", type=positive, default=100)

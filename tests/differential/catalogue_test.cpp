@@ -65,6 +65,8 @@ TEST_F(Catalogue, EveryCommandHasRedisArityFlagsCategoriesTipsAndKeys) {
   // What only Valkey has.
   expected.merge(rows_of(ServerProcess({.binary = valkey})));
   for (const auto& [name, row] : rows_of(aerie)) {
+    // The reference server is built without the modules for JSON and the probabilistic types.
+    if (name.find('.') != std::string::npos) continue;
     ASSERT_TRUE(expected.contains(name)) << name;
     EXPECT_TRUE(row.bytes() == expected.at(name).bytes())
         << "Aerie: " << row << "\nRedis: " << expected.at(name);
@@ -73,13 +75,8 @@ TEST_F(Catalogue, EveryCommandHasRedisArityFlagsCategoriesTipsAndKeys) {
 
 TEST_F(Catalogue, OnlyTheDocumentedCommandsAreMissing) {
   const Rows ours = rows_of(aerie);
-  RawClient client = redis->connect();
-  for (const auto& [name, row] : rows_of(*redis)) {
-    const std::string top = name.substr(0, name.find('|'));
-    if (ours.contains(name) || left_out.contains(top)) continue;
-    const Reply group = client.call({"COMMAND", "DOCS", top})[1].field("group");
-    EXPECT_TRUE(group == "array" || group == "module") << name;
-  }
+  for (const auto& [name, row] : rows_of(*redis))
+    EXPECT_TRUE(ours.contains(name) || left_out.contains(name.substr(0, name.find('|')))) << name;
 }
 
 TEST_F(Catalogue, EverySettingOfRedisIsKnown) {
@@ -92,7 +89,7 @@ TEST_F(Catalogue, EverySettingOfRedisIsKnown) {
 TEST_F(Catalogue, InfoHasEveryFieldOfRedisButThoseOfMachineryThatAerieLacks) {
   const std::regex lacking(
       "# "
-      "Hotkeys|module|active_clients|.*active_defrag_(hits|misses|key_.*|time)|allocator_muzzy|atomicvar_api|"
+      "Hotkeys|active_clients|.*active_defrag_(hits|misses|key_.*|time)|allocator_muzzy|atomicvar_api|"
       "avg_pipeline_.*|dump_payload_sanitizations|eventloop_cycles_with_clients_processing|"
       "expired_.*(perc|count)|io_threaded_total_prefetch_.*|mem_clients_normal_.*|mem_"
       "cluster_slot_.*|mem_replica_full_sync_buffer|reply_buffer_.*|total_client_processing_events");

@@ -34,7 +34,7 @@ class Exchange : public testing::TestWithParam<Peer> {
     if (!binary.empty()) peer.emplace(ServerOptions{.binary = binary, .config = "sanitize-dump-payload yes"});
   }
   static std::vector<Sample> samples_up_to(int version) {
-    std::vector<Sample> samples = all_samples();
+    std::vector<Sample> samples = core_samples();
     std::erase_if(samples, [&](const Sample& sample) { return sample.version > version; });
     return samples;
   }

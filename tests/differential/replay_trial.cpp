@@ -130,6 +130,8 @@ void run_replay_trial(const std::vector<Family>& families) {
   for (const std::string& name : write_commands(client)) {
     // These need a second server, or Valkey, and are propagated as DEL.
     if (name == "migrate" || name == "delifeq") continue;
+    // The reference server is built without the modules that have these.
+    if (name.find('.') != std::string::npos) continue;
     // These are for a cluster's nodes, whose tests send them.
     if (name == "trimslots" || name == "restore-asking") continue;
     EXPECT_NE(statistics.find("cmdstat_" + name + ":"), std::string::npos) << name << " was never sent";

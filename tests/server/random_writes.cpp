@@ -18,10 +18,18 @@ std::string RandomWrites::item(std::size_t index) {
   return to_string(index) + std::string(item_size - 20 + index % 40, static_cast<char>('a' + index % 26));
 }
 
+bool RandomWrites::came_with_redis_8(std::string_view type) {
+  return std::ranges::find(types, type) >= std::ranges::find(types, std::string_view("array"));
+}
+
 void RandomWrites::make(TestClient& client, std::string_view type) {
   const std::string key(type);
   const auto must = [&](const Words& words) { EXPECT_FALSE(client.call(words).is_error()) << words[0]; };
   must({"DEL", key});
+  if (came_with_redis_8(type)) {
+    for (const Words& words : recipe_of_redis_8_type(key)) must(words);
+    return;
+  }
   if (type == "string") return must({"SET", key, random_.bytes(items_ * item_size)});
   if (type == "stream") {
     for (std::size_t index = 1; index <= items_; ++index)
@@ -48,6 +56,7 @@ void RandomWrites::make(TestClient& client, std::string_view type) {
 }
 
 Words RandomWrites::inside(std::string_view type) {
+  if (came_with_redis_8(type)) return in_redis_8_type(std::string(type));
   if (type == "list") return in_list();
   if (type == "set") return in_set();
   if (type == "zset") return in_sorted_set();

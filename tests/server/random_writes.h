@@ -15,7 +15,8 @@ namespace aerie::test {
 class RandomWrites {
  public:
   using Words = std::vector<std::string>;
-  static constexpr std::array types{"list", "set", "zset", "hash", "stream", "string"};
+  static constexpr std::array types{"list", "set",   "zset",   "hash", "stream", "string",  "array",
+                                    "json", "bloom", "cuckoo", "cms",  "topk",   "tdigest", "vset"};
 
   // Each value has `items` items, or pieces, of some 60 bytes.
   RandomWrites(Random& random, std::size_t items) : random_(random), items_(items) {}
@@ -47,6 +48,15 @@ class RandomWrites {
   Words in_stream();
   Words in_group();
   Words in_string();
+
+  static bool came_with_redis_8(std::string_view type);
+  std::vector<Words> recipe_of_redis_8_type(const std::string& type);
+  Words in_redis_8_type(const std::string& type);
+  Words in_array();
+  Words in_json();
+  Words in_vector_set();
+  std::string any_json();
+  Words add_vector(const std::string& name);
 
   Random& random_;
   std::size_t items_;

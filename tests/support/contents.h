@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/redis_8_contents.h"
 #include "tests/support/reply.h"
 
 namespace aerie::test {
@@ -42,6 +43,7 @@ template <class Client>
 std::string content_of(Client& client, const std::string& key) {
   const std::string type = client.call({"TYPE", key}).text();
   const std::string head = type + " " + client.call({"PEXPIRETIME", key}).to_string() + " ";
+  if (const auto content = content_of_redis_8_type(client, key, type)) return head + content->bytes();
   if (type == "list") return head + client.call({"LRANGE", key, "0", "-1"}).bytes();
   if (type == "set") return head + client.call({"SMEMBERS", key}).sorted().bytes();
   if (type == "zset") return head + client.call({"ZRANGE", key, "0", "-1", "WITHSCORES"}).bytes();

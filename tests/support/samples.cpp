@@ -110,10 +110,11 @@ std::vector<Sample> make_small() {
           .run_each(3, "XADD @ IDMP producer iid# * a b")
           .run_each(2, "XADD @ IDMP other iid * a b"),
       stream_with_readers("released-stream", 14, 5).run("XNACK @ group FAIL IDS 2 5-1 1-1"),
+      Recipe("array", 14).run("ARINSERT @ a -7 0.5 longer-than-a-slot").run("ARSET @ 5000000000", {""}),
   };
 }
 
-std::vector<Sample> make_all() {
+std::vector<Sample> make_core() {
   std::vector<Sample> samples{
       Recipe("long-noise", 10).run("SET @", {Random(2).bytes(100'000)}),
       Recipe("long-bitmap", 10).run("SETBIT @ 2000000 1").run("SETRANGE @ 70000", {Random(3).bytes(70'000)}),
@@ -135,8 +136,28 @@ std::vector<Sample> make_all() {
       stream_with_readers("big-released-stream", 14, 1500)
           .run_many("XNACK @ group FAIL IDS 1200", 1200, "#-1"),
       Recipe("many-producers", 13).run_each(600, "XADD @ IDMP producer# iid * a b"),
+      Recipe("big-array", 14).run_many("ARMSET @", 4000, "# element-# #00000 #"),
   };
   samples.insert(samples.begin(), small_samples().begin(), small_samples().end());
+  return samples;
+}
+
+std::vector<Sample> make_all() {
+  std::vector<Sample> samples{
+      Recipe("json", 10).run(R"(JSON.SET @ $ {"a":[1,-2.5,null,true,"text"],"b":{}})"),
+      Recipe("big-json", 10)
+          .run("JSON.SET @ $ []")
+          .run_many("JSON.ARRAPPEND @ $", 6000, R"({"id":#,"name":"n#"})"),
+      Recipe("layered-bloom", 10).run("BF.RESERVE @ 0.01 10").run_many("BF.MADD @", 100, "item#"),
+      Recipe("big-bloom", 10).run("BF.RESERVE @ 0.01 200000").run_many("BF.MADD @", 100, "item#"),
+      Recipe("layered-cuckoo", 10).run("CF.RESERVE @ 32").run_many("CF.INSERT @ ITEMS", 100, "item#"),
+      Recipe("big-count-min", 10).run("CMS.INITBYDIM @ 20000 3").run_many("CMS.INCRBY @", 100, "item# #"),
+      Recipe("top-k", 10).run("TOPK.RESERVE @ 5").run_many("TOPK.INCRBY @", 100, "item# #"),
+      Recipe("t-digest", 10).run("TDIGEST.CREATE @").run_many("TDIGEST.ADD @", 1000, "#.5"),
+      Recipe("vector-set", 10).run("VADD @ VALUES 2 1 -2 a SETATTR {}").run("VADD @ VALUES 2 0 1 b"),
+      Recipe("big-vector-set", 10).run_each(600, "VADD @ VALUES 3 # 300 -7 element# NOQUANT EF 8"),
+  };
+  samples.insert(samples.begin(), core_samples().begin(), core_samples().end());
   return samples;
 }
 
@@ -148,6 +169,11 @@ void Sample::require_success(const Reply& reply) {
 
 const std::vector<Sample>& small_samples() {
   static const std::vector<Sample> samples = make_small();
+  return samples;
+}
+
+const std::vector<Sample>& core_samples() {
+  static const std::vector<Sample> samples = make_core();
   return samples;
 }
 

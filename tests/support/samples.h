@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/redis_8_contents.h"
 #include "tests/support/reply.h"
 
 namespace aerie::test {
@@ -24,6 +25,8 @@ struct Sample {
 
 // The big ones take many slices to write and to read.
 const std::vector<Sample>& small_samples();
+// These are of the types that the reference servers have with no module.
+const std::vector<Sample>& core_samples();
 const std::vector<Sample>& all_samples();
 
 Reply without_nodes(const Reply& stream_info);
@@ -32,6 +35,7 @@ Reply without_nodes(const Reply& stream_info);
 template <class Client>
 Reply content_of(Client& client, const std::string& key) {
   const std::string type = client.call({"TYPE", key}).text();
+  if (const auto content = content_of_redis_8_type(client, key, type)) return *content;
   if (type == "list") return client.call({"LRANGE", key, "0", "-1"});
   if (type == "set") return client.call({"SMEMBERS", key}).sorted();
   if (type == "zset") return client.call({"ZRANGE", key, "0", "-1", "WITHSCORES"});

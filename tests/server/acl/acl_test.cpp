@@ -255,7 +255,8 @@ TEST_F(Acl, TheLogGroupsLikeDenialsAndInfoCountsAll) {
 
 TEST_F(Acl, ARenamedCommandKeepsItsOwnNameForRulesAndForReplay) {
   restart(
-      "rename-command DEL ''\nrename-command config settings\nrename-command VADD ''\nuser ann +config|get");
+      "rename-command DEL ''\nrename-command config settings\nrename-command PFDEBUG ''\nuser ann "
+      "+config|get");
   EXPECT_TRUE(run("DEL a").is_error("ERR unknown command"));
   EXPECT_TRUE(run("CONFIG GET hz").is_error("ERR unknown command"));
   EXPECT_TRUE(run(R"-(EVAL "return redis.call('DEL', 'a')" 0)-").is_error("ERR Unknown Redis command"));

@@ -252,11 +252,10 @@ TEST(RdbReader, CanKeepKeysOutOfWhatItReports) {
 }
 
 TEST(RdbReader, NamesTheKeyAndTheTypeThatItLacks) {
-  EXPECT_EQ(read_records("1c 03 'a 0d0a 01"),
-            "the type array is not supported, in key \"a\\x0d\\x0a\" at offset 14");
-  EXPECT_EQ(cause_of(read_records("07 01 'k 81 bde72da2bb1eb400")),
-            "the module type vectorset is not supported");
-  EXPECT_EQ(cause_of(read_records("63 01 'k")), "type 99 is not supported");
+  EXPECT_EQ(read_records("63 03 'a 0d0a 01"),
+            "type 99 is not supported, in key \"a\\x0d\\x0a\" at offset 14");
+  EXPECT_EQ(cause_of(read_records("07 01 'k 81 4d20c1f9360f1008")),
+            "the module type TSDB-TYPE is not supported");
   EXPECT_EQ(cause_of(read(file_of(bytes("18 01 'k"), "VALKEY080"))), "type 24 is not supported");
 }
 
