@@ -122,6 +122,7 @@ void add_commands(CommandTable& table, Core::Subsystems& parts) {
   add_dump_commands(table);
   add_migrate_command(table, parts.migration_links);
   add_database_commands(table);
+  add_rm_command(table, parts.access);
 
   add_sort_commands(table, Access::may_read_every_key);
 
@@ -146,9 +147,10 @@ void add_commands(CommandTable& table, Core::Subsystems& parts) {
   add_debug_actions_on_keys(parts.debug_actions);
   add_acl_commands(table, parts.access);
   add_command_log_commands(table, parts.command_log);
-  add_latency_commands(table, parts.latency_monitor);
+  add_latency_commands(table, parts.latency_monitor, parts.stalls);
+  add_hotkeys_commands(table, parts.hot_keys, parts.cluster.get());
   add_monitor_command(table, parts.monitors);
-  add_memory_commands(table, parts.memory_meter, parts.info);
+  add_memory_commands(table, parts.memory_meter, parts.sliced_reports, parts.core.sessions, parts.info);
   add_module_command(table);
   add_config_commands(table, parts.config, parts.info);
   add_info_commands(table, parts.info);
@@ -206,6 +208,7 @@ void Core::cron() {
   subsystems->persistence.cron();
   subsystems->replication.cron();
   subsystems->migration_links.close_idle();
+  subsystems->hot_keys.stop_if_due();
   jobs.start_those_with_work();
   subsystems->server_info.sample();
 }

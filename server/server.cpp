@@ -173,11 +173,17 @@ void Server::before_sleep() {
   // The replies do not wait for a long share.
   if (clients_time > 2 * Jobs::slice && (core_.jobs.any_running() || has_link_backlog()))
     connections_.finish_turn();
-  if (core_.jobs.any_running()) core_.jobs.run_for(Jobs::share_of(commands_time));
+  Stalls& stalls = core_.subsystems->stalls;
+  if (core_.jobs.any_running()) {
+    const Clock::Steady before_jobs = clock_.tick();
+    core_.jobs.run_for(Jobs::share_of(commands_time));
+    stalls.note_jobs(clock_.steady() - before_jobs, core_.jobs.longest_activity());
+  }
   const Clock::Steady before_replication = clock_.steady();
   replication.advance(clients_time);
   if (cluster) cluster->advance(clients_time);
   replication_time_ = clock_.steady() - before_replication;
+  stalls.note(Stalls::Part::links, replication_time_);
 
   connections_.finish_turn();
   core_.subsystems->loop_meter.end_turn();
@@ -199,6 +205,7 @@ void Server::before_replies() {
 void Server::server_cron() {
   clock_.refresh();
   const Clock::Steady start = clock_.steady();
+  core_.subsystems->loop_meter.begin_cron();
   stop_if_signalled();
   connections_.cron();
   core_.cron();

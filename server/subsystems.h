@@ -11,9 +11,11 @@
 #include "server/messaging/pubsub.h"
 #include "server/messaging/tracking.h"
 #include "server/monitoring/command_log.h"
+#include "server/monitoring/hot_keys.h"
 #include "server/monitoring/loop_meter.h"
 #include "server/monitoring/monitors.h"
 #include "server/monitoring/server_info.h"
+#include "server/monitoring/sliced_reports.h"
 #include "server/net/migration_links.h"
 #include "server/net/tls_contexts.h"
 #include "server/persistence/persistence.h"
@@ -43,7 +45,10 @@ struct Core::Subsystems {
   MemoryMeter memory_meter{core.dataset, core.sessions, clock};
   ServerInfo server_info{
       info, {config, loop, clock, core.counters, core.sessions, core.blocking, pause, memory_meter}};
-  LoopMeter loop_meter{settings, clock, core.counters, core.commands, info};
+  Stalls stalls{settings, core.engine, clock, core.counters, info};
+  LoopMeter loop_meter{settings, clock, core.counters, core.commands, stalls, info};
+  HotKeys hot_keys{core.engine, clock, info};
+  SlicedReports sliced_reports{core.jobs, core.blocking};
   LatencyMonitor latency_monitor{settings, clock};
   CommandLog command_log{config, core.engine, clock, latency_monitor, info};
   Monitors monitors{core.engine, core.sessions, core.blocking, clock};

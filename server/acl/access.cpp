@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/acl/rule_error.h"
+#include "server/command/renaming.h"
 #include "server/config/config.h"
 #include "server/config/config_file.h"
 #include "server/engine/engine.h"
@@ -80,7 +81,7 @@ Access::Access(const Parts& parts, Info& info)
       default_user_(&users_.emplace(default_user, initial_default_user()).first->second) {
   parts.sessions.observers.add(*this);
   parts.engine.gates.install(Gate::authentication, ask_for_password);
-  parts.engine.gates.install(Gate::acl, [this](const Request& request) { return keep_gate(request); });
+  parts.engine.gates.install(Gate::acl, [this](const Request& request) { return judge(request); });
   parts.config.on_change({"requirepass"}, [this] {
     apply_requirepass(*default_user_);
     update_sessions(default_user_);
@@ -129,7 +130,7 @@ void Access::on_start(Session& session) {
   set_flag(session.gates, Gate::authentication, !is_open());
 }
 
-Verdict Access::keep_gate(const Request& request) try {
+Verdict Access::judge(const Request& request) try {
   const Session& session = request.session;
   const User* user = restricted_user_of(session);
   const std::optional<Denial> denial = user ? user->check(request) : std::nullopt;
@@ -151,6 +152,20 @@ bool Access::permits(const Request& request) {
 bool Access::may_read_every_key(const Request& request) {
   const User* user = restricted_user_of(request.session);
   return !user || user->may_read_every_key(request);
+}
+
+bool Access::may_list_clients(Session& session, const CommandTable& table) {
+  constexpr std::array<std::string_view, 2> words{"client", "list"};
+  const Command* command = find_despite_renaming(table, words);
+  return command && permits({session, *command, words});
+}
+
+KeyFilter Access::readable_by(const Session& session) {
+  return [&session](int db, std::string_view key) {
+    const User* user = restricted_user_of(session);
+    return !user || std::ranges::any_of(user->selectors(),
+                                        [&](const Selector& selector) { return selector.may_read(db, key); });
+  };
 }
 
 void Access::record(const Session& session, Reason reason, std::string_view object, std::string_view user) {

@@ -8,6 +8,7 @@
 
 #include "server/acl/denial_log.h"
 #include "server/acl/user_files.h"
+#include "server/monitoring/key_filter.h"
 #include "server/session/sessions.h"
 
 // Access has the Users. A User has passwords and Selectors, and each of those has CommandRules and patterns
@@ -51,6 +52,11 @@ class Access final : private SessionObserver {
   // These leave no trace of a denial.
   static bool permits(const Request& request);
   static bool may_read_every_key(const Request& request);
+  static bool may_list_clients(Session& session, const CommandTable& table);
+  // It goes by the rules of the moment, and must not outlast the session.
+  static KeyFilter readable_by(const Session& session);
+  // The gate's verdict, with a denial logged. A command that acts as another one asks for it too.
+  Verdict judge(const Request& request);
 
   const Users& users() const { return users_; }
   const User* find_user(std::string_view name) const;
@@ -69,7 +75,6 @@ class Access final : private SessionObserver {
   static void act_as(User& user, Session& session);
   static void admit(User& user, Session& session);
   void on_start(Session& session) override;
-  Verdict keep_gate(const Request& request);
   void record(const Session& session, Denial::Reason reason, std::string_view object, std::string_view user);
 
   bool is_open() const { return default_user_->is_enabled() && !default_user_->needs_password(); }

@@ -16,6 +16,7 @@ class DatabaseRules {
   // False if the rule is none of those. Throws a RuleError.
   bool apply(std::string_view rule);
   std::optional<Denial> check(const Request& request) const;
+  bool allows(int db) const { return !allowed_ || allowed_->contains(db); }
   bool allows_all() const { return !allowed_; }
   // Empty while all are allowed, so that Redis can read the user too.
   std::string rule() const;

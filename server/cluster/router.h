@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "server/cluster/gossip/member.h"
+#include "server/command/for_each_key.h"
 #include "server/data/dataset.h"
 #include "server/engine/gates.h"
 
@@ -23,16 +24,6 @@ std::string_view endpoint_of(const Node& node, const Settings& settings);
 // The TLS port for a client that uses TLS.
 int port_for(const Session& client, const Node& node);
 bool uses_tls(const Session& client);
-
-// Calls visit(key, is_key) for each word of a request that has a slot: keys, and shard channels.
-template <class Visit>
-void for_each_key(const Command& command, Arguments arguments, Visit visit) {
-  if (command.has_one_key)
-    return visit(arguments[static_cast<std::size_t>(command.first_key)],
-                 !has(command.keys.front().use, KeyUse::not_key));
-  for (const KeyPosition& key : command.keys_in(arguments))
-    visit(arguments[key.index], !has(key.use, KeyUse::not_key));
-}
 
 // Keeps Gate::cluster: lets a request run here, or tells its client where to go.
 class Router {

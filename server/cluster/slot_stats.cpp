@@ -1,23 +1,13 @@
 #include "server/cluster/slot_stats.h"
 
 #include <stdexcept>
-#include <string>
 #include <utility>
 
-#include "server/cluster/router.h"
+#include "protocol/request_size.h"
+#include "server/command/for_each_key.h"
 #include "server/config/config.h"
 
 namespace aerie::cluster {
-namespace {
-
-std::size_t size_in_resp(Arguments words) {
-  const auto size_of_header = [](std::size_t number) { return std::to_string(number).size() + 3; };
-  std::size_t size = size_of_header(words.size());
-  for (const std::string_view word : words) size += size_of_header(word.size()) + word.size() + 2;
-  return size;
-}
-
-}  // namespace
 
 SlotStats::SlotStats(const Parts& parts)
     : parts_(parts), counts_memory_(has(parts.settings.cluster_slot_stats_enabled, SlotMetric::memory)) {
@@ -58,7 +48,7 @@ void SlotStats::after_command(const Request& request) {
   Figures& figures = by_slot_[ended.slot];
   figures.cpu += parts_.clock.steady() - ended.start;
   if (request.session.is_blocked) return;
-  const std::size_t request_size = size_in_resp(request.arguments);
+  const std::size_t request_size = protocol::size_in_resp(request.arguments);
   figures.bytes_in += request_size;
   if (request.session.origin == Session::Origin::client)
     figures.bytes_out += std::max(request.session.output.size(), ended.output_size) - ended.output_size;

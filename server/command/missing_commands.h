@@ -9,8 +9,7 @@ namespace aerie {
 // Whether Redis has a command of this lower-case name that Aerie lacks, or only refuses. Settings may name
 // them.
 inline bool is_of_redis_alone(std::string_view name) {
-  static constexpr auto names =
-      std::to_array<std::string_view>({"hotkeys", "module", "pfdebug", "pfselftest"});
+  static constexpr auto names = std::to_array<std::string_view>({"module", "pfdebug", "pfselftest"});
   return std::ranges::count(names, name) > 0;
 }
 

@@ -14,6 +14,7 @@ class PubSub;
 class Tracking;
 class Config;
 struct DebugActions;
+class HotKeys;
 class Info;
 class MigrationLinks;
 class LatencyMonitor;
@@ -25,6 +26,8 @@ class Replication;
 class Scripting;
 class Sessions;
 class ShutdownDelay;
+class SlicedReports;
+class Stalls;
 class CommandLog;
 class Transactions;
 
@@ -43,6 +46,7 @@ void add_expiry_commands(CommandTable& table);
 void add_dump_commands(CommandTable& table);
 void add_migrate_command(CommandTable& table, MigrationLinks& links);
 void add_database_commands(CommandTable& table);
+void add_rm_command(CommandTable& table, Access& access);
 
 void add_geo_commands(CommandTable& table);
 void add_geo_search_commands(CommandTable& table);
@@ -67,9 +71,11 @@ void add_command_commands(CommandTable& table);
 void add_debug_command(CommandTable& table, DebugActions& actions, ActiveExpiry& expiry);
 void add_debug_actions_on_keys(DebugActions& actions);
 void add_command_log_commands(CommandTable& table, CommandLog& command_log);
-void add_latency_commands(CommandTable& table, LatencyMonitor& monitor);
+void add_latency_commands(CommandTable& table, LatencyMonitor& monitor, Stalls& stalls);
+void add_hotkeys_commands(CommandTable& table, HotKeys& hot_keys, const cluster::Cluster* cluster);
 void add_monitor_command(CommandTable& table, Monitors& monitors);
-void add_memory_commands(CommandTable& table, MemoryMeter& meter, const Info& info);
+void add_memory_commands(CommandTable& table, MemoryMeter& meter, SlicedReports& reports,
+                         const Sessions& sessions, const Info& info);
 void add_module_command(CommandTable& table);
 void add_acl_commands(CommandTable& table, Access& access);
 void add_config_commands(CommandTable& table, Config& config, const Info& info);

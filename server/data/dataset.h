@@ -131,6 +131,10 @@ class Dataset {
     return used - std::min(used, not_counted);
   }
 
+  // For reports on memory: see BigKeys.
+  std::vector<store::ListedKey> big_keys() const { return keyspace_.big_keys(); }
+  bool relist_some_big_keys(int db) { return keyspace_[db].relist_some(); }
+
   // For commands.
   store::PrefetchedEntries& prefetched_entries() { return keyspace_.shared().prefetched; }
   // For what has been written with an expiry time that has passed.

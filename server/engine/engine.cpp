@@ -63,7 +63,7 @@ Engine::Outcome Engine::submit(Session& session, const Command* command, Argumen
   Outcome outcome = Outcome::done;
   if (command && command->accepts(arguments.size()) && !gates.any_is_on_for(session, passed) &&
       session.replies == Session::Replies::on) [[likely]] {
-    execute({session, *command, arguments});
+    session.time_in_commands.edit() += execute({session, *command, arguments});
   } else {
     outcome = submit_with_checks(session, command, arguments, passed);
   }
@@ -144,7 +144,10 @@ bool Engine::run_inner(const Request& request, Path path) {
 
 [[gnu::noinline]] void Engine::run(const Request& request) {
   const std::chrono::nanoseconds duration = execute(request);
-  if (depth_ == 0) return;
+  if (depth_ == 0) {
+    request.session.time_in_commands.edit() += duration;
+    return;
+  }
   counters_.time_in_inner_commands += duration;
   if (!observers.empty()) clock_.tick();
 }

@@ -29,8 +29,13 @@ void Jobs::start_those_with_work() {
 void Jobs::run_next_until(Clock::Steady end, int max_steps) {
   Job& job = *std::ranges::min_element(running_, {}, &Running::time_had)->job;
   const Clock::Steady start = clock_.steady();
+  const std::string_view activity = job.activity();
   bool has_more = job.step();
   while (clock_.tick() < end && has_more && --max_steps > 0) has_more = job.step();
+  if (clock_.steady() - start >= longest_stretch_) {
+    longest_stretch_ = clock_.steady() - start;
+    longest_activity_ = activity;
+  }
   // A step may start other jobs, or remove its own.
   Running* running = find(job);
   if (!running) return;
@@ -46,6 +51,7 @@ void Jobs::run_for(std::chrono::nanoseconds time) {
   constexpr auto turn = slice / 4;
   // These two end it where the clock stands still.
   constexpr int max_steps_per_turn = 1024;
+  longest_stretch_ = {};
   const Clock::Steady start = clock_.tick();
   for (int turns = 0;
        any_running() && clock_.steady() < start + time && (turns < 4 || clock_.steady() > start); ++turns)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <string_view>
 #include <vector>
 
 #include "base/clock.h"
@@ -16,6 +17,8 @@ class Job {
   virtual bool has_work() = 0;
   // Does a little of it, in at most about 100 microseconds. False once it is finished.
   virtual bool step() = 0;
+  // For the record of a stall, as "expiring keys".
+  virtual std::string_view activity() const = 0;
 
  protected:
   ~Job() = default;
@@ -43,6 +46,8 @@ class Jobs {
   }
   // Never during a command.
   void run_for(std::chrono::nanoseconds time);
+  // That of the job that has had the longest stretch of the last run_for().
+  std::string_view longest_activity() const { return longest_activity_; }
   void run_slice() { run_for(slice); }
   // One step of the job whose turn it is, for simulations that put commands between any two steps.
   void run_step();
@@ -60,6 +65,8 @@ class Jobs {
   Clock& clock_;
   std::vector<Job*> all_;
   std::vector<Running> running_;
+  std::string_view longest_activity_;
+  std::chrono::nanoseconds longest_stretch_{0};
 };
 
 }  // namespace aerie

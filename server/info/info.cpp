@@ -8,9 +8,10 @@
 namespace aerie {
 namespace {
 
-constexpr std::array<std::string_view, 16> titles = {
-    "Server",  "Clients",      "Memory",     "Persistence",  "Threads", "Stats",    "Replication", "CPU",
-    "Modules", "Commandstats", "Errorstats", "Latencystats", "Cluster", "Keyspace", "Keysizes",    "Debug"};
+constexpr std::array<std::string_view, 17> titles = {
+    "Server",       "Clients", "Memory",   "Persistence", "Threads",      "Stats",
+    "Replication",  "CPU",     "Hotkeys",  "Modules",     "Commandstats", "Errorstats",
+    "Latencystats", "Cluster", "Keyspace", "Keysizes",    "Debug"};
 
 std::string_view title_of(InfoSection section) { return titles.at(static_cast<std::size_t>(section)); }
 

@@ -25,6 +25,7 @@ enum class InfoSection : std::uint8_t {
   stats,
   replication,
   cpu,
+  hotkeys,
   modules,
   commandstats,
   errorstats,
@@ -44,7 +45,7 @@ class InfoFields {
   void set(std::string_view name, std::integral auto value) { set(name, std::to_string(+value)); }
   // With two decimals.
   void set(std::string_view name, double value);
-  // For a name that comes on several lines.
+  // For a name that comes on several lines, or is known to be new: set() looks at every field so far.
   void add(std::string_view name, std::string_view value);
   // Also sets `name`_human, as "1.50M".
   void set_bytes(std::string_view name, std::uint64_t bytes);

@@ -44,6 +44,7 @@ class Tracking final : public Job, private ChangeObserver, private CommandObserv
   // Null if it does not track.
   Options* options_of(const Session& session);
 
+  std::string_view activity() const override { return "invalidating keys that clients have cached"; }
   bool has_work() override;
   bool step() override;
 

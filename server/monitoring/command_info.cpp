@@ -25,7 +25,7 @@ void commandstats(InfoFields& fields, const CommandTable& table) {
       line += fmt::format(",slowlog_count={},slowlog_time_ms_sum={:.2f},slowlog_time_ms_max={:.2f}",
                           slow.count, slow.sum.count(), slow.longest.count());
     }
-    fields.set("cmdstat_" + command.full_name, line);
+    fields.add("cmdstat_" + command.full_name, line);
   }
 }
 
@@ -50,7 +50,7 @@ void latencystats(InfoFields& fields, const CommandTable& table, const Settings&
       line += fmt::format("{}p{}={:.3f}", line.empty() ? "" : ",", percent,
                           percentile(*command.stats.latencies, percent).count());
     }
-    fields.set("latency_percentiles_usec_" + command.full_name, line);
+    fields.add("latency_percentiles_usec_" + command.full_name, line);
   }
 }
 
@@ -62,7 +62,7 @@ void add_command_statistics(Info& info, const CommandTable& table, const Counter
   info.add(InfoSection::latencystats, [&](InfoFields& fields) { latencystats(fields, table, settings); });
   info.add(InfoSection::errorstats, [&](InfoFields& fields) {
     for (const auto& [code, count] : counters.errors_by_code)
-      fields.set("errorstat_" + code, fmt::format("count={}", count));
+      fields.add("errorstat_" + code, fmt::format("count={}", count));
   });
   info.on_reset([&] {
     for (const Command& command : table.all()) command.stats = {};

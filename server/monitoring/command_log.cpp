@@ -4,6 +4,7 @@
 #include <new>
 
 #include "server/monitoring/redaction.h"
+#include "server/monitoring/stalls.h"
 
 namespace aerie {
 
@@ -12,10 +13,10 @@ CommandLog::CommandLog(Config& config, Engine& engine, const Clock& clock, Laten
     : settings_(config.settings()), engine_(engine), clock_(clock), latency_(latency) {
   engine.costly_command_observers.add(*this);
   apply_settings();
-  config.on_change({"slowlog-log-slower-than", "slowlog-max-len", "latency-monitor-threshold",
-                    "commandlog-request-larger-than", "commandlog-reply-larger-than",
-                    "commandlog-large-request-max-len", "commandlog-large-reply-max-len"},
-                   [this] { apply_settings(); });
+  config.on_change(
+      {"slowlog-log-slower-than", "slowlog-max-len", "commandlog-request-larger-than",
+       "commandlog-reply-larger-than", "commandlog-large-request-max-len", "commandlog-large-reply-max-len"},
+      [this] { apply_settings(); });
   info.add(InfoSection::stats, [this](InfoFields& fields) {
     fields.set("slowlog_commands_count", totals_.count);
     fields.set("slowlog_commands_time_ms_max", totals_.longest.count());
@@ -27,11 +28,8 @@ CommandLog::CommandLog(Config& config, Engine& engine, const Clock& clock, Laten
 CommandLog::~CommandLog() { engine_.costly_command_observers.remove(*this); }
 
 void CommandLog::apply_settings() {
-  // The settings can hold more than nanoseconds can.
-  constexpr std::chrono::milliseconds never = std::chrono::years(100);
-  std::chrono::microseconds threshold = never;
-  if (settings_.latency_monitor_threshold.count() > 0)
-    threshold = std::min(never, settings_.latency_monitor_threshold);
+  // The latency monitor's threshold is never lower.
+  std::chrono::microseconds threshold = Stalls::shortest_command;
   if (settings_.slowlog_log_slower_than.count() >= 0)
     threshold = std::min(threshold, settings_.slowlog_log_slower_than);
   engine_.slow_threshold = threshold;

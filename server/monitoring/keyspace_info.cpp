@@ -13,7 +13,7 @@ namespace {
 using store::KeySizes;
 
 void add_counts(InfoFields& fields, int db, const store::Database& keys, Time now) {
-  fields.set(fmt::format("db{}", db),
+  fields.add(fmt::format("db{}", db),
              fmt::format("keys={},expires={},avg_ttl={},subexpiry={}", keys.size(), keys.with_expiry(),
                          keys.mean_time_to_live(now).count(), keys.with_expiring_fields()));
 }
@@ -33,7 +33,7 @@ void add_sizes(InfoFields& fields, int db, const store::Database& keys, Time /*n
       if (const std::size_t count = keys.sizes().count(type, order))
         text += fmt::format("{}{}={}", text.empty() ? "" : ",", label_of(order), count);
     }
-    if (!text.empty()) fields.set(fmt::format("db{}_distrib_{}", db, name), text);
+    if (!text.empty()) fields.add(fmt::format("db{}_distrib_{}", db, name), text);
   }
 }
 

@@ -9,8 +9,13 @@ namespace aerie {
 using namespace std::chrono_literals;
 
 LoopMeter::LoopMeter(const Settings& settings, Clock& clock, const Counters& counters,
-                     const CommandTable& table, Info& info)
-    : settings_(settings), clock_(clock), counters_(counters), table_(table), woke_(clock.steady()) {
+                     const CommandTable& table, Stalls& stalls, Info& info)
+    : settings_(settings),
+      clock_(clock),
+      counters_(counters),
+      table_(table),
+      stalls_(stalls),
+      woke_(clock.steady()) {
   info.add(InfoSection::stats, [this](InfoFields& fields) { stats(fields); });
   info.add(InfoSection::debug, [this](InfoFields& fields) {
     fields.set("eventloop_duration_aof_sum", figures_.in_aof / 1us);
@@ -36,8 +41,9 @@ void LoopMeter::end_turn() {
   ++figures_.turns;
   figures_.busy += duration;
   figures_.longest = std::max(figures_.longest, duration);
-  figures_.max_commands =
-      std::max(figures_.max_commands, counters_.total_commands_processed - commands_at_waking_);
+  const std::uint64_t commands = counters_.total_commands_processed - commands_at_waking_;
+  figures_.max_commands = std::max(figures_.max_commands, commands);
+  stalls_.end_turn(duration, commands);
   note_cpu_time();
 }
 
@@ -54,7 +60,9 @@ void LoopMeter::note_cpu_time() {
 }
 
 void LoopMeter::note_cron(Clock::Steady started) {
-  figures_.in_cron += clock_.tick() - started;
+  const std::chrono::nanoseconds duration = clock_.tick() - started;
+  figures_.in_cron += duration;
+  stalls_.note(Stalls::Part::cron, duration);
   figures_.turn_rate.sample(started, figures_.turns);
   figures_.busy_rate.sample(started, static_cast<std::uint64_t>(figures_.busy / 1us));
 }

@@ -10,6 +10,7 @@
 #include "server/info/counters.h"
 #include "server/info/info.h"
 #include "server/info/rate.h"
+#include "server/monitoring/stalls.h"
 
 namespace aerie {
 
@@ -17,13 +18,17 @@ namespace aerie {
 class LoopMeter {
  public:
   LoopMeter(const Settings& settings, Clock& clock, const Counters& counters, const CommandTable& table,
-            Info& info);
+            Stalls& stalls, Info& info);
   LoopMeter(const LoopMeter&) = delete;
 
   void begin_turn();
   void end_turn();
-  void note_aof(std::chrono::nanoseconds duration) { figures_.in_aof += duration; }
-  // From the end of serverCron.
+  void note_aof(std::chrono::nanoseconds duration) {
+    figures_.in_aof += duration;
+    stalls_.note(Stalls::Part::aof, duration);
+  }
+  // From the start of serverCron, and from its end.
+  void begin_cron() { stalls_.note_cron(clock_.steady() - woke_); }
   void note_cron(Clock::Steady started);
 
  private:
@@ -47,6 +52,7 @@ class LoopMeter {
   Clock& clock_;
   const Counters& counters_;
   const CommandTable& table_;
+  Stalls& stalls_;
   Clock::Steady woke_;
   std::uint64_t commands_at_waking_ = 0;
   // The thread's CPU time at the end of the last turn, if it was read then.

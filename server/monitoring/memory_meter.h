@@ -74,4 +74,11 @@ inline double ratio(std::size_t part, std::size_t whole) {
 
 inline std::ptrdiff_t excess(std::size_t a, std::size_t b) { return static_cast<std::ptrdiff_t>(a - b); }
 
+// As MEMORY USAGE answers.
+inline std::size_t memory_usage_of(const store::Entry& entry) {
+  // A key's tag and pointer in the table.
+  constexpr std::size_t slot_size = 7;
+  return entry.memory() + slot_size;
+}
+
 }  // namespace aerie

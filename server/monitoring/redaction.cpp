@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "protocol/words.h"
 #include "server/command/command.h"
 #include "server/config/config.h"
 
@@ -45,6 +46,11 @@ bool is_secret(const Request& request, std::size_t index) {
 
 std::string_view shown_word(const Request& request, std::size_t index) {
   return is_secret(request, index) ? "(redacted)" : request.arguments[index];
+}
+
+std::string quoted_key(std::string_view key) {
+  constexpr std::size_t longest = 200;
+  return protocol::quote(key.substr(0, longest)) + (key.size() > longest ? "..." : "");
 }
 
 }  // namespace aerie

@@ -50,6 +50,7 @@ class Loader final : private Job {
   void report(InfoFields& fields) const;
 
  private:
+  std::string_view activity() const override { return "loading data"; }
   bool has_work() override { return is_loading(); }
   bool step() override;
   // For `key-load-delay`.

@@ -126,6 +126,7 @@ class Snapshots final : private Job {
   struct Running;
 
   bool may_start() const { return !running_ && !waiting_.empty() && !is_held_; }
+  std::string_view activity() const override { return "making a snapshot"; }
   bool has_work() override { return may_start() || (running_ && is_resting_); }
   bool is_ahead_of_pace();
   bool step() override;

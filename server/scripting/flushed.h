@@ -22,6 +22,7 @@ class Flushed final : public Job {
     pending_ = callables + 1;
   }
 
+  std::string_view activity() const override { return "freeing scripts"; }
   bool has_work() override { return owner_ != nullptr; }
   bool step() override {
     if (owner_ && !owner_->dispose_some()) finish();

@@ -88,6 +88,7 @@ std::string describe_client(const Session& session, const Clock& clock) {
   add("tot-net-in", link.bytes_read);
   add("tot-net-out", link.bytes_written);
   add("tot-cmds", session.commands_processed.get());
+  add("tot-cpu-us", session.time_in_commands.get() / std::chrono::microseconds(1));
   return line;
 }
 

@@ -2,6 +2,7 @@
 // the subsystems when one comes or goes.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -202,6 +203,8 @@ class Session {
   OwnedBy<Sessions, bool> is_replica;
   OwnedBy<Engine, const Command*> last_command;
   OwnedBy<Engine, std::uint64_t> commands_processed;
+  // For which its commands have run.
+  OwnedBy<Engine, std::chrono::nanoseconds> time_in_commands;
   // For a script's session, the one that called the script.
   OwnedBy<ScriptRunner, Session*> caller;
   // From 1, for sessions in Sessions.

@@ -17,6 +17,7 @@ class ActiveExpiry final : public Job {
 
   void set_enabled(bool enabled) { is_enabled_ = enabled; }
 
+  std::string_view activity() const override { return "expiring keys"; }
   bool has_work() override { return is_enabled_ && dataset_.removes_expired(); }
   bool step() override;
 

@@ -20,6 +20,7 @@ class Compaction final : public Job {
 
   bool is_running() const { return drain_.has_value(); }
 
+  std::string_view activity() const override { return "defragmenting"; }
   bool has_work() override;
   bool step() override;
 

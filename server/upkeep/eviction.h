@@ -21,6 +21,7 @@ class Eviction final : public Job {
  public:
   Eviction(Config& config, Dataset& dataset, Engine& engine, Sessions& sessions, Jobs& jobs, Clock& clock);
 
+  std::string_view activity() const override { return "evicting keys"; }
   bool has_work() override;
   bool step() override;
 

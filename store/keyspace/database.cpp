@@ -38,7 +38,36 @@ std::size_t Database::memory() const {
   return std::min(table_memory() + (keys == 0 ? 0 : bytes / keys * size_with_hidden()), heap::used());
 }
 
+const Entry* Database::find_by_hash(std::uint64_t key_hash) const {
+  return table_for(key_hash).find_if(key_hash,
+                                     [&](const Entry& entry) { return hash(entry.key()) == key_hash; });
+}
+
+[[gnu::noinline]] void Database::list(const Entry& entry) noexcept {
+  shared_->big_keys.add({this, hash(entry.key())}, entry);
+}
+
+bool Database::relist_some() {
+  constexpr int buckets_per_step = 64;
+  if (!relisting_) big_keys_.floor = BigKeys::lowest_floor;
+  Cursor cursor = relisting_.value_or(0);
+  const auto step = [&](const Table<Entry>& table, Cursor position) {
+    return table.scan(position, [&](const Entry& entry) { list_if_big(entry); });
+  };
+  for (int left = buckets_per_step; left > 0; --left) {
+    // Hidden slots will come into view with no write.
+    cursor = !slots_ ? step(table_, cursor)
+                     : SlotTables::walk(slots_->occupied(), cursor, [&](Slot slot, Cursor position) {
+                         return step((*slots_)[slot], position);
+                       });
+    if (cursor == 0) break;
+  }
+  relisting_ = cursor == 0 ? std::nullopt : std::optional(cursor);
+  return relisting_.has_value();
+}
+
 bool Database::dispose_some() {
+  unlist_keys();
   if (!slots_) return table_.dispose_some([](Entry* entry) { Entry::destroy(entry); });
   link_to_this_.reset();
   const std::shared_ptr<Database*> origin = origin_.lock();
@@ -56,6 +85,7 @@ std::unique_ptr<Database> Database::take_slots(const SlotSet& slots) {
   auto taken = std::make_unique<Database>(*shared_);
   taken->origin_ = link_to_this_;
   shared_->prefetched.forget();
+  shared_->big_keys.forget_addresses();
   slots_->move_to(*taken->slots_, slots);
   if (sizes_) sizes_->forget_memory_of(slots);
   return taken;
@@ -156,6 +186,7 @@ std::optional<Cursor> Database::sample_volatile_in(Table<Entry>& table, Cursor c
 Cursor Database::relocate_some(Cursor cursor, std::vector<std::string>& collections) {
   shared_->prefetched.forget();
   const auto move = [&](Entry* entry) {
+    shared_->big_keys.forget_address(entry);
     if (entry->form() == Form::object) collections.emplace_back(entry->key());
     return Entry::relocate(entry);
   };
@@ -188,12 +219,14 @@ void Database::insert(Entry* entry, std::uint64_t hash) {
 
 void Database::replace(const Entry* old, Entry* entry, std::uint64_t hash) noexcept {
   shared_->prefetched.forget();
+  shared_->big_keys.forget_address(old);
   table_for(hash).replace(old, entry, hash);
   redirect_handles(entry->key(), entry);
 }
 
 void Database::erase(Entry* entry, std::uint64_t hash, Cause cause) noexcept {
   shared_->prefetched.forget();
+  shared_->big_keys.forget_address(entry);
   table_for(hash).erase(entry, hash);
   if (slots_) slots_->count_removal(SlotTables::slot_in_hash(hash));
   redirect_handles(entry->key(), nullptr);

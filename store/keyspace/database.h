@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "store/keyspace/access_clock.h"
+#include "store/keyspace/big_keys.h"
 #include "store/keyspace/entry.h"
 #include "store/keyspace/key_sizes.h"
 #include "store/keyspace/prefetched_entries.h"
@@ -43,6 +45,13 @@ struct KeyspaceState {
   // saved.
   bool mark = false;
   PrefetchedEntries prefetched;
+  BigKeys big_keys;
+};
+
+// The hashes from `start` to just below `end`, as a table's cursors.
+struct HashRange {
+  Cursor start = 0;
+  Cursor end = 0;
 };
 
 // One numbered set of keys, in one table or in SlotTables. They are read and changed through KeyHandle.
@@ -77,6 +86,23 @@ class Database final : public Disposable {
       cursor = scan(cursor, [&](const Entry& entry) { visit(entry); });
     } while (cursor != 0);
   }
+  // As scan(), with visit(const Entry&, its hash), for the keys of that range in each table. It gives none
+  // twice.
+  template <class Visit>
+  Cursor scan_range(Cursor cursor, HashRange range, Visit visit) const {
+    const auto step = [&](const Table<Entry>& table, Cursor position) {
+      position = std::max(position, range.start);
+      const Cursor next = table.scan(position, [&](const Entry& entry) {
+        const std::uint64_t key_hash = hash(entry.key());
+        const Cursor own = Directory::cursor_of(key_hash);
+        if (own >= position && own < range.end) visit(entry, key_hash);
+      });
+      return next < range.end ? next : 0;
+    };
+    if (!slots_) return step(table_, cursor);
+    return SlotTables::walk(slots_->visible(), cursor,
+                            [&](Slot slot, Cursor position) { return step((*slots_)[slot], position); });
+  }
   // All cursors are below this.
   Cursor cursor_limit() const { return slots_ ? SlotTables::cursor_limit : Directory::cursor_limit; }
 
@@ -93,6 +119,18 @@ class Database final : public Disposable {
   // Over the keys that have one; zero if none has.
   std::chrono::milliseconds mean_time_to_live(Time now) const;
 
+  // For the list of BigKeys.
+  const Entry* find_by_hash(std::uint64_t key_hash) const;
+  void prefetch_by_hash(std::uint64_t key_hash) const { table_for(key_hash).prefetch_bucket(key_hash); }
+  bool has_listed_keys() const { return big_keys_.members > 0; }
+  std::size_t unlisted_bytes_at_most() const { return relisting_ ? SIZE_MAX : big_keys_.floor; }
+  // A step of a walk that lowers the floor again. False once it is over.
+  bool relist_some();
+  void unlist_keys() noexcept {
+    if (has_listed_keys()) shared_->big_keys.remove_all_of(*this);
+  }
+
+  bool hides(std::string_view key) const { return slots_ && slots_->is_hidden(slot_of(key)); }
   // For a layout by slot.
   bool is_by_slot() const { return slots_ != nullptr; }
   const SlotTables& slots() const { return *slots_; }
@@ -121,10 +159,7 @@ class Database final : public Disposable {
   }
 
   // For loading.
-  void prefetch_bucket(std::string_view key) const {
-    const std::uint64_t key_hash = hash(key);
-    table_for(key_hash).prefetch_bucket(key_hash);
-  }
+  void prefetch_bucket(std::string_view key) const { prefetch_by_hash(hash(key)); }
   // See Directory::make_room(). A count says nothing of how keys are spread over slots.
   std::optional<Cursor> make_room(Cursor cursor, std::size_t keys) {
     return slots_ ? std::nullopt : table_.make_room(cursor, keys);
@@ -152,6 +187,7 @@ class Database final : public Disposable {
   bool dispose_some() override;
 
  private:
+  friend class BigKeys;
   friend class Value;
   friend class KeyHandle;
   friend class KeyPrefetcher;
@@ -182,6 +218,12 @@ class Database final : public Disposable {
   }
   void note_expiry(std::uint64_t hash, Time time) { note_due(hash, Due(tick_of(time), true)); }
   void note_field_expiry(std::uint64_t hash, Time time) { note_due(hash, Due(tick_of(time), false)); }
+  void list_if_big(const Entry& entry) noexcept {
+    if (BigKeys::may_pass(entry, big_keys_.floor) && !shared_->big_keys.was_just_added(entry) &&
+        entry.memory() > big_keys_.floor) [[unlikely]]
+      list(entry);
+  }
+  void list(const Entry& entry) noexcept;
   void uncount_expiries(const Entry& entry);
   void count_expiry(Expiry before, Expiry after);
 
@@ -198,6 +240,8 @@ class Database final : public Disposable {
   KeyHandle* open_handles_ = nullptr;
   // Made by the first change, since most databases never have one.
   std::unique_ptr<KeySizes> sizes_;
+  BigKeys::Share big_keys_;
+  std::optional<Cursor> relisting_;
   std::size_t with_expiry_ = 0;
   std::size_t with_expiring_fields_ = 0;
   bool has_due_times_of_keys_ = false;

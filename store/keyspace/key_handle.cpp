@@ -22,6 +22,11 @@ bool KeyHandle::is_shared() const {
   home_->sizes_ = std::make_unique<KeySizes>(home_->shared_->layout == Layout::by_slot_with_memory);
 }
 
+[[gnu::flatten]] void KeyHandle::end_change() noexcept {
+  home_->sizes_->add(*entry_);
+  home_->list_if_big(*entry_);
+}
+
 [[gnu::noinline]] bool KeyHandle::has_other_changer() const {
   for (const KeyHandle* handle = home_->open_handles_; handle; handle = handle->next_) {
     if (handle != this && handle->entry_ == entry_ && handle->is_changing_) return true;

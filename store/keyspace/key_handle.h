@@ -31,7 +31,7 @@ class KeyHandle : public Value {
     link();
   }
   ~KeyHandle() {
-    if (is_changing_ && entry_ && is_only_changer()) home_->sizes_->add(*entry_);
+    if (is_changing_ && entry_ && is_only_changer()) end_change();
     (previous_ ? previous_->next_ : home_->open_handles_) = next_;
     if (next_) next_->previous_ = previous_;
   }
@@ -83,6 +83,7 @@ class KeyHandle : public Value {
   bool is_only_changer() const { return (!previous_ && !next_) || !has_other_changer(); }
   bool has_other_changer() const;
   void make_sizes();
+  void end_change() noexcept;
 
   KeyHandle* previous_ = nullptr;
   KeyHandle* next_ = nullptr;

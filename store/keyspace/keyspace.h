@@ -1,6 +1,8 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -12,6 +14,14 @@
 // this folder knows only by its TypeDescriptor. A Frozen view shows a big value to a snapshot as it was at
 // one instant.
 namespace aerie::store {
+
+// A member of BigKeys, for Database::find_by_hash().
+struct ListedKey {
+  auto operator<=>(const ListedKey&) const = default;
+
+  int db;
+  std::uint64_t hash;
+};
 
 // The numbered databases.
 class Keyspace {
@@ -28,12 +38,16 @@ class Keyspace {
   KeyspaceState& shared() { return shared_; }
   const KeyspaceState& shared() const { return shared_; }
 
+  // It leaves out the keys of databases that are being loaded.
+  std::vector<ListedKey> big_keys() const;
+
   // No KeyHandle may be open during these two.
   void swap(int a, int b) { std::swap(place(a), place(b)); }
   // Puts another database, or an empty one, in this one's place, and gives the old one, usually for
   // reclaim().
   std::unique_ptr<Database> exchange(int index, std::unique_ptr<Database> other = nullptr) {
     shared_.prefetched.forget();
+    place(index)->unlist_keys();
     return std::exchange(place(index), other ? std::move(other) : std::make_unique<Database>(shared_));
   }
 

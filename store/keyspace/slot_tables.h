@@ -40,6 +40,7 @@ class SlotTables {
 
   // A hidden slot's keys can be opened by name, and snapshots have them, but nothing else sees them.
   void hide(const SlotSet& slots);
+  bool is_hidden(Slot slot) const { return hidden_.contains(slot); }
   std::size_t size() const { return size_; }
   std::size_t size_of(const SlotSet& slots) const;
   std::size_t visible_size() const { return visible_size_; }

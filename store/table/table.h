@@ -29,6 +29,13 @@ class Table : public Directory {
         }));
   }
 
+  // For one who has only the hash: matches(const Node&) is asked of the nodes that may have it.
+  template <class Matches>
+  Node* find_if(std::uint64_t hash, Matches matches) const {
+    return as_node(segment_of(hash).search(
+        hash, [&](const Bucket& bucket, unsigned slot) { return matches(*as_node(bucket.node(slot))); }));
+  }
+
   // The key must be new. If it throws, the table holds what it held.
   void insert(Node* node, std::uint64_t hash) { insert_node(hash, as_bytes(node)); }
   void erase(const Node* node, std::uint64_t hash) noexcept { erase_node(hash, as_bytes(node)); }

@@ -17,7 +17,8 @@ namespace {
 
 using Rows = std::map<std::string, Reply>;
 
-const std::set<std::string> left_out = {"hotkeys", "pfdebug", "pfselftest"};
+const std::set<std::string> left_out = {"pfdebug", "pfselftest"};
+const std::set<std::string> aeries_own = {"rm", "memory|topkeys", "memory|prefixes"};
 
 // A key specification's notes are prose.
 Reply without_notes(const Reply& spec) {
@@ -66,7 +67,7 @@ TEST_F(Catalogue, EveryCommandHasRedisArityFlagsCategoriesTipsAndKeys) {
   expected.merge(rows_of(ServerProcess({.binary = valkey})));
   for (const auto& [name, row] : rows_of(aerie)) {
     // The reference server is built without the modules for JSON and the probabilistic types.
-    if (name.find('.') != std::string::npos) continue;
+    if (name.find('.') != std::string::npos || aeries_own.contains(name)) continue;
     ASSERT_TRUE(expected.contains(name)) << name;
     EXPECT_TRUE(row.bytes() == expected.at(name).bytes())
         << "Aerie: " << row << "\nRedis: " << expected.at(name);
@@ -88,8 +89,7 @@ TEST_F(Catalogue, EverySettingOfRedisIsKnown) {
 
 TEST_F(Catalogue, InfoHasEveryFieldOfRedisButThoseOfMachineryThatAerieLacks) {
   const std::regex lacking(
-      "# "
-      "Hotkeys|active_clients|.*active_defrag_(hits|misses|key_.*|time)|allocator_muzzy|atomicvar_api|"
+      "active_clients|.*active_defrag_(hits|misses|key_.*|time)|allocator_muzzy|atomicvar_api|"
       "avg_pipeline_.*|dump_payload_sanitizations|eventloop_cycles_with_clients_processing|"
       "expired_.*(perc|count)|io_threaded_total_prefetch_.*|mem_clients_normal_.*|mem_"
       "cluster_slot_.*|mem_replica_full_sync_buffer|reply_buffer_.*|total_client_processing_events");

@@ -41,6 +41,8 @@ void send_unrepeatable(RawClient& client) {
         "XGROUP CREATE r:stream g 0",
         "XREADGROUP GROUP g ann BLOCK 1 STREAMS r:stream >",
         "XAUTOCLAIM r:stream g bob 0 0 COUNT 1",
+        "MSET r:gone:1 a r:gone:2 b",
+        "RM 0 MATCH r:gone:* COUNT 100000",
         "INCRBYFLOAT r:float 0.1",
         "PFADD r:visitors a b c",
         "PFMERGE r:all r:visitors",

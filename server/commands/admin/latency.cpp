@@ -6,8 +6,10 @@
 #include <map>
 #include <string>
 
+#include "server/acl/access.h"
 #include "server/commands/common/handler.h"
 #include "server/monitoring/latency_monitor.h"
+#include "server/monitoring/stalls.h"
 
 namespace aerie {
 namespace {
@@ -36,9 +38,12 @@ void history(Call& call, LatencyMonitor& monitor) {
   }
 }
 
-void reset(Call& call, LatencyMonitor& monitor) {
+void reset(Call& call, LatencyMonitor& monitor, Stalls& stalls) {
   const std::int64_t before = std::ssize(monitor.events);
-  if (call.args.done()) monitor.events.clear();
+  if (call.args.done()) {
+    monitor.events.clear();
+    stalls.clear();
+  }
   for (const std::string_view event : call.args.rest()) monitor.events.erase(std::string(event));
   call.reply.integer(before - std::ssize(monitor.events));
 }
@@ -62,12 +67,25 @@ void graph(Call& call, LatencyMonitor& monitor) {
   call.reply.verbatim(text);
 }
 
-void doctor(Call& call, LatencyMonitor& monitor) {
+std::string describe_stalls(Call& call, const Stalls& stalls, const CommandTable& table) {
+  if (stalls.all().empty()) return "";
+  const KeyFilter shows_key = Access::readable_by(call.session);
+  const bool shows_client = Access::may_list_clients(call.session, table);
+  std::string text = "These stalls held up all clients, the latest first:\n";
+  for (const Stalls::Stall& stall : stalls.all()) {
+    text += fmt::format("{} s ago, for {}\n",
+                        std::max<std::int64_t>((call.now() - stall.time) / std::chrono::seconds(1), 0),
+                        Stalls::describe(stall, shows_key, shows_client));
+  }
+  return text;
+}
+
+std::string describe_spikes(const LatencyMonitor& monitor, const Settings& settings) {
   if (monitor.events.empty()) {
-    return call.reply.verbatim(call.settings().latency_monitor_threshold.count() == 0
-                                   ? "Latency monitoring is off. CONFIG SET latency-monitor-threshold "
-                                     "<milliseconds> switches it on.\n"
-                                   : "Nothing has taken as long as latency-monitor-threshold.\n");
+    return settings.latency_monitor_threshold.count() == 0
+               ? "Latency monitoring is off. CONFIG SET latency-monitor-threshold <milliseconds> switches it "
+                 "on.\n"
+               : "Nothing has taken as long as latency-monitor-threshold.\n";
   }
   std::string text;
   for (const auto& [event, history] : monitor.events) {
@@ -81,7 +99,7 @@ void doctor(Call& call, LatencyMonitor& monitor) {
     text += "SLOWLOG GET shows the slow commands. Read big values in parts, with SCAN and its kin.\n";
   if (monitor.events.contains("fast-command"))
     text += "Commands that do little work were slow. See whether the machine swaps or lacks CPU time.\n";
-  call.reply.verbatim(text);
+  return text;
 }
 
 // How many calls took at most about 1, 2, 4... microseconds, leaving out the steps that add none.
@@ -125,7 +143,7 @@ void histogram(Call& call, const CommandTable& table) {
 
 }  // namespace
 
-void add_latency_commands(CommandTable& table, LatencyMonitor& monitor) {
+void add_latency_commands(CommandTable& table, LatencyMonitor& monitor, Stalls& stalls) {
   using enum CommandFlag;
   constexpr CommandFlag flags = admin | noscript | loading | stale;
   constexpr std::string_view tips =
@@ -157,10 +175,14 @@ void add_latency_commands(CommandTable& table, LatencyMonitor& monitor) {
                    .summary = "Draws an event's spikes.",
                    .tips = tips},
                   {.name = "doctor",
-                   .run = with(monitor, doctor),
+                   .run =
+                       [&](Call& call) {
+                         call.reply.verbatim(describe_stalls(call, stalls, all) +
+                                             describe_spikes(monitor, call.settings()));
+                       },
                    .arity = 2,
                    .flags = flags,
-                   .summary = "Summarizes the latency spikes, with advice.",
+                   .summary = "Gives the causes of stalls, and summarizes the latency spikes.",
                    .tips = tips},
                   {.name = "histogram",
                    .run = with(all, histogram),
@@ -170,7 +192,7 @@ void add_latency_commands(CommandTable& table, LatencyMonitor& monitor) {
                    .summary = "Returns the distribution of commands' times.",
                    .tips = tips},
                   {.name = "reset",
-                   .run = with(monitor, reset),
+                   .run = [&](Call& call) { reset(call, monitor, stalls); },
                    .arity = -2,
                    .flags = flags,
                    .syntax = "[event [event ...]]",

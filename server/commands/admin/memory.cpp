@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "server/commands/admin/memory_reports.h"
 #include "server/commands/common/handler.h"
 #include "server/info/info.h"
 #include "server/monitoring/memory_meter.h"
@@ -44,8 +45,6 @@ constexpr auto figures_from_info = std::to_array<std::pair<std::string_view, std
 });
 
 void usage(Call& call) {
-  // A key's tag and pointer in the table.
-  constexpr std::size_t slot_size = 7;
   const std::string_view name = call.args.next();
   // The figure is exact, so there is nothing to sample.
   while (call.args.accept("SAMPLES", 1)) {
@@ -54,7 +53,7 @@ void usage(Call& call) {
   call.args.expect_end();
   const KeyReader key = call.read(name, Use::peek);
   if (key) {
-    call.reply.integer(static_cast<std::int64_t>(key.value().entry().memory() + slot_size));
+    call.reply.integer(static_cast<std::int64_t>(memory_usage_of(key.value().entry())));
   } else {
     call.reply.null();
   }
@@ -95,22 +94,6 @@ void stats(Call& call, MemoryMeter& meter, const Info& info) {
   reply.finish_map(placeholder, figures_from_info.size() + 2 + write_databases(reply, call.dataset()));
 }
 
-void doctor(Call& call, MemoryMeter& meter) {
-  const MemoryReport report = meter.report();
-  std::string text;
-  const auto mention = [&](std::size_t bytes, std::string_view what) {
-    if (bytes > 32 * mebibyte && bytes > report.heap.used / 2)
-      text += fmt::format("{} {}\n", human_bytes(bytes), what);
-  };
-  mention(report.heap.scattered, "is free but scattered. Compaction gathers it in the background.");
-  mention(report.heap.idle, "is free and on its way back to the system. MEMORY PURGE returns it at once.");
-  mention(report.normal_clients,
-          "is in clients' buffers. CLIENT LIST shows whose, and maxmemory-clients limits it.");
-  mention(report.replicas, "is waiting for replicas to read it. See client-output-buffer-limit.");
-  mention(report.heap.foreign, "is counted as used but is neither keys nor values. See MEMORY STATS.");
-  call.reply.verbatim(text.empty() ? "No memory problem found.\n" : text);
-}
-
 void malloc_stats(Call& call) {
   const store::heap::Usage heap = store::heap::usage();
   call.reply.verbatim(
@@ -127,7 +110,8 @@ void purge(Call& call) {
 
 }  // namespace
 
-void add_memory_commands(CommandTable& table, MemoryMeter& meter, const Info& info) {
+void add_memory_commands(CommandTable& table, MemoryMeter& meter, SlicedReports& reports,
+                         const Sessions& sessions, const Info& info) {
   constexpr std::string_view tips =
       "nondeterministic_output request_policy:all_shards response_policy:special";
   table.add(Group::server, AclCategory::none,
@@ -147,8 +131,20 @@ void add_memory_commands(CommandTable& table, MemoryMeter& meter, const Info& in
                    .arity = 2,
                    .summary = "Returns details of memory use.",
                    .tips = tips},
+                  {.name = "topkeys",
+                   .run = with(reports, memory_reports::top_keys),
+                   .arity = -2,
+                   .syntax = "[COUNT count]",
+                   .summary = "Returns the keys that take the most memory.",
+                   .tips = tips},
+                  {.name = "prefixes",
+                   .run = with(reports, memory_reports::prefixes),
+                   .arity = -2,
+                   .syntax = "[COUNT count]",
+                   .summary = "Returns the prefixes whose keys take the most memory.",
+                   .tips = tips},
                   {.name = "doctor",
-                   .run = with(meter, doctor),
+                   .run = [&](Call& call) { memory_reports::doctor(call, reports, meter, sessions, table); },
                    .arity = 2,
                    .summary = "Reports memory problems, with advice.",
                    .tips = tips},

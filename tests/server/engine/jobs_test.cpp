@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 
 struct EndlessJob final : Job {
   EndlessJob(Clock& used, std::chrono::microseconds length) : clock(used), step_length(length) {}
+  std::string_view activity() const override { return "running for ever"; }
   bool has_work() override { return true; }
   bool step() override {
     clock.advance(step_length);
