@@ -20,7 +20,6 @@ class FlatReader {
 
  private:
   void expand_some(char* array);
-  std::string_view take_compressed(std::size_t size);
 
   Input& in_;
   std::size_t size_ = 0;

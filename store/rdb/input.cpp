@@ -76,7 +76,10 @@ std::string_view Input::string_from(std::uint8_t first) {
     case mark::integer_8: return digits_.print(raw<std::int8_t>());
     case mark::integer_16: return digits_.print(raw<std::int16_t>());
     case mark::integer_32: return digits_.print(raw<std::int32_t>());
-    case mark::compressed: return expand();
+    case mark::compressed: {
+      const std::uint64_t compressed_size = length();
+      return expand(compressed_size, length());
+    }
     default:
       const std::uint64_t size = length_from(first);
       require(size <= longest_string, "a string is longer than 4 GB");
@@ -99,10 +102,18 @@ Input::StringHead Input::string_head() {
   return {size, compressed_size};
 }
 
-std::string_view Input::expand() {
+std::string_view Input::string_after(StringHead head) {
+  return head.compressed_size > 0 ? expand(head.compressed_size, head.size) : take(head.size);
+}
+
+bool Input::is_next_string_a_number() {
+  if (rest_.empty()) refill(1);
+  const auto first = static_cast<std::uint8_t>(rest_[0]);
+  return first == mark::integer_8 || first == mark::integer_16 || first == mark::integer_32;
+}
+
+std::string_view Input::expand(std::uint64_t compressed_size, std::uint64_t size) {
   constexpr const char* damaged = "a compressed string is damaged";
-  const std::uint64_t compressed_size = length();
-  const std::uint64_t size = length();
   require(compressed_size > 0 && size > 0 && std::max(compressed_size, size) <= longest_string, damaged);
   const std::string_view compressed = take(compressed_size);
   require(size <= read_size || size == expanded_size(compressed), damaged);

@@ -58,6 +58,10 @@ class Input {
   };
   // Refuses a size that the rest of the input could not make up.
   StringHead string_head();
+  // All the bytes after that.
+  std::string_view string_after(StringHead head);
+  // If so, it has no head.
+  bool is_next_string_a_number();
 
   std::uint64_t offset() const { return before_start_ + consumed().size(); }
   // Of all bytes before offset().
@@ -70,7 +74,7 @@ class Input {
   void refill(std::size_t count);
   std::uint64_t length_from(std::uint8_t first);
   std::string_view string_from(std::uint8_t first);
-  std::string_view expand();
+  std::string_view expand(std::uint64_t compressed_size, std::uint64_t size);
 
   Source* source_ = nullptr;
   bool keeps_checksum_ = false;

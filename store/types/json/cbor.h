@@ -39,13 +39,11 @@ class CborWriter {
 };
 
 // It also reads the typed arrays of RFC 8746. Whatever is damaged, or is not JSON, throws a Refusal.
-// The bytes must outlast it.
+// The bytes come in pieces, which may be cut anywhere.
 class CborReader {
  public:
-  explicit CborReader(std::string_view bytes) : rest_(bytes) {}
-
-  // The value, once it is complete.
-  std::optional<BuiltValue> read_some();
+  void read(std::string_view piece);
+  BuiltValue finish(std::string_view last_piece = {});
 
  private:
   struct Head {
@@ -64,16 +62,21 @@ class CborReader {
   std::string_view take(std::uint64_t size);
   Head read_head();
   std::string_view read_text(Head head);
+  bool has_whole_slot();
   void read_slot();
+  void close_what_is_full();
   void read_value();
   void read_simple(Head head);
   void open(Kind kind, std::uint64_t length, std::optional<std::uint64_t> tag = std::nullopt);
   void open_typed_array(std::uint64_t tag);
   Number read_typed_element(std::uint64_t tag);
 
+  // What earlier pieces have left unread.
+  std::string pending_;
   std::string_view rest_;
   Builder builder_;
   std::vector<Open> open_;
+  bool is_complete_ = false;
 };
 
 }  // namespace aerie::store::json

@@ -59,19 +59,34 @@ ElementType element_type(std::uint64_t tag) {
 
 }  // namespace
 
-std::optional<BuiltValue> CborReader::read_some() {
-  constexpr int slots_per_slice = 512;
-  constexpr std::size_t bytes_per_slice = std::size_t{32} * 1024;
-  const std::size_t size_before = rest_.size();
-  for (int left = slots_per_slice; left > 0 && size_before - rest_.size() < bytes_per_slice; --left) {
-    read_slot();
-    for (; !open_.empty() && open_.back().slots_left == 0; open_.pop_back()) builder_.close();
-    if (open_.empty()) {
-      require(rest_.empty());
-      return builder_.finish();
-    }
-  }
-  return std::nullopt;
+void CborReader::read(std::string_view piece) {
+  for (rest_ = pending_.append(piece); has_whole_slot(); close_what_is_full()) read_slot();
+  pending_.erase(0, pending_.size() - rest_.size());
+}
+
+BuiltValue CborReader::finish(std::string_view last_piece) {
+  rest_ = pending_.empty() ? last_piece : pending_.append(last_piece);
+  for (; !is_complete_; close_what_is_full()) read_slot();
+  require(rest_.empty());
+  return builder_.finish();
+}
+
+bool CborReader::has_whole_slot() {
+  // A typed array starts with two heads.
+  constexpr std::size_t longest_but_for_text = 18;
+  if (rest_.size() < longest_but_for_text) return false;
+  require(!is_complete_);
+  if (!open_.empty() && open_.back().tag) return true;
+  const std::string_view start = rest_;
+  const Head head = read_head();
+  const bool is_whole = head.major != CborMajor::text || head.argument <= rest_.size();
+  rest_ = start;
+  return is_whole;
+}
+
+void CborReader::close_what_is_full() {
+  for (; !open_.empty() && open_.back().slots_left == 0; open_.pop_back()) builder_.close();
+  is_complete_ = open_.empty();
 }
 
 std::string_view CborReader::take(std::uint64_t size) {
@@ -138,7 +153,7 @@ void CborReader::read_simple(Head head) {
 }
 
 void CborReader::open(Kind kind, std::uint64_t length, std::optional<std::uint64_t> tag) {
-  require(length <= rest_.size());
+  require(length <= UINT32_MAX);
   builder_.open(kind);
   open_.push_back({kind == Kind::object, kind == Kind::object ? 2 * length : length, tag});
 }

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "store/rdb/codec.h"
+#include "store/rdb/long_string_reader.h"
 #include "store/types/json/cbor.h"
 #include "store/types/json/command_writer.h"
 #include "store/types/json/document.h"
@@ -46,7 +47,7 @@ class FrozenDocumentWriter final : public FrozenWriter {
 
 class DocumentReader final : public ValueReader {
  public:
-  explicit DocumentReader(Input& in) : fields_(in) {}
+  explicit DocumentReader(Input& in) : in_(in), fields_(in) {}
 
   void start(Code /*code*/, int version) override {
     require(version == text_version || version == cbor_id.version(),
@@ -55,10 +56,9 @@ class DocumentReader final : public ValueReader {
   }
 
   bool read_some(Value& value) override try {
-    std::optional<json::BuiltValue> built = is_text_ ? read_text() : read_cbor();
+    std::optional<json::BuiltValue> built = long_field_ ? read_piece() : begin_field();
     if (!built) return false;
-    text_.reset();
-    cbor_.reset();
+    long_field_.reset();
     fields_.end();
     json::Revision revision;
     revision.replace_root(std::move(built->fragment));
@@ -69,25 +69,42 @@ class DocumentReader final : public ValueReader {
   }
 
  private:
-  std::optional<json::BuiltValue> read_text() {
-    constexpr std::size_t longest_in_one_slice = std::size_t{32} * 1024;
-    if (!text_) {
-      const std::string_view text = fields_.text();
-      if (text.size() <= longest_in_one_slice) return json::parse(text);
-      text_.emplace(text);
-    }
-    return text_->read_some();
+  struct LongField {
+    LongField(Input& in, Input::StringHead head) : pieces(in, head) {}
+
+    LongStringReader pieces;
+    json::TextReader text;
+    json::CborReader cbor;
+  };
+
+  // A short one is read whole.
+  std::optional<json::BuiltValue> begin_field() {
+    constexpr std::size_t longest_in_one_slice = std::size_t{16} * 1024;
+    fields_.tagged(FieldTag::text);
+    if (in_.is_next_string_a_number()) return read_whole(in_.string());
+    const Input::StringHead head = in_.string_head();
+    if (head.size <= longest_in_one_slice) return read_whole(in_.string_after(head));
+    long_field_.emplace(in_, head);
+    return std::nullopt;
   }
-  // The field stays in the input's buffer, since nothing else is read meanwhile.
-  std::optional<json::BuiltValue> read_cbor() {
-    if (!cbor_) cbor_.emplace(fields_.text());
-    return cbor_->read_some();
+  json::BuiltValue read_whole(std::string_view field) const {
+    return is_text_ ? json::parse(field) : json::CborReader().finish(field);
+  }
+  std::optional<json::BuiltValue> read_piece() {
+    auto& [pieces, text, cbor] = *long_field_;
+    if (pieces.is_done()) return is_text_ ? text.finish() : cbor.finish();
+    if (is_text_) {
+      text.read(pieces.next_piece());
+    } else {
+      cbor.read(pieces.next_piece());
+    }
+    return std::nullopt;
   }
 
+  Input& in_;
   FieldReader fields_;
   bool is_text_ = false;
-  std::optional<json::TextReader> text_;
-  std::optional<json::CborReader> cbor_;
+  std::optional<LongField> long_field_;
 };
 
 class JsonCodec final : public ModuleCodec {

@@ -82,6 +82,31 @@ class Parser {
   std::string padded_;
 };
 
+Parser& kept_parser() {
+  static Parser parser;
+  return parser;
+}
+
+// Calls use(the parsed text).
+auto with_parsed(std::string_view text, const auto& use) {
+  // A parser's buffers are many times the text, so only those for short ones are kept.
+  constexpr std::size_t longest_for_kept_parser = std::size_t{64} * 1024;
+  if (text.size() <= longest_for_kept_parser) return use(kept_parser().parse(text));
+  Parser own;
+  return use(own.parse(text));
+}
+
+void add_scalar(Builder& builder, dom::element value) {
+  switch (value.type()) {
+    case dom::element_type::BOOL: return builder.add_boolean(value.get_bool().value_unsafe());
+    case dom::element_type::INT64: return builder.add_number(value.get_int64().value_unsafe());
+    case dom::element_type::UINT64: return builder.add_number(number_of(value.get_uint64().value_unsafe()));
+    case dom::element_type::DOUBLE: return builder.add_number(value.get_double().value_unsafe());
+    case dom::element_type::STRING: return builder.add_string(value.get_string().value_unsafe());
+    default: return builder.add_null();
+  }
+}
+
 // Hands a parsed text to a Builder.
 class Walk {
  public:
@@ -118,17 +143,9 @@ class Walk {
   };
 
   void add(dom::element value) {
-    switch (value.type()) {
-      case dom::element_type::NULL_VALUE: return builder_.add_null();
-      case dom::element_type::BOOL: return builder_.add_boolean(value.get_bool().value_unsafe());
-      case dom::element_type::INT64: return builder_.add_number(value.get_int64().value_unsafe());
-      case dom::element_type::UINT64:
-        return builder_.add_number(number_of(value.get_uint64().value_unsafe()));
-      case dom::element_type::DOUBLE: return builder_.add_number(value.get_double().value_unsafe());
-      case dom::element_type::STRING: return builder_.add_string(value.get_string().value_unsafe());
-      case dom::element_type::ARRAY: return open(value.get_array().value_unsafe());
-      case dom::element_type::OBJECT: return open(value.get_object().value_unsafe());
-    }
+    if (value.is_array()) return open(value.get_array().value_unsafe());
+    if (value.is_object()) return open(value.get_object().value_unsafe());
+    add_scalar(builder_, value);
   }
   void open(dom::array array) {
     builder_.open(Kind::array);
@@ -147,11 +164,11 @@ class Walk {
   std::vector<Open> open_;
 };
 
-BuiltValue parse_with(Parser& parser, std::string_view text, std::optional<Precision> precision) {
-  Walk walk(parser.parse(text), precision);
-  while (!walk.done()) walk.step();
-  return walk.finish();
+void require(bool is_sound) {
+  if (!is_sound) throw Refusal("ERR invalid JSON");
 }
+
+bool is_blank(char byte) { return byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r'; }
 
 }  // namespace
 
@@ -163,29 +180,118 @@ bool is_utf8(std::string_view text) {
 
 BuiltValue parse(std::string_view text, std::optional<Precision> precision) {
   if (const std::optional<std::int64_t> integer = parse_integer(text)) return {Fragment::number(*integer)};
-  // A parser's buffers are many times the text, so only those for short ones are kept.
-  constexpr std::size_t longest_for_kept_parser = std::size_t{64} * 1024;
-  static Parser kept;
-  if (text.size() <= longest_for_kept_parser) return parse_with(kept, text, precision);
-  Parser own;
-  return parse_with(own, text, precision);
+  return with_parsed(text, [precision](dom::element root) {
+    Walk walk(root, precision);
+    while (!walk.done()) walk.step();
+    return walk.finish();
+  });
 }
 
-struct TextReader::State {
-  explicit State(std::string_view text) : walk(parser.parse(text), std::nullopt) {}
+void TextReader::read(std::string_view piece) {
+  while (!piece.empty()) {
+    if (within_ == Within::nothing) {
+      piece.remove_prefix(read_between_tokens(piece[0]));
+    } else {
+      piece.remove_prefix(within_ == Within::word ? read_word(piece) : read_string(piece));
+    }
+  }
+}
 
-  Parser parser;
-  Walk walk;
-};
+BuiltValue TextReader::finish() {
+  if (within_ == Within::word) end_token();
+  require(open_.empty() && expected_ == Expected::comma);
+  return builder_.finish();
+}
 
-TextReader::TextReader(std::string_view text) : state_(std::make_unique<State>(text)) {}
-TextReader::~TextReader() = default;
+std::size_t TextReader::read_between_tokens(char byte) {
+  if (is_blank(byte)) return 1;
+  if (byte == ']' || byte == '}') {
+    close(byte == ']' ? Kind::array : Kind::object);
+    return 1;
+  }
+  is_just_opened_ = false;
+  if (expected_ == Expected::comma) {
+    require(byte == ',' && !open_.empty());
+    expected_ = open_.back() == Kind::array ? Expected::value : Expected::name;
+  } else if (expected_ == Expected::colon) {
+    require(byte == ':');
+    expected_ = Expected::value;
+  } else if (byte == '[' || byte == '{') {
+    require(expected_ == Expected::value);
+    builder_.open(open_.emplace_back(byte == '[' ? Kind::array : Kind::object));
+    expected_ = byte == '[' ? Expected::value : Expected::name;
+    is_just_opened_ = true;
+  } else {
+    require(byte == '"' || expected_ == Expected::value);
+    within_ = byte == '"' ? Within::string : Within::word;
+    token_.assign(1, byte);
+    has_escapes_ = false;
+  }
+  return 1;
+}
 
-std::optional<BuiltValue> TextReader::read_some() {
-  constexpr int steps_per_slice = 512;
-  Walk& walk = state_->walk;
-  for (int left = steps_per_slice; left > 0 && !walk.done(); --left) walk.step();
-  return walk.done() ? std::optional(walk.finish()) : std::nullopt;
+std::size_t TextReader::read_word(std::string_view piece) {
+  const auto ends_word = [](char byte) {
+    return byte == ',' || byte == ']' || byte == '}' || is_blank(byte);
+  };
+  const auto size = static_cast<std::size_t>(std::ranges::find_if(piece, ends_word) - piece.begin());
+  token_ += piece.substr(0, size);
+  if (size < piece.size()) end_token();
+  return size;
+}
+
+std::size_t TextReader::read_string(std::string_view piece) {
+  if (within_ == Within::escape) {
+    token_ += piece[0];
+    within_ = Within::string;
+    return 1;
+  }
+  const auto is_special = [](unsigned char byte) { return byte == '"' || byte == '\\' || byte < 0x20; };
+  const auto plain = static_cast<std::size_t>(std::ranges::find_if(piece, is_special) - piece.begin());
+  token_ += piece.substr(0, plain + 1);
+  if (plain == piece.size()) return plain;
+  if (piece[plain] == '"') {
+    end_token();
+  } else {
+    require(piece[plain] == '\\');
+    within_ = Within::escape;
+    has_escapes_ = true;
+  }
+  return plain + 1;
+}
+
+void TextReader::close(Kind kind) {
+  require(!open_.empty() && open_.back() == kind && (is_just_opened_ || expected_ == Expected::comma));
+  open_.pop_back();
+  builder_.close();
+  expected_ = Expected::comma;
+  is_just_opened_ = false;
+}
+
+void TextReader::end_token() {
+  if (within_ == Within::word) {
+    if (const std::optional<std::int64_t> integer = parse_integer(token_)) {
+      builder_.add_number(*integer);
+    } else {
+      with_parsed(token_, [this](dom::element value) { add_scalar(builder_, value); });
+    }
+  } else if (has_escapes_) {
+    with_parsed(token_, [this](dom::element value) { add_string(value.get_string().value_unsafe()); });
+  } else {
+    const std::string_view text = std::string_view(token_).substr(1, token_.size() - 2);
+    require(is_utf8(text));
+    add_string(text);
+  }
+  within_ = Within::nothing;
+  expected_ = expected_ == Expected::name ? Expected::colon : Expected::comma;
+}
+
+void TextReader::add_string(std::string_view text) {
+  if (expected_ == Expected::name) {
+    builder_.add_name(text);
+  } else {
+    builder_.add_string(text);
+  }
 }
 
 }  // namespace aerie::store::json

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "store/keyspace/value.h"
+#include "store/types/json/cbor.h"
 #include "store/types/json/document.h"
 #include "store/types/json/printer.h"
 #include "store/types/json/text_reader.h"
@@ -18,6 +19,20 @@ inline std::string text_of(Ref value) {
   return std::string(printer.text());
 }
 inline std::string text_of(const Value& value) { return text_of(value.object<Document>().root()); }
+
+inline std::string cbor_of(Ref value) {
+  std::string bytes;
+  for (CborWriter writer(value); !writer.done();) bytes += writer.write_some();
+  return bytes;
+}
+
+// With a TextReader or a CborReader.
+template <class Reader>
+BuiltValue read_in_pieces(std::string_view bytes, std::size_t piece_size) {
+  Reader reader;
+  for (std::size_t at = 0; at < bytes.size(); at += piece_size) reader.read(bytes.substr(at, piece_size));
+  return reader.finish();
+}
 
 inline OwnedValue make_document(std::string_view text) {
   OwnedValue value(Type::json);

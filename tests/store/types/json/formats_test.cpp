@@ -5,6 +5,7 @@
 
 #include "store/rdb/codec.h"
 #include "store/rdb/payload.h"
+#include "store/rdb/value_reader.h"
 #include "store/types/json/cbor.h"
 #include "tests/store/types/json/documents.h"
 #include "tests/support/random.h"
@@ -16,9 +17,9 @@ using namespace std::string_view_literals;
 
 std::string reprinted(std::string_view text) { return text_of(parse(text).ref()); }
 
-std::string restored(int version, std::string_view field) {
+rdb::Buffer payload_of(int version, std::string_view field, rdb::Compression compression) {
   rdb::Buffer payload;
-  rdb::Output out(payload);
+  rdb::Output out(payload, compression);
   out.raw(rdb::Code::module);
   rdb::FieldWriter fields(out);
   fields.begin(rdb::ModuleId(rdb::ModuleId("ReJSON-RL", 0).bits() + static_cast<std::uint64_t>(version)));
@@ -26,7 +27,11 @@ std::string restored(int version, std::string_view field) {
   fields.end();
   out.raw(std::uint16_t{10});
   out.raw(std::uint64_t{0});
-  return text_of(rdb::restore_value(payload.view(), {}));
+  return payload;
+}
+
+std::string restored(int version, std::string_view field) {
+  return text_of(rdb::restore_value(payload_of(version, field, rdb::Compression::off).view(), {}));
 }
 
 TEST(JsonText, NumbersArePrintedAsRedisJsonDoes) {
@@ -93,16 +98,49 @@ TEST(JsonPayload, DamageIsRefused) {
   EXPECT_THROW(restored(5, "\x01"), rdb::FormatError);
 }
 
-TEST(JsonPayload, ABigOneIsReadInSlices) {
-  const BuiltValue value = parse(array_text(10'000, [](int index) { return std::to_string(index); }));
-  std::string bytes;
-  for (CborWriter writer(value.ref()); !writer.done();) bytes += writer.write_some();
-  CborReader reader(bytes);
-  int slices = 1;
-  std::optional<BuiltValue> read;
-  while (!(read = reader.read_some())) ++slices;
-  EXPECT_GT(slices, 10);
-  EXPECT_TRUE(are_equal(read->ref(), value.ref()));
+TEST(JsonPayload, PiecesMayBeCutAnywhere) {
+  const std::string_view text =
+      R"( {"a\"\\":[1,-0,2.5e3,true,false,null,"\u00e9 é",[],{}] , "":{"x":1,"x":30000000000000000000},)"
+      R"("long":"more than the longest head of CBOR"} )";
+  const std::string cbor = cbor_of(parse(text).ref());
+  for (std::size_t size = 1; size < 40; ++size) {
+    EXPECT_EQ(text_of(read_in_pieces<TextReader>(text, size).ref()), reprinted(text)) << size;
+    EXPECT_EQ(text_of(read_in_pieces<CborReader>(cbor, size).ref()), reprinted(text)) << size;
+  }
+}
+
+TEST(JsonPayload, DamageIsRefusedInPiecesToo) {
+  for (const std::string_view text :
+       {"",         "[1,]",     "[,1]",      "[1 2]",      "[1}",         "[1]]",   "1,2", "[1",
+        "{1:1}",    R"({"a"})", R"({"a":})", R"({"a" 1})", R"({"a":1,})", "{[]:1}", "\"a", "\"\n\"",
+        "\"\xc0\"", R"("\x")",  "tru",       "01",         "1e999",       "[][]"})
+    EXPECT_THROW(read_in_pieces<TextReader>(text, 1), Refusal) << text;
+  EXPECT_THROW(read_in_pieces<TextReader>(std::string(128, '[') + std::string(128, ']'), 1), Refusal);
+  EXPECT_THROW(read_in_pieces<CborReader>(std::string(40, '\x01'), 1), Refusal);
+  EXPECT_THROW(read_in_pieces<CborReader>("\x78\x40" + std::string(40, 'a'), 1), Refusal);
+}
+
+TEST(JsonPayload, NoSliceTakesMuchOfABigOne) {
+  // A much longer field would not be compressed.
+  const std::string text =
+      array_text(6000, [](int index) { return "{\"number\":" + std::to_string(index) + "}"; });
+  for (const int version : {3, 4}) {
+    for (const rdb::Compression compression : {rdb::Compression::off, rdb::Compression::on}) {
+      const rdb::Buffer payload =
+          payload_of(version, version == 3 ? text : cbor_of(parse(text).ref()), compression);
+      EXPECT_EQ(payload.size() < 50'000, compression == rdb::Compression::on);
+      rdb::Input in(payload.view());
+      const EncodingLimits limits;
+      rdb::AnyValueReader reader(in, limits);
+      reader.start(in.raw<rdb::Code>(), 10);
+      for (bool is_done = false; !is_done;) {
+        const std::uint64_t before = in.offset();
+        is_done = reader.read_some();
+        ASSERT_LT(in.offset() - before, 5000U);
+      }
+      EXPECT_TRUE(text_of(reader.value()) == text);
+    }
+  }
 }
 
 }  // namespace
