@@ -96,7 +96,7 @@ void edit_leaf(NodePtr& node, std::size_t position, const Edit& edit) {
   put_back(node, offset, std::move(child));
 }
 
-// Removes a whole child, or else a part of one leaf, and gives the number of values.
+// Removes a whole child within the range, or else a part of one leaf, and gives the number of values.
 std::size_t erase_some(NodePtr& node, std::size_t position, std::size_t limit) {
   if (!is_branch(*node)) {
     const std::size_t count = std::min(limit, node->count - position);
@@ -106,9 +106,13 @@ std::size_t erase_some(NodePtr& node, std::size_t position, std::size_t limit) {
     return count;
   }
   const std::size_t offset = find_child(*node, position);
-  if (const std::size_t count = Ref(node->data() + offset).length(); position == 0 && count <= limit) {
-    node.replace(offset, link_size, {});
-    return count;
+  // Whole children go first. What is left of a part would merge with each of them in turn.
+  const std::size_t part = position == 0 ? 0 : Ref(node->data() + offset).length() - position;
+  if (const std::size_t whole = position == 0 ? offset : offset + link_size; whole < node->size) {
+    if (const std::size_t count = Ref(node->data() + whole).length(); part + count <= limit) {
+      node.replace(whole, link_size, {});
+      return count;
+    }
   }
   NodePtr child = node.take(offset).take_node();
   const std::size_t count = erase_some(child, position, limit);

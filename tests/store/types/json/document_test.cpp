@@ -200,6 +200,20 @@ TEST_F(BigJson, WhatAChangeRemovesIsFreedInSteps) {
   EXPECT_EQ(used_before - heap::used(), memory_before - document().memory());
 }
 
+TEST_F(BigJson, ErasingARangeKeepsExactlyTheRest) {
+  for (const std::size_t first : {0, 1, 127, 128, 5000}) {
+    for (const std::size_t end : {5001, 8192, 150'000, 199'999}) {
+      Fragment array = Fragment::share(document().root());
+      erase_elements(array, first, end - first);
+      ASSERT_EQ(array.ref().length(), 200'000 - (end - first));
+      EXPECT_EQ(text_of(slot_at(array.ref(), first)), std::to_string(end));
+      EXPECT_EQ(text_of(slot_at(array.ref(), array.ref().length() - 1)), "199999");
+      if (first == 0) continue;
+      EXPECT_EQ(text_of(slot_at(array.ref(), first - 1)), std::to_string(first - 1));
+    }
+  }
+}
+
 TEST_F(BigJson, CompactionMovesEveryNodeInSteps) {
   const auto addresses = [&] {
     std::vector<const char*> found;
