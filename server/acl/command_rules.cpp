@@ -40,6 +40,7 @@ void CommandRules::apply(std::string_view rule, const CommandTable& table) {
 
 void CommandRules::apply_to_category(std::string_view name, bool allow, const CommandTable& table) {
   const std::optional<AclCategory> category = find_category(name);
+  if (!category && is_category_of_redis_alone(name)) return;
   if (!category) throw RuleError(unknown_name);
   for (const Command& command : table.all()) {
     if (has(command.acl, *category)) set(command, allow);

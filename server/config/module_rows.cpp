@@ -17,7 +17,9 @@ using namespace syntax;
 struct BuiltInModuleFile : Text {
   static std::string parse(Words words) {
     if (words.empty()) wrong_number_of_arguments();
-    const std::string file = std::filesystem::path(words[0]).filename();
+    std::string file = std::filesystem::path(words[0]).filename();
+    // So it is called when built from source, and in some packages.
+    if (file == "librejson.so") file = "rejson.so";
     if (file.empty() || std::ranges::count(built_in_modules, file, &BuiltInModule::file) == 0)
       throw ConfigError(
           "Aerie loads no modules. It accepts only rejson.so and redisbloom.so, which are built in");

@@ -6,6 +6,7 @@
 
 #include "base/scope_guard.h"
 #include "server/command/command_table.h"
+#include "server/command/missing_commands.h"
 #include "server/command/renaming.h"
 #include "server/config/log_privacy.h"
 #include "server/engine/blocking.h"
@@ -273,8 +274,8 @@ std::string Engine::explain_unknown(Arguments arguments) const {
            uppercase(arguments[0]) + " HELP.";
   }
   std::string text = "ERR unknown command '" + std::string(excerpt(arguments[0], longest_excerpt)) + "'";
-  if (is_keyword(arguments[0].substr(0, 3), "ft.")) return text + ": Aerie does not have search yet";
-  if (is_keyword(arguments[0].substr(0, 3), "ts.")) return text + ": Aerie does not have time series yet";
+  if (const std::string_view note = missing_module_note(arguments[0]); !note.empty())
+    return text.append(note);
   std::string quoted;
   for (const std::string_view word : arguments.subspan(1)) {
     if (quoted.size() >= longest_excerpt) break;

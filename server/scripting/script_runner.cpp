@@ -7,6 +7,7 @@
 #include "base/scope_guard.h"
 #include "server/acl/access.h"
 #include "server/command/command_table.h"
+#include "server/command/missing_commands.h"
 #include "server/process/log.h"
 #include "server/scripting/conversions.h"
 #include "server/scripting/interpreter.h"
@@ -55,8 +56,9 @@ std::string_view kill_command(ScriptKind kind) {
 }
 
 // Empty if a script may call it.
-std::string_view why_not_callable(const Command* command, Arguments words) {
-  if (!command) return "ERR Unknown Redis command called from script";
+std::string why_not_callable(const Command* command, Arguments words) {
+  if (!command)
+    return "ERR Unknown Redis command called from script" + std::string(missing_module_note(words[0]));
   if (!command->accepts(words.size())) return "ERR Wrong number of args calling Redis command from script";
   return command->is(CommandFlag::noscript) ? "ERR This Redis command is not allowed from script" : "";
 }
@@ -146,7 +148,7 @@ void ScriptRunner::report_failure(const Run& run) {
 std::string_view ScriptRunner::execute(Words words) try {
   session_.output.clear();
   const Command* command = parts_.engine.table().find(words);
-  if (const std::string_view error = why_not_callable(command, words); !error.empty()) {
+  if (const std::string error = why_not_callable(command, words); !error.empty()) {
     parts_.engine.refuse(session_, command, error);
   } else {
     // Or the Lua that led up to the command would count as its time.
