@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "base/slots.h"
 #include "server/commands/common/probabilistic.h"
 #include "server/commands/families.h"
 #include "store/types/cms/count_min.h"
@@ -81,7 +80,8 @@ void query(Call& call) {
   for (const std::string_view item : call.args.rest()) call.reply.integer(sketch.estimate(item));
 }
 
-// Redis declares only the destination, and COMMAND INFO says the same. But ACL must see the sources too.
+// Redis declares only the destination, and COMMAND INFO says the same. But ACL and routing must see the
+// sources too.
 std::vector<KeyPosition> find_merge_keys(Arguments arguments) {
   std::vector<KeyPosition> keys{{1, KeyUse::rw_update}};
   const std::int64_t count = parse_integer(arguments[2]).value_or(0);
@@ -105,10 +105,6 @@ void merge(Call& call) {
 
   std::vector<CountMinSketch::Source> sources;
   for (std::size_t index = 0; index < names.size(); ++index) {
-    // The router has seen only the destination, and its slot may move without the others.
-    if (call.settings().cluster_enabled && !call.session.is_from_primary_or_aof() &&
-        slot_of(names[index]) != slot_of(key.key()))
-      fail("CROSSSLOT Keys in request don't hash to the same slot");
     const std::int64_t weight =
         has_weights ? to_integer(rest[names.size() + 1 + index], "CMS: invalid weight value") : 1;
     // The object stays where it is after its handle has closed.

@@ -16,6 +16,7 @@ TEST_F(Routing, ARequestRunsWhereAllItsKeysAre) {
   EXPECT_EQ(run("GET a"), moved);
   EXPECT_EQ(run("MGET b c"), cross_slot);
   EXPECT_EQ(run("ZUNIONSTORE b 1 c"), cross_slot);
+  EXPECT_EQ(run("CMS.MERGE b 1 c"), cross_slot);
   EXPECT_EQ(run("SPUBLISH a hello"), moved);
   EXPECT_EQ(run("PUBLISH a hello"), 0);
   EXPECT_EQ(connect().run("SUNSUBSCRIBE a b"), array("sunsubscribe", "a", 0));
