@@ -2,13 +2,14 @@ find_package(OpenSSL REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 aerie_find_library(systemd systemd/sd-daemon.h OTHER_NAMES elogind FOLDERS elogind)
+aerie_find_library(http_parser http_parser.h)
 include(${PROJECT_SOURCE_DIR}/cmake/lua.cmake)
 
 aerie_library(aerie_server EXCLUDE "/main\\.cpp$"
               PRECOMPILE <fmt/core.h> command/command_table.h engine/engine.h)
 target_compile_definitions(aerie_server PUBLIC AERIE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(aerie_server PUBLIC aerie_eventloop aerie_protocol aerie_store
-                      spdlog::spdlog OpenSSL::SSL Threads::Threads system::systemd aerie_lua)
+                      spdlog::spdlog OpenSSL::SSL Threads::Threads system::systemd system::http_parser aerie_lua)
 
 # Debian's libbacktrace comes with g++, among headers that other compilers must not search. Elsewhere it is a package.
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-libgcc-file-name

@@ -66,7 +66,13 @@ Server::Server(Config& config)
       listener_(loop_, std::bind_front(&Server::accept_plain, this),
                 [this] { ++core_.counters.rejected_connections; }),
       tls_listener_(loop_, std::bind_front(&Server::begin_handshake, this),
-                    [this] { ++core_.counters.rejected_connections; }) {
+                    [this] { ++core_.counters.rejected_connections; }),
+      endpoints_(core_.subsystems->metrics_sources()),
+      http_(loop_, clock_, std::bind_front(&metrics::Endpoints::get, &endpoints_)),
+      http_listener_(
+          loop_,
+          [this](eventloop::FileDescriptor socket, const SocketAddress&) { http_.accept(std::move(socket)); },
+          [] {}) {
   // If the thread is behind, the page is faulted in when it is first used.
   store::heap::set_prefaulter([this](std::span<std::byte> memory) {
     static_cast<void>(prefaulter_.try_submit([memory] { store::heap::populate(memory); }));
@@ -74,6 +80,9 @@ Server::Server(Config& config)
   config.on_proposal({"maxclients"}, [this] { fit_loop_to_maxclients(); });
   config.on_proposal({"bind", "port", "max-new-connections-per-cycle"}, [this] { listen(); });
   config.on_proposal({"bind", "tls-port", "max-new-tls-connections-per-cycle"}, [this] { listen_for_tls(); });
+  config.on_proposal({"metrics-bind", "metrics-port", "maxclients"}, [this] { listen_for_http(); });
+  // Or a scraper would go on being served where it no longer may connect.
+  config.on_change({"metrics-bind", "metrics-port"}, [this] { http_.close_all(); });
   listen();
   listen_for_tls();
   if (core_.subsystems->cluster) core_.subsystems->cluster->listen();
@@ -81,6 +90,9 @@ Server::Server(Config& config)
                         settings_.unixsocketgroup);
   if (listener_.addresses().empty() && tls_listener_.addresses().empty())
     throw std::runtime_error("There is nowhere to listen: set 'port', 'tls-port' or 'unixsocket'");
+  http_listener_.set_refusal(
+      metrics::start_of({metrics::HttpStatus::unavailable, "Too many open files\n"}, {}));
+  listen_for_http();
 }
 
 Server::~Server() { store::heap::set_prefaulter({}); }
@@ -93,6 +105,13 @@ void Server::listen() {
 void Server::listen_for_tls() {
   tls_listener_.listen_tcp(settings_.bind, settings_.tls_port, settings_.tcp_backlog);
   tls_listener_.set_accepts_per_turn(settings_.max_new_tls_connections_per_cycle);
+}
+
+void Server::listen_for_http() {
+  http_listener_.listen_tcp(settings_.metrics_bind, settings_.metrics_port, settings_.tcp_backlog);
+  // Where the system allows it, these connections do not take the descriptors that are reserved for files.
+  if (settings_.metrics_port != 0)
+    raise_descriptor_limit(settings_.maxclients + metrics::HttpServer::max_connections);
 }
 
 void Server::accept_plain(eventloop::FileDescriptor socket, const SocketAddress& peer) {
@@ -137,6 +156,8 @@ void Server::run() {
     log::notice("Listening on {}, using {}", address.text(), loop_.backend_name());
   for (const SocketAddress& address : tls_listener_.addresses())
     log::notice("Listening for TLS on {}", address.text());
+  for (const SocketAddress& address : http_listener_.addresses())
+    log::notice("Listening for HTTP on {}", address.text());
   systemd_.status("Loading the data");
   core_.start([this] {
     // Launchers wait for these very lines.
@@ -150,12 +171,14 @@ void Server::run() {
   connections_.finish_turn();
   listener_.close();
   tls_listener_.close();
+  http_listener_.close();
 }
 
 void Server::before_sleep() {
   const bool is_busy_script_turning_the_loop = core_.engine.is_running();
   cluster::Cluster* const cluster = core_.subsystems->cluster.get();
   if (cluster && !is_busy_script_turning_the_loop) cluster->settle();
+  http_.advance();
   const Clock::Steady start = clock_.steady();
   if (connections_.has_backlogs()) connections_.serve_backlogs();
   connections_.serve_readable();
@@ -187,7 +210,8 @@ void Server::before_sleep() {
 
   connections_.finish_turn();
   core_.subsystems->loop_meter.end_turn();
-  loop_.set_dont_wait(core_.jobs.any_running() || connections_.has_backlogs() || has_link_backlog());
+  loop_.set_dont_wait(core_.jobs.any_running() || connections_.has_backlogs() || has_link_backlog() ||
+                      http_.has_backlog());
 }
 
 void Server::before_replies() {

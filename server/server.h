@@ -6,6 +6,8 @@
 #include "server/config/config.h"
 #include "server/core.h"
 #include "server/engine/load_meter.h"
+#include "server/metrics/endpoints.h"
+#include "server/metrics/http_server.h"
 #include "server/net/connections.h"
 #include "server/net/listener.h"
 #include "server/net/tls_handshakes.h"
@@ -29,6 +31,7 @@ class Server {
  private:
   void listen();
   void listen_for_tls();
+  void listen_for_http();
   void accept_plain(eventloop::FileDescriptor socket, const SocketAddress& peer);
   void begin_handshake(eventloop::FileDescriptor socket, const SocketAddress& peer);
   void accept(Transport transport, const SocketAddress& peer);
@@ -55,6 +58,9 @@ class Server {
   TlsHandshakes handshakes_;
   Listener listener_;
   Listener tls_listener_;
+  metrics::Endpoints endpoints_;
+  metrics::HttpServer http_;
+  Listener http_listener_;
 };
 
 }  // namespace aerie

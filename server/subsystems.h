@@ -10,6 +10,7 @@
 #include "server/messaging/notifications.h"
 #include "server/messaging/pubsub.h"
 #include "server/messaging/tracking.h"
+#include "server/metrics/sources.h"
 #include "server/monitoring/command_log.h"
 #include "server/monitoring/hot_keys.h"
 #include "server/monitoring/loop_meter.h"
@@ -88,6 +89,12 @@ struct Core::Subsystems {
                 info)
           : nullptr};
   cluster::CompatibilitySampler compatibility_sampler{config, core.engine, info};
+
+  metrics::Sources metrics_sources() const {
+    return {config,        settings,          clock,       core.counters, core.dataset,
+            core.commands, core.engine.gates, info,        loop_meter,    latency_monitor,
+            command_log,   persistence,       replication, cluster.get()};
+  }
 };
 
 }  // namespace aerie

@@ -131,6 +131,10 @@ void check_network(const Settings& settings, Report& report) {
     report.add(Severity::problem, "settings", "there is no port, tls-port or unixsocket to listen on");
   if (settings.port != 0 && settings.port == settings.tls_port)
     report.add(Severity::problem, "settings", fmt::format("port and tls-port are both {}", settings.port));
+  const int http_port = settings.metrics_port;
+  if (http_port != 0 && (http_port == settings.port || http_port == settings.tls_port))
+    report.add(Severity::problem, "settings",
+               fmt::format("metrics-port is {}, which clients use", http_port));
   try {
     eventloop::make_backend(settings.event_backend);
   } catch (const std::exception& error) {

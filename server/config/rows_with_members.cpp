@@ -118,6 +118,8 @@ std::vector<SettingRow> process_rows() {
       {"latency-tracking", in_effect, member(&S::latency_tracking, YesNo{})},
       {"latency-tracking-info-percentiles", in_effect,
        member(&S::latency_tracking_info_percentiles, Percentiles{})},
+      {"metrics-port", in_effect, member(&S::metrics_port, Integer{0, 65535}), hidden},
+      {"metrics-bind", in_effect, member(&S::metrics_bind, BindList{}), hidden},
   };
 }
 

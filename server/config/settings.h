@@ -317,6 +317,8 @@ struct Settings {
   std::chrono::milliseconds latency_monitor_threshold{0};  // 0: off
   bool latency_tracking = true;
   std::vector<double> latency_tracking_info_percentiles{50, 99, 99.9};
+  int metrics_port = 0;  // 0: no HTTP
+  std::vector<BindAddress> metrics_bind{{"127.0.0.1", false}, {"::1", true}};
 };
 
 }  // namespace aerie

@@ -52,6 +52,7 @@ class InfoFields {
 
   // Empty if there is no such field.
   std::string_view get(std::string_view name) const;
+  const std::vector<std::pair<std::string, std::string>>& all() const { return fields_; }
   void append_to(std::string& text) const;
 
  private:

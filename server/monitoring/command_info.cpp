@@ -10,8 +10,6 @@
 namespace aerie {
 namespace {
 
-using Microseconds = std::chrono::duration<double, std::micro>;
-
 void commandstats(InfoFields& fields, const CommandTable& table) {
   for (const Command& command : table.all()) {
     const CommandStats& stats = command.stats;
@@ -29,18 +27,6 @@ void commandstats(InfoFields& fields, const CommandTable& table) {
   }
 }
 
-Microseconds percentile(const LatencyHistogram& histogram, double percent) {
-  std::uint64_t total = 0;
-  for (std::size_t bucket = 0; bucket < LatencyHistogram::buckets; ++bucket) total += histogram.count(bucket);
-  const auto rank = static_cast<std::uint64_t>(std::llround(percent / 100 * static_cast<double>(total)));
-  std::uint64_t seen = 0;
-  for (std::size_t bucket = 0; bucket < LatencyHistogram::buckets; ++bucket) {
-    seen += histogram.count(bucket);
-    if (seen > 0 && seen >= rank) return LatencyHistogram::upper_bound(bucket);
-  }
-  return {};
-}
-
 void latencystats(InfoFields& fields, const CommandTable& table, const Settings& settings) {
   if (!settings.latency_tracking) return;
   for (const Command& command : table.all()) {
@@ -55,6 +41,30 @@ void latencystats(InfoFields& fields, const CommandTable& table, const Settings&
 }
 
 }  // namespace
+
+Microseconds percentile(const LatencyHistogram& histogram, double percent) {
+  std::uint64_t total = 0;
+  for (std::size_t bucket = 0; bucket < LatencyHistogram::buckets; ++bucket) total += histogram.count(bucket);
+  const auto rank = static_cast<std::uint64_t>(std::llround(percent / 100 * static_cast<double>(total)));
+  std::uint64_t seen = 0;
+  for (std::size_t bucket = 0; bucket < LatencyHistogram::buckets; ++bucket) {
+    seen += histogram.count(bucket);
+    if (seen > 0 && seen >= rank) return LatencyHistogram::upper_bound(bucket);
+  }
+  return {};
+}
+
+std::map<std::int64_t, std::uint64_t> calls_within_microseconds(const LatencyHistogram& histogram) {
+  std::map<std::int64_t, std::uint64_t> calls_within;
+  std::uint64_t calls = 0;
+  std::chrono::nanoseconds bound{1024};
+  for (std::size_t bucket = 0; bucket < LatencyHistogram::buckets; ++bucket) {
+    if (LatencyHistogram::upper_bound(bucket) > bound) bound *= 2;
+    calls += histogram.count(bucket);
+    if (histogram.count(bucket) > 0) calls_within[bound / std::chrono::microseconds(1)] = calls;
+  }
+  return calls_within;
+}
 
 void add_command_statistics(Info& info, const CommandTable& table, const Counters& counters,
                             const Settings& settings) {

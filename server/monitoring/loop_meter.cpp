@@ -41,6 +41,7 @@ void LoopMeter::end_turn() {
   ++figures_.turns;
   figures_.busy += duration;
   figures_.longest = std::max(figures_.longest, duration);
+  figures_.longest_this_minute = std::max(figures_.longest_this_minute, duration);
   const std::uint64_t commands = counters_.total_commands_processed - commands_at_waking_;
   figures_.max_commands = std::max(figures_.max_commands, commands);
   stalls_.end_turn(duration, commands);
@@ -65,6 +66,9 @@ void LoopMeter::note_cron(Clock::Steady started) {
   stalls_.note(Stalls::Part::cron, duration);
   figures_.turn_rate.sample(started, figures_.turns);
   figures_.busy_rate.sample(started, static_cast<std::uint64_t>(figures_.busy / 1us));
+  if (started - minute_start_ < 1min) return;
+  minute_start_ = started;
+  figures_.longest_last_minute = std::exchange(figures_.longest_this_minute, {});
 }
 
 void LoopMeter::stats(InfoFields& fields) const {

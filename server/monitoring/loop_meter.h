@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -31,6 +32,11 @@ class LoopMeter {
   void begin_cron() { stalls_.note_cron(clock_.steady() - woke_); }
   void note_cron(Clock::Steady started);
 
+  // Of this minute and the one before, so that whoever asks once a minute misses none.
+  std::chrono::nanoseconds longest_recent_turn() const {
+    return std::max(figures_.longest_this_minute, figures_.longest_last_minute);
+  }
+
  private:
   struct Figures {
     std::uint64_t turns = 0;
@@ -38,6 +44,8 @@ class LoopMeter {
     std::uint64_t max_commands = 0;
     std::chrono::nanoseconds busy{0};
     std::chrono::nanoseconds longest{0};
+    std::chrono::nanoseconds longest_this_minute{0};
+    std::chrono::nanoseconds longest_last_minute{0};
     std::chrono::nanoseconds max_cpu{0};
     std::chrono::nanoseconds in_cron{0};
     std::chrono::nanoseconds in_aof{0};
@@ -54,6 +62,7 @@ class LoopMeter {
   const CommandTable& table_;
   Stalls& stalls_;
   Clock::Steady woke_;
+  Clock::Steady minute_start_ = clock_.steady();
   std::uint64_t commands_at_waking_ = 0;
   // The thread's CPU time at the end of the last turn, if it was read then.
   std::optional<std::chrono::nanoseconds> cpu_time_;

@@ -224,8 +224,7 @@ void Listener::handle_shortage(int fd, int error) {
 }
 
 void Listener::refuse(const FileDescriptor& socket) const {
-  constexpr std::string_view reply = "-ERR max number of clients reached\r\n";
-  send(socket.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
+  send(socket.get(), refusal_.data(), refusal_.size(), MSG_NOSIGNAL);
   on_refusal_();
 }
 

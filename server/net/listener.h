@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "eventloop/event_loop.h"
@@ -46,6 +47,9 @@ class Listener final : private eventloop::FileHandler {
   // How many connections one socket may accept in a turn of the loop.
   void set_accepts_per_turn(std::uint32_t limit) { accepts_per_turn_ = limit; }
 
+  // What those who are turned away are sent, for a protocol other than RESP.
+  void set_refusal(std::string bytes) { refusal_ = std::move(bytes); }
+
   // Where it listens.
   std::vector<SocketAddress> addresses() const;
 
@@ -75,6 +79,7 @@ class Listener final : private eventloop::FileHandler {
   OnAccept on_accept_;
   std::function<void()> on_refusal_;
   std::uint32_t accepts_per_turn_ = 10;
+  std::string refusal_ = "-ERR max number of clients reached\r\n";
 
   TcpPlace tcp_place_;
   std::vector<eventloop::FileDescriptor> tcp_sockets_;

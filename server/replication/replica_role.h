@@ -59,6 +59,8 @@ class ReplicaRole {
   const std::optional<HostAndPort>& primary() const { return primary_; }
   bool is_replica() const { return primary_.has_value(); }
   bool is_linked() const;
+  // Whether the link has ever been up since this server became a replica.
+  bool has_synced() const { return last_change_.has_value(); }
   // When the primary was last heard from, while linked.
   Clock::Steady last_heard() const;
   // From the answer to PSYNC until the snapshot has been loaded.

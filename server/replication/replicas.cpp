@@ -24,12 +24,12 @@ std::string host_of(const LinkDetails& link) {
   return host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
 }
 
+}  // namespace
+
 std::string_view name_of(State state) {
   if (state == State::wait_bgsave) return "wait_bgsave";
   return state == State::send_bulk ? "send_bulk" : "online";
 }
-
-}  // namespace
 
 Replicas::Replicas(const Parts& parts, ReplicationStream& stream, ReplicationCounters& counters)
     : parts_(parts), stream_(stream), counters_(counters), last_needed_(parts.clock.steady()) {

@@ -94,4 +94,7 @@ class Replicas final : private SessionObserver {
   Clock::Steady last_needed_;
 };
 
+// As INFO names it.
+std::string_view name_of(Replica::State state);
+
 }  // namespace aerie

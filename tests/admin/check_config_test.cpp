@@ -52,6 +52,11 @@ TEST_F(CheckConfig, DoesNotShowAPasswordThatHasSlippedToTheNextLine) {
   EXPECT_EQ(report.count("problem", "hunter2"), 0);
 }
 
+TEST_F(CheckConfig, ReportsAMetricsPortThatClientsUse) {
+  EXPECT_EQ(check("port 7000\nmetrics-port 7000").count("problem", "metrics-port is 7000"), 1);
+  EXPECT_EQ(check("port 7000\nmetrics-port 7001").count("problem"), 0);
+}
+
 TEST_F(CheckConfig, ReportsEachBadUserLine) {
   const AdminReport report = check("user a on +nosuch\nuser b on +get\nuser c on +@nosuch");
   EXPECT_EQ(report.count("problem", "user a"), 1) << report;

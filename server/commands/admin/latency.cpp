@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
-#include <map>
 #include <string>
 
 #include "server/acl/access.h"
 #include "server/commands/common/handler.h"
+#include "server/monitoring/command_info.h"
 #include "server/monitoring/latency_monitor.h"
 #include "server/monitoring/stalls.h"
 
@@ -102,19 +102,11 @@ std::string describe_spikes(const LatencyMonitor& monitor, const Settings& setti
   return text;
 }
 
-// How many calls took at most about 1, 2, 4... microseconds, leaving out the steps that add none.
 void write_histogram(ReplyWriter& reply, const LatencyHistogram& latencies) {
-  std::map<std::int64_t, std::int64_t> calls_within;
-  std::int64_t calls = 0;
-  std::chrono::nanoseconds bound{1024};
-  for (std::size_t bucket = 0; bucket < LatencyHistogram::buckets; ++bucket) {
-    if (LatencyHistogram::upper_bound(bucket) > bound) bound *= 2;
-    calls += static_cast<std::int64_t>(latencies.count(bucket));
-    if (latencies.count(bucket) > 0) calls_within[bound / std::chrono::microseconds(1)] = calls;
-  }
+  const auto calls_within = calls_within_microseconds(latencies);
   reply.map(2);
   reply.bulk("calls");
-  reply.integer(calls);
+  reply.integer(calls_within.empty() ? 0 : calls_within.rbegin()->second);
   reply.bulk("histogram_usec");
   reply.map(calls_within.size());
   for (const auto& [microseconds, count] : calls_within) {
