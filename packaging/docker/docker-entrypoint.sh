@@ -30,21 +30,23 @@ fix_config() {
   redis_can -r "$config" || { give_to_redis u+r "$config" && redis_can -r "$config"; }
 }
 
-# Prints the last requirepass in the lines that it reads. Quotes are taken off, but escapes are not understood.
-last_password() {
-  LC_ALL=C sed -En 's/^(\xef\xbb\xbf)?\s*requirepass\s+(.*\S)\s*$/\2/Ip' |
+# Prints the last value of the setting $1 in the lines that it reads. Quotes are taken off, but escapes are not understood.
+last_value() {
+  LC_ALL=C sed -En 's/^(\xef\xbb\xbf)?\s*'"$1"'\s+(.*\S)\s*$/\2/Ip' |
     LC_ALL=C sed -En "\${s/^([\"'])(.*)\\1\$/\\2/;p}"
 }
 
-# As in the server, the flags override the file, and that the defaults.
-find_password() {
-  password=$({ printf '%s\n' "$AERIE_DEFAULTS" && [ -r "$config" ] && cat "$config"; } | last_password)
+# find_setting NAME ARGUMENT...  Sets `value`. As in the server, the flags override the file, and that the defaults.
+find_setting() {
+  setting=$1
+  shift
+  value=$({ printf '%s\n' "$AERIE_DEFAULTS" && [ -r "$config" ] && cat "$config"; } | last_value "$setting")
   previous=''
   for word; do
-    [ "$previous" != --requirepass ] || password=$word
+    [ "$previous" != "--$setting" ] || value=$word
     previous=''
     case $word in --*) previous=$(printf %s "$word" | tr '[:upper:]' '[:lower:]') ;; esac
-    case $previous in '--requirepass '*) password=$(printf '%s\n' "${word#--}" | last_password) ;; esac
+    case $previous in "--$setting "*) value=$(printf '%s\n' "${word#--}" | last_value "$setting") ;; esac
   done
 }
 
@@ -62,9 +64,11 @@ esac
 config=
 [ ! -f "$2" ] || config=$2
 
-# aerie-healthcheck reads it from the server's environment. Without it, it would see NOAUTH and never MISCONF.
-find_password "$@"
-[ -z "$password" ] || export AERIE_HEALTHCHECK_PASSWORD="$password"
+# aerie-healthcheck reads these from the server's environment. With neither, it would see NOAUTH and never MISCONF.
+find_setting requirepass "$@"
+[ -z "$value" ] || export AERIE_HEALTHCHECK_PASSWORD="$value"
+find_setting metrics-port "$@"
+[ -z "$value" ] || export AERIE_HEALTHCHECK_METRICS_PORT="$value"
 
 # Data files are for the server's user alone, unless a umask was chosen.
 [ "$(umask)" != 0022 ] || umask 0077

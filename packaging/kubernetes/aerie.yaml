@@ -26,6 +26,9 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: aerie
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "9121"
     spec:
       # For the preStop hook, the wait for replicas and the last sync to disk.
       terminationGracePeriodSeconds: 60
@@ -54,8 +57,13 @@ spec:
             - ""
             - --maxmemory
             - 512mb
+            - --metrics-port
+            - "9121"
+            # The kubelet and Prometheus come to the pod's own address.
+            - --metrics-bind
+            - "* -::*"
           env:
-            # redis-cli reads it too, in the probes and under kubectl exec.
+            # redis-cli reads it too, under kubectl exec.
             - name: REDISCLI_AUTH
               valueFrom:
                 secretKeyRef:
@@ -64,16 +72,15 @@ spec:
           ports:
             - name: redis
               containerPort: 6379
-          # With -e an error reply fails, such as LOADING or MISCONF.
+            - name: metrics
+              containerPort: 9121
           readinessProbe:
-            exec:
-              command: [redis-cli, -e, ping]
+            httpGet: {path: /readyz, port: metrics}
             periodSeconds: 5
             timeoutSeconds: 3
-          # Any reply passes, since a restart would neither shorten a load nor mend a disk.
+          # It passes while the server answers at all, since a restart would neither shorten a load nor mend a disk.
           livenessProbe:
-            exec:
-              command: [redis-cli, ping]
+            httpGet: {path: /healthz, port: metrics}
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6

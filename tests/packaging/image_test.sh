@@ -226,6 +226,24 @@ test_LeavesTheClusterBusAlone() {
   expect "[$(grep 'cluster link' "$log")]" "[]"
 }
 
+test_AsksOverHttpWithoutLoggingIn() {
+  start --metrics-port "$(free_port)" --user default off --user admin on '>secret' +@all
+  expect "$(health)" "passes: OK"
+  break_saving --user admin -a secret
+  expect "$(health)" "fails: MISCONF"
+}
+
+test_FindsTheMetricsPortInTheFile() {
+  private_config "metrics-port $(free_port)" 'metrics-bind 127.0.0.2' 'cluster-enabled yes'
+  port=$(($(free_port) + 1)) start ../conf/redis.conf --bind 127.0.0.1
+  expect "$(health)" "fails: CLUSTERDOWN"
+}
+
+test_PingsOnceTheMetricsPortIsClosed() {
+  start --metrics-port "$(free_port)"
+  expect "$(cli config set metrics-port 0) $(health)" "OK passes: PONG"
+}
+
 run_case() {
   set -e
   export AERIE_VOLUME=$work/$1/data
