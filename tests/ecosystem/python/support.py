@@ -1,6 +1,8 @@
 """Shared by the checks, which tests/ecosystem/run starts in a folder of their own."""
 
+import http.client
 import os
+import socket
 import subprocess
 import time
 
@@ -38,3 +40,25 @@ def output_of(*command, feed=""):
 
 def cli(*arguments, feed=""):
     return output_of("redis-cli", *ADDRESS, *arguments, feed=feed)
+
+
+def reserve_port(add_cleanup):
+    """A free loopback port, which until the clean-up only a server that asks for it by number can have."""
+    holder = socket.socket()
+    add_cleanup(holder.close)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
+
+
+def http_get(port, path):
+    """The status and the body, or None and no body if nothing listens."""
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE)
+    try:
+        connection.request("GET", path)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+    except ConnectionRefusedError:
+        return None, ""
+    finally:
+        connection.close()

@@ -1,9 +1,8 @@
-import http.client
 import os
 import unittest
 from pathlib import Path
 
-from support import URL, cli, eventually, start
+from support import URL, cli, eventually, http_get, start
 
 SAMPLES = """
 CONFIG SET slowlog-log-slower-than 0 latency-monitor-threshold 1
@@ -16,26 +15,19 @@ XREADGROUP GROUP readers ann STREAMS log >
 """
 
 
-def scrape(address):
-    connection = http.client.HTTPConnection(address)
-    try:
-        connection.request("GET", "/metrics")
-        lines = connection.getresponse().read().decode().splitlines()
-    except ConnectionRefusedError:
-        return None
-    finally:
-        connection.close()
+def scrape(port):
+    lines = http_get(port, "/metrics")[1].splitlines()
     return {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")}
 
 
 class Exporter(unittest.TestCase):
     def test_a_scrape_has_true_figures_and_logs_no_error(self):
         cli(feed=SAMPLES)
-        address = f"127.0.0.1:{os.environ['SPARE_PORT']}"
+        port = int(os.environ["SPARE_PORT"])
         start(self.addCleanup, "exporter.log", "prometheus-redis-exporter", f"-redis.addr={URL}",
-              f"-web.listen-address={address}", "-check-keys=visits,que*", "-check-streams=log",
+              f"-web.listen-address=127.0.0.1:{port}", "-check-keys=visits,que*", "-check-streams=log",
               "-export-client-list", "-include-config-metrics", "-include-system-metrics")
-        metrics = eventually(lambda: scrape(address))
+        metrics = eventually(lambda: scrape(port))
 
         exact = {
             "redis_up": 1,
