@@ -128,17 +128,33 @@ void add_duration(CLI::App& command, const std::string& name, Duration& value, c
       ->default_str(std::to_string(value.count()));
 }
 
+void add_url(CLI::App& command, Url& url) {
+  command
+      .add_option_function<std::string>(
+          "URL", [&url](const std::string& text) { url = Url::parse(text, password_from_environment()); },
+          "redis://[[user]:password@]host[:port], or rediss://")
+      ->required();
+}
+
+void add_tls_files(CLI::App& command, TlsFiles& files) {
+  command.add_option("--cacert", files.ca_certificate, "The authorities to trust, in place of the system's")
+      ->type_name("FILE");
+  CLI::Option* certificate = command.add_option("--cert", files.certificate, "A client certificate");
+  CLI::Option* key = command.add_option("--key", files.key, "Its private key");
+  certificate->type_name("FILE")->needs(key);
+  key->type_name("FILE")->needs(certificate);
+}
+
+void check_tls_files(const Url& url, const TlsFiles& files) {
+  if (!url.uses_tls && !(files.ca_certificate.empty() && files.key.empty()))
+    throw std::runtime_error("--cacert, --cert and --key need a URL that starts with rediss://");
+}
+
 void add_preflight(CLI::App& app, Invocation& result) {
   const auto options = std::make_shared<PreflightOptions>();
-  const auto take_url = [options](const std::string& text) {
-    options->url = Url::parse(text, password_from_environment());
-  };
   CLI::App& command =
       *app.add_subcommand("preflight", "List the obstacles to moving a live Redis or Valkey to Aerie");
-  command
-      .add_option_function<std::string>("URL", take_url,
-                                        "redis://[[user]:password@]host[:port], or rediss://")
-      ->required();
+  add_url(command, options->url);
   command.add_option("--sample", options->sample.max_keys, "The most keys to look at")
       ->check(CLI::Range(std::uint64_t{1}, SampleLimits::highest_max_keys))
       ->capture_default_str();
@@ -147,22 +163,37 @@ void add_preflight(CLI::App& app, Invocation& result) {
                "Milliseconds to wait after each round trip for keys", 0);
   add_duration(command, "--timeout", options->timeout,
                "Seconds to wait for the connection, and for each reply", 1);
-  command
-      .add_option("--cacert", options->tls.ca_certificate,
-                  "The authorities to trust, in place of the system's")
-      ->type_name("FILE");
-  CLI::Option* certificate = command.add_option("--cert", options->tls.certificate, "A client certificate");
-  CLI::Option* key = command.add_option("--key", options->tls.key, "Its private key");
-  certificate->type_name("FILE")->needs(key);
-  key->type_name("FILE")->needs(certificate);
+  add_tls_files(command, options->tls);
   describe(command, R"(It only reads. The password may come from AERIE_ADMIN_PASSWORD or REDISCLI_AUTH.
 
 Examples:
   aerie-admin preflight redis://127.0.0.1:6379
   AERIE_ADMIN_PASSWORD=secret aerie-admin preflight rediss://auditor@localhost:6380 --cacert ca.crt)");
   command.callback([options, &result] {
-    if (!options->url.uses_tls && !(options->tls.ca_certificate.empty() && options->tls.key.empty()))
-      throw std::runtime_error("--cacert, --cert and --key need a URL that starts with rediss://");
+    check_tls_files(options->url, options->tls);
+    result = *options;
+  });
+}
+
+void add_top(CLI::App& app, Invocation& result) {
+  const auto options = std::make_shared<TopOptions>();
+  CLI::App& command = *app.add_subcommand("top", "Watch a live server, or all nodes of a cluster");
+  add_url(command, options->url);
+  add_duration(command, "--interval", options->interval, "Milliseconds between samples", 100);
+  add_duration(command, "--timeout", options->timeout, "Seconds to wait for a connection, and for each reply",
+               1);
+  command.add_flag_callback(
+      "--no-tracking", [options] { options->tracks_hot_keys = false; }, "Never send HOTKEYS START");
+  add_tls_files(command, options->tls);
+  command.footer(R"(Without a terminal it prints one picture as text, and ends. The password may come from
+AERIE_ADMIN_PASSWORD or REDISCLI_AUTH.
+
+Examples:
+  aerie-admin top redis://127.0.0.1:6379
+  aerie-admin top rediss://watcher@localhost:6380 --cacert ca.crt --interval 5000
+  aerie-admin top redis://127.0.0.1:6379 > now.txt)");
+  command.callback([options, &result] {
+    check_tls_files(options->url, options->tls);
     result = *options;
   });
 }
@@ -186,7 +217,8 @@ Invocation parse_invocation(std::span<const std::string> arguments) {
   if (!arguments.empty() && arguments[0] == "check-config" && std::ranges::none_of(arguments, asks_for_help))
     return CheckConfigOptions{{arguments.begin() + 1, arguments.end()}};
 
-  CLI::App app("Checks and recovers Aerie's files, and prepares a move from Redis.", "aerie-admin");
+  CLI::App app("Checks and recovers Aerie's files, watches a server, and prepares a move from Redis.",
+               "aerie-admin");
   Invocation result;
   app.set_version_flag("-v,--version", "aerie-admin " AERIE_VERSION);
   app.require_subcommand(1);
@@ -195,6 +227,7 @@ Invocation parse_invocation(std::span<const std::string> arguments) {
   add_repair(app, result);
   add_restore(app, result);
   add_preflight(app, result);
+  add_top(app, result);
   describe(app, R"(Exit codes: 0 fine, 1 problems found, 2 wrong usage or cannot run.
 
 Examples:
@@ -202,6 +235,7 @@ Examples:
   aerie-admin check-data dump.rdb
   aerie-admin restore appendonlydir --before-last FLUSHALL --into restored
   aerie-admin preflight redis://127.0.0.1:6379
+  aerie-admin top redis://127.0.0.1:6379
   aerie-admin restore --help)");
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));

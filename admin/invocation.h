@@ -9,9 +9,11 @@
 #include "admin/data/repair.h"
 #include "admin/data/restore.h"
 #include "admin/preflight/preflight.h"
+#include "admin/top/top.h"
 
 // aerie-admin's command line becomes an Invocation. Each subcommand is a function from its options to a
-// Report, and throws a std::runtime_error if it cannot run. main.cpp prints the one or the other.
+// Report, and throws a std::runtime_error if it cannot run. main.cpp prints the one or the other. Only
+// top writes its own output.
 namespace aerie::admin {
 
 // What --help or --version prints.
@@ -20,7 +22,7 @@ struct HelpText {
 };
 
 using Invocation = std::variant<HelpText, CheckConfigOptions, CheckDataOptions, RepairOptions, RestoreOptions,
-                                PreflightOptions>;
+                                PreflightOptions, TopOptions>;
 
 // `arguments` is argv without the program's name and without --json. Throws a std::runtime_error, which
 // repeats no word that may hold a password.

@@ -32,6 +32,11 @@ ExitCode run(const std::vector<std::string>& arguments, bool wants_json) try {
     std::cout << help->text;
     return ExitCode::fine;
   }
+  if (const auto* options = std::get_if<TopOptions>(&invocation)) {
+    if (wants_json) throw std::runtime_error("top has no JSON");
+    run_top(*options);
+    return std::cout.flush() ? ExitCode::fine : ExitCode::cannot_run;
+  }
   const Report report = carry_out(invocation);
   std::cout << (wants_json ? as_json(report) : as_text(report)) << std::flush;
   // A script must not take a report that was cut short for a good one.

@@ -38,6 +38,8 @@ std::string verdict_on(const Report& report) {
 
 Report preflight(const PreflightOptions& options) try {
   Client source(options.url, options.tls, options.timeout);
+  if (const Reply pong = source.call({"PING"}); pong.is_unavailable())
+    throw std::runtime_error("the server answers " + pong.text);
   OfflineServer aerie;
   Report report;
   report.set("address", options.url.address());

@@ -2,10 +2,10 @@
 
 #include <chrono>
 
+#include "admin/client/channel.h"
+#include "admin/client/url.h"
 #include "admin/common/report.h"
-#include "admin/preflight/channel.h"
 #include "admin/preflight/key_sampler.h"
-#include "admin/preflight/url.h"
 
 // A Client, on a Channel, reads the source: the Redis or Valkey that is to be left. feature_checks.h and
 // key_sampler.h try what it has on an OfflineServer. No command that is sent changes anything beyond its own

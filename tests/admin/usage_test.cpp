@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "admin/client/url.h"
 #include "admin/data/moment.h"
-#include "admin/preflight/url.h"
 #include "tests/admin/run_admin.h"
 
 namespace aerie::test {
@@ -10,7 +10,7 @@ namespace {
 using admin::Url;
 
 TEST(AdminUsage, EachHelpHasExamples) {
-  for (const std::string name : {"check-config", "check-data", "repair", "restore", "preflight"}) {
+  for (const std::string name : {"check-config", "check-data", "repair", "restore", "preflight", "top"}) {
     const Outcome help = run_program({admin_binary(), name, "--help"});
     EXPECT_EQ(help.status, 0);
     EXPECT_NE(help.output.find("aerie-admin " + name + ' ', help.output.find("Examples:")),
@@ -32,7 +32,9 @@ TEST(AdminUsage, WrongUsageExitsWithTwoAndShowsNoPassword) {
                                        {"restore", ".", "--into", "x", "--to", "yesterday"},
                                        {"restore", ".", "--into", "x", "--to", "1", "--before-last", "DEL"},
                                        {"preflight", url},
-                                       {"preflight", "--sample", url}};
+                                       {"preflight", "--sample", url},
+                                       {"top", url},
+                                       {"top", "--interval", url}};
   for (const Words& arguments : invocations) {
     const AdminReport report = run_admin(arguments);
     EXPECT_EQ(report.status, 2) << report;

@@ -1,4 +1,4 @@
-#include "admin/preflight/channel.h"
+#include "admin/client/channel.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -22,17 +22,6 @@ namespace {
 using eventloop::Events;
 
 constexpr const char* closed = "the server closed the connection";
-
-void await(int descriptor, Events events, Channel::Deadline deadline) {
-  pollfd wanted{descriptor, events == Events::readable ? short{POLLIN} : short{POLLOUT}, 0};
-  int ready = 0;
-  do {
-    const auto left =
-        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-    ready = left.count() > 0 ? poll(&wanted, 1, static_cast<int>(left.count())) : 0;
-  } while (ready < 0 && errno == EINTR);
-  if (ready <= 0) throw std::runtime_error("the server did not answer in time");
-}
 
 void require(bool succeeded, const std::string& failure) {
   if (!succeeded) throw TlsError(failure);
@@ -71,8 +60,8 @@ std::shared_ptr<SSL> make_tls_client(const std::string& host, const TlsFiles& fi
 
 }  // namespace
 
-Channel::Channel(const Url& url, const TlsFiles& files, Deadline deadline)
-    : tls_(url.uses_tls ? make_tls_client(url.host, files) : nullptr) {
+Channel::Channel(const Url& url, const TlsFiles& files, Deadline deadline, std::stop_token stop)
+    : stop_(std::move(stop)), tls_(url.uses_tls ? make_tls_client(url.host, files) : nullptr) {
   const Resolver::Answer answer = Resolver::look_up_now({url.host, url.port});
   if (!answer.addresses) throw std::runtime_error(answer.error);
   Dialer dialer(answer.addresses, {});
@@ -91,6 +80,20 @@ void Channel::shake_hands(Deadline deadline) {
     }
     await_tls(result, deadline);
   }
+}
+
+void Channel::await(int descriptor, Events events, Deadline deadline) const {
+  constexpr std::chrono::milliseconds between_stop_checks(100);
+  pollfd wanted{descriptor, events == Events::readable ? short{POLLIN} : short{POLLOUT}, 0};
+  while (!stop_.stop_requested()) {
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    if (left.count() <= 0) break;
+    const int ready = poll(&wanted, 1, static_cast<int>(std::min(left, between_stop_checks).count()));
+    if (ready > 0) return;
+    if (ready < 0 && errno != EINTR) break;
+  }
+  throw std::runtime_error("the server did not answer in time");
 }
 
 void Channel::await_tls(int result, Deadline deadline) const {

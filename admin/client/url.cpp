@@ -1,4 +1,4 @@
-#include "admin/preflight/url.h"
+#include "admin/client/url.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,4 +1,4 @@
-#include "admin/preflight/client.h"
+#include "admin/client/client.h"
 
 #include <stdexcept>
 
@@ -37,14 +37,14 @@ const Reply& Reply::field(std::string_view name) const {
   return missing;
 }
 
-Client::Client(const Url& url, const TlsFiles& files, std::chrono::seconds timeout)
-    : timeout_(timeout), channel_(url, files, deadline()) {
+Client::Client(const Url& url, const TlsFiles& files, std::chrono::seconds timeout, std::stop_token stop)
+    : timeout_(timeout), channel_(url, files, deadline(), std::move(stop)) {
   if (url.password || !url.user.empty()) log_in(url);
   const Reply pong = call({"PING"});
   if (pong.is_error && pong.text.starts_with("NOAUTH"))
     throw std::runtime_error("the server needs a password: set AERIE_ADMIN_PASSWORD or REDISCLI_AUTH");
   // A restricted user may be denied PING, and yet be able to read a lot.
-  if (pong.is_error && !pong.text.starts_with("NOPERM") && !pong.is_unknown_command())
+  if (pong.is_error && !pong.is_denied() && !pong.is_unknown_command() && !pong.is_unavailable())
     throw std::runtime_error("the server answers " + pong.text);
 }
 
