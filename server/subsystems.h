@@ -46,7 +46,7 @@ struct Core::Subsystems {
   MemoryMeter memory_meter{core.dataset, core.sessions, clock};
   ServerInfo server_info{
       info, {config, loop, clock, core.counters, core.sessions, core.blocking, pause, memory_meter}};
-  Stalls stalls{settings, core.engine, clock, core.counters, info};
+  Stalls stalls{settings, core.engine, core.dataset, clock, core.counters, info};
   LoopMeter loop_meter{settings, clock, core.counters, core.commands, stalls, info};
   HotKeys hot_keys{core.engine, clock, info};
   SlicedReports sliced_reports{core.jobs, core.blocking};

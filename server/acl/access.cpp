@@ -154,6 +154,13 @@ bool Access::may_read_every_key(const Request& request) {
   return !user || user->may_read_every_key(request);
 }
 
+bool Access::may_write(const Request& request, std::string_view key) {
+  const User* user = restricted_user_of(request.session);
+  return !user || std::ranges::any_of(user->selectors(), [&](const Selector& selector) {
+    return selector.may_write(key) && !selector.check(request, {});
+  });
+}
+
 bool Access::may_list_clients(Session& session, const CommandTable& table) {
   constexpr std::array<std::string_view, 2> words{"client", "list"};
   const Command* command = find_despite_renaming(table, words);

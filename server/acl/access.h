@@ -52,6 +52,8 @@ class Access final : private SessionObserver {
   // These leave no trace of a denial.
   static bool permits(const Request& request);
   static bool may_read_every_key(const Request& request);
+  // For a request that does not name its keys: whether a selector that allows it also lets it write this one.
+  static bool may_write(const Request& request, std::string_view key);
   static bool may_list_clients(Session& session, const CommandTable& table);
   // It goes by the rules of the moment, and must not outlast the session.
   static KeyFilter readable_by(const Session& session);

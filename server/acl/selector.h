@@ -64,6 +64,9 @@ class Selector {
   bool may_read(int db, std::string_view key) const {
     return databases_.allows(db) && (keys_.is_everything() || keys_.grant(key, Patterns::Rights::read));
   }
+  bool may_write(std::string_view key) const {
+    return keys_.is_everything() || keys_.grant(key, Patterns::Rights::write);
+  }
   bool may_read_every_key() const { return keys_.hold("*", Patterns::Rights::read); }
 
   // Rules, as ACL GETUSER shows them.

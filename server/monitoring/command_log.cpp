@@ -68,12 +68,15 @@ void CommandLog::on_large_reply(const Request& request, std::size_t bytes) {
 void CommandLog::add(Kind kind, const Request& request, std::int64_t cost) try {
   if (max_length(kind) == 0) return;
   const Session& client = request.session.principal();
-  log(kind).entries.push_front({.id = log(kind).next_id++,
-                                .unix_time = clock_.now().time_since_epoch() / std::chrono::seconds(1),
-                                .cost = cost,
-                                .words = abridged(request),
-                                .address = client.link_details().address,
-                                .client_name = client.name});
+  log(kind).entries.push_front(
+      {.id = log(kind).next_id++,
+       .unix_time = clock_.now().time_since_epoch() / std::chrono::seconds(1),
+       .cost = cost,
+       .words = abridged(request),
+       .address = client.link_details().address,
+       .client_name = client.name,
+       .db = request.session.db,
+       .keys = kind == Kind::slow ? std::vector<std::string>() : shown_keys(request)});
   trim(kind);
 } catch (const std::bad_alloc&) {
   // The command has run, and must not fail for want of an entry.
@@ -93,6 +96,16 @@ std::vector<std::string> CommandLog::abridged(const Request& request) const {
   }
   if (kept < count) words.push_back("... (" + std::to_string(count - kept) + " more arguments)");
   return words;
+}
+
+std::vector<std::string> CommandLog::shown_keys(const Request& request) const {
+  constexpr std::size_t max_checked_length = 4096;
+  std::vector<std::string> keys;
+  for (const auto& [word, use] : request.command.keys_in(request.arguments)) {
+    if (word < settings_.slowlog_entry_max_argc && !has(use, KeyUse::not_key))
+      keys.emplace_back(request.arguments[word].substr(0, max_checked_length));
+  }
+  return keys;
 }
 
 std::size_t CommandLog::max_length(Kind kind) const {

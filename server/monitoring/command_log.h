@@ -27,6 +27,9 @@ class CommandLog final : private CostlyCommandObserver {
     std::vector<std::string> words;
     std::string address;
     std::string client_name;
+    // In the logs of large requests and replies: the keys among `words`, to check who may see them.
+    int db = 0;
+    std::vector<std::string> keys;
   };
 
   CommandLog(Config& config, Engine& engine, const Clock& clock, LatencyMonitor& latency, Info& info);
@@ -51,6 +54,7 @@ class CommandLog final : private CostlyCommandObserver {
   void on_large_reply(const Request& request, std::size_t bytes) override;
   void add(Kind kind, const Request& request, std::int64_t cost);
   std::vector<std::string> abridged(const Request& request) const;
+  std::vector<std::string> shown_keys(const Request& request) const;
   void trim(Kind kind);
 
   const Settings& settings_;

@@ -23,9 +23,10 @@ PrefixSurvey::PrefixSurvey(const Dataset& dataset, KeyFilter is_counted)
   std::size_t keys = 0;
   for (int db = 0; db < dataset.database_count(); ++db) {
     const store::Database& database = dataset.database(db);
+    if (database.size() == 0) continue;
+    sources_.push_back({db, &database});
     keys += database.size();
-    if (database.size() > 0)
-      biggest_unlisted_ = std::max(biggest_unlisted_, database.unlisted_bytes_at_most());
+    biggest_unlisted_ = std::max(biggest_unlisted_, database.unlisted_bytes_at_most());
   }
   range_.end = keys <= keys_in_first_round ? all_hashes : all_hashes / keys * keys_in_first_round;
   tallies_.set_sample_weight(1 / sampled_share());
@@ -33,11 +34,19 @@ PrefixSurvey::PrefixSurvey(const Dataset& dataset, KeyFilter is_counted)
 
 double PrefixSurvey::sampled_share() const { return static_cast<double>(range_.end) / all_hashes; }
 
+std::optional<int> PrefixSurvey::locate(const Source& source) const {
+  if (&dataset_.database(source.db) == source.database) return source.db;
+  for (int db = 0; db < dataset_.database_count(); ++db) {
+    if (&dataset_.database(db) == source.database) return db;
+  }
+  return std::nullopt;
+}
+
 bool PrefixSurvey::step() {
   switch (stage_) {
     case Stage::big_keys: count_some_big_keys(); break;
     case Stage::sample: sample_some(); break;
-    case Stage::folding: return tallies_.fold_some_lone_keys(notable_share * bytes());
+    case Stage::folding: return tallies_.fold_some(bytes());
   }
   return true;
 }
@@ -46,13 +55,17 @@ void PrefixSurvey::count_some_big_keys() {
   for (int left = visits_per_step; left > 0 && !big_keys_.empty(); --left) {
     const store::ListedKey key = big_keys_.back();
     big_keys_.pop_back();
-    const store::Database& database = dataset_.database(key.db);
+    const auto source = std::ranges::lower_bound(sources_, key.db, {}, &Source::db);
+    const std::optional<int> db =
+        source == sources_.end() || source->db != key.db ? std::nullopt : locate(*source);
+    if (!db) continue;
+    const store::Database& database = dataset_.database(*db);
     const store::Entry* entry = database.find_by_hash(key.hash);
     // Which of the keys at the floor are listed may depend on their hashes, and so would spoil the sample.
     if (!entry || entry->memory() <= database.unlisted_bytes_at_most() || database.hides(entry->key()))
       continue;
     counted_.push_back(key);
-    add(key.db, *entry, false);
+    add(*db, *entry, false);
   }
   if (!big_keys_.empty()) return;
   std::ranges::sort(counted_);
@@ -60,16 +73,25 @@ void PrefixSurvey::count_some_big_keys() {
 }
 
 void PrefixSurvey::sample_some() {
-  for (int left = visits_per_step; left > 0; --left) {
-    if (db_ == dataset_.database_count()) return end_round();
-    cursor_ = dataset_.database(db_).scan_range(
-        cursor_, range_, [&](const store::Entry& entry, std::uint64_t hash) {
-          --left;
-          const bool may_be_listed = store::BigKeys::may_pass(entry, store::BigKeys::lowest_floor);
-          if (!may_be_listed || !std::ranges::binary_search(counted_, store::ListedKey{db_, hash}))
-            add(db_, entry, true);
-        });
-    if (cursor_ == 0) ++db_;
+  for (int left = visits_per_step; left > 0; ++next_source_) {
+    if (next_source_ == sources_.size()) return end_round();
+    const Source& source = sources_[next_source_];
+    const std::optional<int> db = locate(source);
+    if (!db) {
+      cursor_ = 0;
+      left -= visits_per_step / 8;
+      continue;
+    }
+    const auto visit = [&, number = *db](const store::Entry& entry, std::uint64_t hash) {
+      --left;
+      const bool may_be_listed = store::BigKeys::may_pass(entry, store::BigKeys::lowest_floor);
+      if (!may_be_listed || !std::ranges::binary_search(counted_, store::ListedKey{source.db, hash}))
+        add(number, entry, true);
+    };
+    do {
+      cursor_ = source.database->scan_range(cursor_, range_, visit);
+    } while (--left > 0 && cursor_ != 0);
+    if (cursor_ != 0) return;
   }
 }
 
@@ -80,7 +102,7 @@ void PrefixSurvey::end_round() {
   }
   range_ = {range_.end, std::min(2 * range_.end, all_hashes)};
   tallies_.set_sample_weight(1 / sampled_share());
-  db_ = 0;
+  next_source_ = 0;
 }
 
 void PrefixSurvey::add(int db, const store::Entry& entry, bool is_sampled) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,14 @@ class PrefixSurvey {
   enum class Stage : std::uint8_t { big_keys, sample, folding };
   using Tally = PrefixTallies::Tally;
 
+  // Its number at the start, and where it is then. SWAPDB may give it another number.
+  struct Source {
+    int db;
+    const store::Database* database;
+  };
+
+  // Its number now. Nothing if it has been flushed.
+  std::optional<int> locate(const Source& source) const;
   void count_some_big_keys();
   void sample_some();
   void end_round();
@@ -66,7 +75,9 @@ class PrefixSurvey {
   std::vector<store::ListedKey> counted_;
   std::size_t biggest_unlisted_ = 0;
   store::HashRange range_;
-  int db_ = 0;
+  // The databases that had keys, in order.
+  std::vector<Source> sources_;
+  std::size_t next_source_ = 0;
   store::Cursor cursor_ = 0;
   PrefixTallies tallies_;
   Tally total_;

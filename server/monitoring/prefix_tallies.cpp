@@ -28,7 +28,7 @@ void PrefixTallies::add(std::string_view prefix, const KeySums& counted, const K
 }
 
 void PrefixTallies::add(std::string_view prefix, const KeySums& counted, const KeySums& sampled,
-                        bool has_folded_word) {
+                        bool is_coarser) {
   const std::uint64_t hash = store::hash_bytes(prefix, seed_);
   const auto tag = static_cast<std::uint32_t>(hash >> 32) | 1;
   const std::size_t first = hash % (slots / ways) * ways;
@@ -38,7 +38,10 @@ void PrefixTallies::add(std::string_view prefix, const KeySums& counted, const K
     tallies_[slot].sampled += sampled;
     return;
   }
-  if (!has_folded_word) for_each_word(prefix, [&](std::string_view word) { ++count_of(word); });
+  if (!is_coarser) {
+    ++prefixes_seen_;
+    for_each_word(prefix, [&](std::string_view word) { ++count_of(word); });
+  }
 
   // The prefix that all others end in has no coarser one.
   const auto weight_at = [&](std::size_t slot) {
@@ -49,8 +52,7 @@ void PrefixTallies::add(std::string_view prefix, const KeySums& counted, const K
   for (std::size_t slot = first + 1; slot < first + ways; ++slot) {
     if (weight_at(slot) < weight_at(lightest)) lightest = slot;
   }
-  const Tally former =
-      std::exchange(tallies_[lightest], {std::string(prefix), counted, sampled, has_folded_word});
+  const Tally former = std::exchange(tallies_[lightest], {std::string(prefix), counted, sampled, pass_});
   if (std::exchange(tags_[lightest], tag) != 0) add_to_coarser(former);
 }
 
@@ -63,22 +65,29 @@ void PrefixTallies::add_to_coarser(const Tally& tally) {
   add(rarest ? with_word_folded(tally.prefix, *rarest) : "*", tally.counted, tally.sampled, true);
 }
 
-bool PrefixTallies::fold_some_lone_keys(double bytes) {
+bool PrefixTallies::fold_some(double total_bytes) {
   constexpr int folds_per_step = 128;
-  for (int folds = 0; folds < folds_per_step && slots_left_to_fold_ > 0; --slots_left_to_fold_) {
-    const std::size_t slot = std::exchange(next_to_fold_, (next_to_fold_ + 1) % slots);
-    if (tags_[slot] == 0) continue;
-    Tally& tally = tallies_[slot];
-    // One that had a number folded is of a kind that may have more keys.
-    const bool names_a_kind =
-        tally.prefix == "*" || (!tally.has_folded_word && tally.prefix.find('*') != std::string::npos);
-    if (names_a_kind || tally.counted.keys + tally.sampled.keys > 1 || bytes_of(tally) >= bytes) continue;
-    tags_[slot] = 0;
+  constexpr std::size_t many_prefixes = 1000;
+  constexpr double least_share_of_a_lone_key = 0.01;
+  const double least_share = prefixes_seen_ > many_prefixes ? 1.0 / many_prefixes : 0;
+  if (next_to_fold_ == slots) {
+    if (!std::exchange(has_folded_in_pass_, false)) return false;
+    next_to_fold_ = 0;
+    ++pass_;
+  }
+  for (int folds = 0; folds < folds_per_step && next_to_fold_ < slots; ++next_to_fold_) {
+    if (tags_[next_to_fold_] == 0) continue;
+    Tally& tally = tallies_[next_to_fold_];
+    // One that this pass has made may yet grow.
+    if (tally.pass == pass_ || tally.prefix == "*") continue;
+    const bool is_lone = tally.counted.keys + tally.sampled.keys == 1;
+    if (bytes_of(tally) >= total_bytes * (is_lone ? least_share_of_a_lone_key : least_share)) continue;
+    tags_[next_to_fold_] = 0;
     add_to_coarser(std::exchange(tally, {}));
     ++folds;
-    slots_left_to_fold_ = slots + 1;
+    has_folded_in_pass_ = true;
   }
-  return slots_left_to_fold_ > 0;
+  return next_to_fold_ < slots || has_folded_in_pass_;
 }
 
 }  // namespace aerie

@@ -25,8 +25,8 @@ struct KeySums {
 };
 
 // Sums by prefix, in bounded memory. A name such as `alice` in `user:alice:cart` looks like any other word.
-// It shows only in that its prefixes are many and light. So a prefix that is crowded out, or that has one key
-// in the end, has its rarest word folded and joins the coarser prefix.
+// It shows only in that its prefixes are many and light. So a prefix that is crowded out, or that is too
+// light in the end, has its rarest word folded and joins the coarser prefix.
 class PrefixTallies {
  public:
   struct Tally {
@@ -34,7 +34,8 @@ class PrefixTallies {
     // The big keys are all counted, and the others sampled.
     KeySums counted;
     KeySums sampled;
-    bool has_folded_word = false;
+    // The pass of fold_some() that has made it, if any.
+    int pass = 0;
   };
 
   PrefixTallies() : tags_(slots), tallies_(slots), word_counts_(4 * slots) {}
@@ -46,8 +47,8 @@ class PrefixTallies {
     return tally.counted.bytes + tally.sampled.bytes * sample_weight_;
   }
 
-  // A step of folding the prefixes of a single key of less than `bytes`. False once none is left.
-  bool fold_some_lone_keys(double bytes);
+  // A step of that last folding, for keys of this many bytes in all. False once it is done.
+  bool fold_some(double total_bytes);
 
   template <class Visit>
   void for_each(Visit visit) const {
@@ -61,7 +62,7 @@ class PrefixTallies {
   // A prefix can be in any of this many neighbouring slots.
   static constexpr std::size_t ways = 16;
 
-  void add(std::string_view prefix, const KeySums& counted, const KeySums& sampled, bool has_folded_word);
+  void add(std::string_view prefix, const KeySums& counted, const KeySums& sampled, bool is_coarser);
   void add_to_coarser(const Tally& tally);
   std::uint32_t& count_of(std::string_view word);
 
@@ -72,8 +73,10 @@ class PrefixTallies {
   // About how many prefixes have had each word.
   std::vector<std::uint32_t> word_counts_;
   double sample_weight_ = 1;
-  std::size_t next_to_fold_ = 0;
-  std::size_t slots_left_to_fold_ = slots;
+  std::size_t prefixes_seen_ = 0;
+  int pass_ = 0;
+  std::size_t next_to_fold_ = slots;
+  bool has_folded_in_pass_ = true;
 };
 
 }  // namespace aerie

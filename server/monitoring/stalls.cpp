@@ -19,6 +19,8 @@ using namespace std::chrono_literals;
 // A longer one is not kept, since only a whole name can be checked against a user's rules.
 constexpr std::size_t max_key_length = 4096;
 constexpr auto log_interval = 10s;
+constexpr std::string_view not_run =
+    "the system did not run the process: it was stopped, swapped out or out of CPU time";
 
 Stalls::Duration own_cpu_time() {
   const CpuTime time = thread_cpu_time();
@@ -32,9 +34,14 @@ std::string identify_client(const Session& session) {
   return session.name.empty() ? text : text + " name=" + std::string(excerpt(session.name));
 }
 
-Stalls::Stalls(const Settings& settings, Engine& engine, const Clock& clock, const Counters& counters,
-               Info& info)
-    : settings_(settings), engine_(engine), clock_(clock), counters_(counters), cpu_time_(own_cpu_time()) {
+Stalls::Stalls(const Settings& settings, Engine& engine, const Dataset& dataset, const Clock& clock,
+               const Counters& counters, Info& info)
+    : settings_(settings),
+      engine_(engine),
+      dataset_(dataset),
+      clock_(clock),
+      counters_(counters),
+      cpu_time_(own_cpu_time()) {
   engine.costly_command_observers.add(*this);
   info.add(InfoSection::debug, [this](InfoFields& fields) { fields.set("eventloop_stalls", count_); });
   info.on_reset([this] { count_ = 0; });
@@ -54,13 +61,26 @@ void Stalls::on_slow_command(const Request& request, Duration duration) try {
                       .client_id = client.id,
                       .client = identify_client(client)};
   std::ranges::replace(command.name, '|', ' ');
-  bool is_first = true;
-  for_each_key(request.command, request.arguments, [&](std::string_view key, bool is_key) {
-    if (is_key && std::exchange(is_first, false) && key.size() <= max_key_length) command.key = key;
-  });
+  // Unlike a script's text, its digest or name is no data.
+  if (command.name.starts_with("EVALSHA") || command.name.starts_with("FCALL"))
+    command.name += ' ' + quoted_key(request.arguments[1]);
+  note_keys(request, command);
   longest_command_ = std::move(command);
 } catch (const std::bad_alloc&) {
   return;
+}
+
+void Stalls::note_keys(const Request& request, SlowCommand& command) const {
+  constexpr std::size_t max_compared = 32;
+  std::size_t biggest = 0;
+  for_each_key(request.command, request.arguments, [&](std::string_view key, bool is_key) {
+    if (!is_key || ++command.key_count > max_compared || key.size() > max_key_length) return;
+    const store::Entry* entry = dataset_.database(command.db).find(key);
+    const std::size_t bytes = entry ? entry->memory() : 0;
+    if (command.key && bytes <= biggest) return;
+    command.key = key;
+    biggest = bytes;
+  });
 }
 
 // A process that is stopped while it sleeps has no long turn. It shows in that its timer is late.
@@ -70,8 +90,7 @@ void Stalls::note_cron(Duration so_far) try {
   const Duration late = now - std::exchange(cron_due_, now + Duration(1s) / settings_.hz).value_or(now);
   const Duration unexplained = late - (std::exchange(busy_since_cron_, -so_far) + so_far);
   if (unexplained < shortest) return;
-  record({.duration = unexplained,
-          .cause = "the system did not run the process: it was stopped, swapped out or out of CPU time"});
+  record({.duration = unexplained, .cause = std::string(not_run)});
 } catch (const std::bad_alloc&) {
   return;
 }
@@ -94,23 +113,25 @@ void Stalls::end_turn(Duration duration, std::uint64_t commands) {
 }
 
 [[gnu::cold]] void Stalls::note_long_turn(Duration duration, std::uint64_t commands) try {
-  const Duration without_cpu = busy_since_cpu_time_ - (own_cpu_time() - cpu_time_);
-  std::string cause = cause_of(duration, commands);
+  const Duration without_cpu =
+      std::clamp(busy_since_cpu_time_ - (own_cpu_time() - cpu_time_), Duration(0), duration);
+  std::string cause = cause_of(duration, without_cpu, commands);
   record({.duration = duration,
           .cause = std::move(cause),
           .longest_command = std::move(longest_command_),
-          .without_cpu = std::clamp(without_cpu, Duration(0), duration)});
+          .without_cpu = without_cpu});
 } catch (const std::bad_alloc&) {
   return;
 }
 
-std::string Stalls::cause_of(Duration duration, std::uint64_t commands) const {
+std::string Stalls::cause_of(Duration duration, Duration without_cpu, std::uint64_t commands) const {
   const auto has_most = [&](Part part) { return parts_[static_cast<std::size_t>(part)] > duration / 2; };
   if (longest_command_ && longest_command_->duration > duration / 2) return "";
   if (has_most(Part::aof)) return "writing the append-only file";
   if (has_most(Part::jobs)) return std::string(activity_);
   if (has_most(Part::links)) return "replication or a slot's migration";
   if (has_most(Part::cron)) return "serverCron";
+  if (without_cpu > duration / 2 && !longest_command_) return std::string(not_run);
   std::string cause = fmt::format("serving clients, with {} commands", commands);
   if (counters_.evicted_keys > evicted_before_)
     cause += fmt::format(" that evicted {} keys", counters_.evicted_keys - evicted_before_);
@@ -141,12 +162,14 @@ std::string Stalls::describe(const Stall& stall, const KeyFilter& shows_key, boo
                 ? command->name
                 : fmt::format(". The longest command took {} ms: {}", command->duration / 1ms, command->name);
     if (command->key && shows_key(command->db, *command->key))
-      text += fmt::format(" on {} in database {}", quoted_key(*command->key), command->db);
+      text += fmt::format(" on {}{} in database {}", quoted_key(*command->key),
+                          command->key_count > 1 ? fmt::format(" and {} more", command->key_count - 1) : "",
+                          command->db);
     if (command->client_id != 0)
       text +=
           ", from the client " + (shows_client ? command->client : fmt::format("id={}", command->client_id));
   }
-  if (stall.without_cpu > stall.duration / 2)
+  if (stall.without_cpu > stall.duration / 2 && stall.cause != not_run)
     text += fmt::format(". For {} ms of it the server was waiting, not computing", stall.without_cpu / 1ms);
   return text + '.';
 }

@@ -37,7 +37,9 @@ class Stalls final : private CostlyCommandObserver {
     Duration duration{0};
     std::string name;
     int db = 0;
+    // The biggest of its first few.
     std::optional<std::string> key;
+    std::size_t key_count = 0;
     std::uint64_t client_id = 0;
     std::string client;
   };
@@ -51,7 +53,8 @@ class Stalls final : private CostlyCommandObserver {
     Duration without_cpu{0};
   };
 
-  Stalls(const Settings& settings, Engine& engine, const Clock& clock, const Counters& counters, Info& info);
+  Stalls(const Settings& settings, Engine& engine, const Dataset& dataset, const Clock& clock,
+         const Counters& counters, Info& info);
   Stalls(const Stalls&) = delete;
   ~Stalls() { engine_.costly_command_observers.remove(*this); }
 
@@ -76,12 +79,14 @@ class Stalls final : private CostlyCommandObserver {
   void on_large_request(const Request& /*request*/, std::size_t /*bytes*/) override {}
   void on_large_reply(const Request& /*request*/, std::size_t /*bytes*/) override {}
 
+  void note_keys(const Request& request, SlowCommand& command) const;
   void note_long_turn(Duration duration, std::uint64_t commands);
-  std::string cause_of(Duration duration, std::uint64_t commands) const;
+  std::string cause_of(Duration duration, Duration without_cpu, std::uint64_t commands) const;
   void record(Stall stall);
 
   const Settings& settings_;
   Engine& engine_;
+  const Dataset& dataset_;
   const Clock& clock_;
   const Counters& counters_;
   std::deque<Stall> stalls_;

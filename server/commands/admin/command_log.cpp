@@ -4,17 +4,21 @@
 #include <cstdint>
 #include <limits>
 
+#include "server/acl/access.h"
 #include "server/commands/common/handler.h"
 #include "server/commands/common/help.h"
 
 namespace aerie {
 namespace {
 
-void write_entry(ReplyWriter& reply, const CommandLog::Entry& entry) {
+void write_entry(ReplyWriter& reply, const CommandLog::Entry& entry, const KeyFilter& may_read) {
   reply.array(6);
   for (const std::int64_t number : {entry.id, entry.unix_time, entry.cost}) reply.integer(number);
+  const bool is_shown =
+      std::ranges::all_of(entry.keys, [&](const std::string& key) { return may_read(entry.db, key); });
   reply.array(entry.words.size());
-  for (const std::string& word : entry.words) reply.bulk(word);
+  for (const std::string& word : entry.words)
+    reply.bulk(is_shown || &word == &entry.words.front() ? std::string_view(word) : "(redacted)");
   reply.bulk(entry.address);
   reply.bulk(entry.client_name);
 }
@@ -39,7 +43,8 @@ void get(Call& call, CommandLog& log) {
   const std::deque<CommandLog::Entry>& entries = log.entries(read_kind(call));
   const std::size_t count = std::min(wanted, entries.size());
   call.reply.array(count);
-  for (std::size_t index = 0; index < count; ++index) write_entry(call.reply, entries[index]);
+  const KeyFilter may_read = Access::readable_by(call.session);
+  for (std::size_t index = 0; index < count; ++index) write_entry(call.reply, entries[index], may_read);
 }
 
 void get_slow(Call& call, CommandLog& log) {

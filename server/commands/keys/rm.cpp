@@ -43,7 +43,9 @@ void rm(Call& call, Access& access, const CommandTable& table) {
       if (!options.matches(entry.key())) return;
       if (options.type && !is_keyword(*options.type, store::name_of(entry.type()))) return;
       del_words[1] = entry.key();
-      if (Access::permits({call.session, del, del_words})) names.emplace_back(entry.key());
+      if (Access::permits({call.session, del, del_words}) &&
+          Access::may_write({call.session, call.command, call.args.all()}, entry.key()))
+        names.emplace_back(entry.key());
     });
   } while (cursor != 0 && visited < options.count);
 

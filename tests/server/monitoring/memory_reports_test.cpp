@@ -137,6 +137,16 @@ TEST(KeyPrefix, NumbersAndIdsAreFolded) {
       {"job:550e8400-e29b-41d4-a716-446655440000:log", "job:*:log"},
       {"job:550e8400-abcd-41d4-aaaa-446655440000", "job:*"},
       {"sess_a8f3b2c1d4", "sess_*"},
+      {"task-meta-550e8400-abcd-41d4-aaaa-446655440000", "task-meta-*"},
+      {"img/550e8400-abcd-41d4-aaaa-446655440000.jpg", "img/*.jpg"},
+      {"sess:-Xk_9fQ-bZ2_pLm4Rt", "sess:*"},
+      {"token:aB3+xY/9Qk7Zp1==:owner", "token:*:owner"},
+      {"api/v2/getUserProfile/7", "api/v*/getUserProfile/*"},
+      {"oauth2token:5", "oauth*token:*"},
+      {"rate:2001:db8:85a3::8a2e:face:count", "rate:*:count"},
+      {"login_attempts_ann.lee@example.org", "login_attempts_*"},
+      {"bin:ab,\xff\xfe:c", "bin:*"},
+      {"caf\xc3\xa9:12", "caf\xc3\xa9:*"},
       {"token:x7Kq9ZpT", "token:*"},
       {"hits:2026-01-31:10.0.0.7", "hits:*:*"},
       {"mail:ann@example.org:seen", "mail:*:seen"},
@@ -171,6 +181,29 @@ TEST_F(MemoryReports, NamesAreFoldedWhereTheyAreMany) {
   const auto rows = prefixes(client());
   EXPECT_NEAR(static_cast<double>(rows.at("user:*:cart").field("keys").integer()), 6000, 60);
   EXPECT_NEAR(static_cast<double>(rows.at("app:page:*").field("keys").integer()), 3000, 30);
+}
+
+TEST_F(MemoryReports, SoAreTenantsThatEachHaveAFewKeys) {
+  for (int tenant = 0; tenant < 1500; ++tenant) {
+    std::string name;
+    while (name.size() < 10) name.push_back(static_cast<char>('a' + random.below(26)));
+    call({"MSET", "app:" + name + ":order:1", "a", "app:" + name + ":order:2", "b"});
+  }
+  EXPECT_NEAR(static_cast<double>(prefixes(client()).at("app:*:order:*").field("keys").integer()), 3000, 30);
+}
+
+TEST_F(MemoryReports, ASurveyFollowsADatabaseThatIsSwappedAndSkipsEmptyOnes) {
+  restart("databases 10000");
+  set("key1", 1);
+  EXPECT_EQ(run("MEMORY PREFIXES").field("keys"), 1);
+  fill("key", 5000);
+  for (const char* line : {"SWAPDB 0 7", "SWAPDB 7 2"}) {
+    TestClient asker = connect();
+    asker.send("MEMORY PREFIXES");
+    run(line);
+    finish_jobs();
+    EXPECT_EQ(asker.read().field("keys"), 5000);
+  }
 }
 
 TEST_F(MemoryReports, ASampleIsNotMisledByAFewHugeKeys) {
@@ -229,13 +262,16 @@ TEST_F(MemoryReports, AUserSeesOnlyKeysThatItMayRead) {
   set("mine:1", 5000);
   run("SELECT 1");
   set("mine:elsewhere", 2'000'000);
+  run("GET mine:elsewhere");
   run("ACL SETUSER ann on nopass %R~mine:* %W~written:* db=0 +@all");
   TestClient ann = connect();
   ann.run("AUTH ann any");
   EXPECT_EQ(column(ask(ann, "MEMORY TOPKEYS"), "key"), Lines{"mine:1"});
   const auto rows = prefixes(ann);
   EXPECT_TRUE(rows.size() == 1 && rows.contains("mine:*"));
-  EXPECT_EQ(ask(ann, "MEMORY DOCTOR"), "No memory problem found.\n");
+  EXPECT_FALSE(ask(ann, "MEMORY DOCTOR").contains(":"));
+  EXPECT_EQ(ann.run("COMMANDLOG GET 1 LARGE-REPLY")[0][3], array("GET", "(redacted)"));
+  EXPECT_EQ(run("COMMANDLOG GET 1 LARGE-REPLY")[0][3], array("GET", "mine:elsewhere"));
 }
 
 }  // namespace

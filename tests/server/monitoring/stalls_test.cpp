@@ -61,6 +61,11 @@ TEST_F(StallRecord, ASlowCommandIsNamedWithItsKeyAndClient) {
   EXPECT_FALSE(doctor_says("stalls"));
 }
 
+TEST_F(StallRecord, OfSeveralKeysTheBiggestIsNamed) {
+  turn(10ms, {"MSET a 1 b " + std::string(100, 'x') + " c 1"});
+  EXPECT_TRUE(doctor_says(R"(MSET on "b" and 2 more in database 0)"));
+}
+
 TEST_F(StallRecord, SoAreStallsThatSlowlogDoesNotShow) {
   turn(8ms, {"MULTI", "SET a 1", "SET b 1", "SET c 1", "EXEC"});
   EXPECT_TRUE(doctor_says("for 24 ms: EXEC, from the client"));

@@ -62,5 +62,13 @@ TEST_F(Rm, NeedsTheRightToDelAndSkipsKeysThatMayNotBeWritten) {
   EXPECT_EQ(run("KEYS *").sorted(), array("other:1", "seen:1"));
 }
 
+TEST_F(Rm, KeepsToThePatternsOfTheSelectorThatAllowsIt) {
+  run("MSET tmp:1 a other a");
+  run("ACL SETUSER ann on nopass ~* +@all -rm \"(+rm ~tmp:*)\"");
+  run("AUTH ann any");
+  EXPECT_EQ(run("RM 0"), array("0", 1));
+  EXPECT_EQ(run("KEYS *"), array("other"));
+}
+
 }  // namespace
 }  // namespace aerie::test
