@@ -34,7 +34,9 @@ void set_key_range(Command& command) {
     }
     command.last_key = spec.last < 0 ? spec.last : spec.index + spec.last;
   }
-  command.has_one_key = command.keys.size() == 1 && !command.find_keys && command.first_key > 0 &&
+  // A module's row declares what Redis's does, which may be only the first of its keys.
+  const bool may_find_more = command.group == Group::module && command.find_keys;
+  command.has_one_key = command.keys.size() == 1 && !may_find_more && command.first_key > 0 &&
                         command.first_key == command.last_key;
 }
 

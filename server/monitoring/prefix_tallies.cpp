@@ -68,7 +68,7 @@ void PrefixTallies::add_to_coarser(const Tally& tally) {
 bool PrefixTallies::fold_some(double total_bytes) {
   constexpr int folds_per_step = 128;
   constexpr std::size_t many_prefixes = 1000;
-  constexpr double least_share_of_a_lone_key = 0.01;
+  const double least_share_of_a_lone_key = prefixes_seen_ > many_prefixes / 10 ? 0.01 : 0;
   const double least_share = prefixes_seen_ > many_prefixes ? 1.0 / many_prefixes : 0;
   if (next_to_fold_ == slots) {
     if (!std::exchange(has_folded_in_pass_, false)) return false;

@@ -71,7 +71,7 @@ TEST(Preflight, ListsModulesTypesIndexesRulesAndLibrariesThatAerieRefuses) {
       {"FT._LIST", array("products")},
       {"FUNCTION", array(array("library_name", "js", "library_code", "#!js name=js\n"))},
       {"CONFIG", array("socket-mark-id", "1", "search-password", "hunter2")},
-      {"ACL", array("user fine on +get", "user odd on +@search")}};
+      {"ACL", array("user fine on +get", "user odd on +@unheard-of")}};
   const Socket listener = Socket::reserve_port();
   ASSERT_EQ(listen(listener.descriptor(), 1), 0);
   auto run = std::async(std::launch::async, [&] {

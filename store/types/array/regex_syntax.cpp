@@ -233,10 +233,7 @@ class Translator {
       case 'n': return add_byte('\n');
       case 'r': return add_byte('\r');
       case 't': return add_byte('\t');
-      case 'x': {
-        const unsigned byte = read_hexadecimal();
-        return add_bytes(bytes_between(byte, byte));  // As in Redis, it is not folded.
-      }
+      case 'x': return add_byte(read_hexadecimal());
       case 'd': return add_bytes(bytes_in("09"));
       case 'D': return add_bytes(~bytes_in("09"));
       case 's': return add_bytes(bytes_in(space_ranges));

@@ -13,7 +13,8 @@ const Registration access({
             {"ACL DELUSER {<user>}2", 2},
             {"ACL (USERS | WHOAMI)", unordered},
             {"ACL GENPASS [<index> | 4096 | 4097]", type_only},
-            {"ACL CAT (hash | SORTEDSET | geo | nothing)", unordered},
+            // Bare, it also lists the categories of modules that the reference server lacks.
+            Form("ACL CAT (hash | SORTEDSET | geo | nothing)", unordered).unspoiled(),
             Form("ACL DRYRUN <user> <request>", 60).unspoiled(),
         },
     .placeholders =

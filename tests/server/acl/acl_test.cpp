@@ -273,7 +273,7 @@ TEST_F(Acl, DebugSpoilsATransactionWhileItIsOff) {
 }
 
 TEST_F(Acl, ListsCategoriesAndMakesPasswords) {
-  EXPECT_EQ(run("ACL CAT").size(), 22);
+  EXPECT_EQ(run("ACL CAT").size(), 28);
   EXPECT_EQ(run("ACL CAT Transaction").sorted(), array("discard", "exec", "multi", "unwatch", "watch"));
   EXPECT_EQ(run("ACL GENPASS").text().size(), 64);
   EXPECT_EQ(run("ACL GENPASS 5").text().size(), 2);

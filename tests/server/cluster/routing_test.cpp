@@ -27,7 +27,8 @@ TEST_F(Routing, ARequestRunsWhereAllItsKeysAre) {
 TEST_F(Routing, ABatchKnowsTheSlotOfACommandWithOneKey) {
   for (const char* name : {"get", "set", "hset", "spublish"})
     EXPECT_TRUE(core().commands.find(name)->has_one_key) << name;
-  for (const char* name : {"mget", "del", "sort_ro", "georadius", "eval", "copy", "migrate", "xread", "ping"})
+  for (const char* name :
+       {"mget", "del", "sort_ro", "georadius", "eval", "copy", "migrate", "xread", "ping", "json.mget"})
     EXPECT_FALSE(core().commands.find(name)->has_one_key) << name;
 }
 

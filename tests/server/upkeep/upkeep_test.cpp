@@ -199,8 +199,9 @@ TEST_F(Upkeep, KeysThatNoLongerExpireLeaveNothingThatRefusesWrites) {
 }
 
 TEST_F(Upkeep, NoEvictionRefusesWritesAndLosesNothing) {
+  const std::size_t empty = store::heap::used();
   fill("key", 1000);
-  limit_to(store::heap::used() / 2, "noeviction");
+  limit_to((empty + store::heap::used()) / 2, "noeviction");
   cron();
   EXPECT_EQ(run("SET more v"), over_maxmemory);
   EXPECT_EQ(run("STRLEN key1"), 100);

@@ -32,10 +32,14 @@ inline void load_whole(std::string_view file, Database& database, const ReadOpti
   MemorySource source(file);
   Reader reader(source, options);
   for (const Record* record = &reader.next(); record->kind != Record::Kind::end; record = &reader.next()) {
-    if (record->kind == Record::Kind::string)
-      KeyHandle(database, record->key).put_string(record->text, record->expiry);
-    if (record->kind == Record::Kind::collection)
-      KeyHandle(database, record->key).put(std::move(*record->value), record->expiry);
+    if (record->kind != Record::Kind::string && record->kind != Record::Kind::collection) continue;
+    KeyHandle handle(database, record->key);
+    handle.begin_change();
+    if (record->kind == Record::Kind::string) {
+      handle.put_string(record->text, record->expiry);
+    } else {
+      handle.put(std::move(*record->value), record->expiry);
+    }
   }
 }
 
