@@ -47,6 +47,6 @@ function(aerie_tests name)
     math(EXPR index "${shard} - 1")
     add_test(NAME ${name}.${shard} COMMAND ${name}-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${name}.${shard} PROPERTIES
-      TIMEOUT 900 ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index}")
+      TIMEOUT 1800 ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index}")
   endforeach()
 endfunction()

@@ -8,6 +8,7 @@
 #include "store/memory/reclaimer.h"
 #include "tests/server/persistence/persistence_fixture.h"
 #include "tests/server/random_writes.h"
+#include "tests/support/seeds.h"
 
 namespace aerie::test {
 namespace {
@@ -174,7 +175,7 @@ TEST_P(Simulation, DataStaysEqualAndDebtsBounded) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, Simulation, testing::Range(1, 5));
+INSTANTIATE_TEST_SUITE_P(Seeds, Simulation, seeds_up_to(4));
 
 }  // namespace
 }  // namespace aerie::test

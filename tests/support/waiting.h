@@ -7,7 +7,11 @@
 namespace aerie::test {
 
 // How long to wait for something that should happen. Only a failing test waits it out.
+#ifdef AERIE_SANITIZE
+inline constexpr std::chrono::milliseconds patience = std::chrono::seconds(120);
+#else
 inline constexpr std::chrono::milliseconds patience = std::chrono::seconds(30);
+#endif
 
 inline void sleep_for(std::chrono::milliseconds time) { poll(nullptr, 0, static_cast<int>(time.count())); }
 

@@ -8,7 +8,7 @@ using SlotMigration = WithRedis;
 // Small and big values of every type, in the slot 3300.
 void fill(ClusterNode& node) {
   const std::string script = R"(
-    for i = 1, 2000 do
+    for i = ARGV[1] + 1, ARGV[1] + 100 do
       local item = string.rep('x', 100) .. i
       for _, name in ipairs(i <= 3 and {'big', 'small'} or {'big'}) do
         redis.call('RPUSH', '{b}list' .. name, item)
@@ -19,7 +19,9 @@ void fill(ClusterNode& node) {
         redis.call('APPEND', '{b}string' .. name, item)
       end
     end)";
-  node.client.call({"EVAL", script, "0"});
+  // In parts, or on a slow machine the other nodes would take this one for dead.
+  for (int first = 0; first < 2000; first += 100)
+    node.client.call({"EVAL", script, "0", std::to_string(first)});
   for (const char* line :
        {"EXPIRE {b}listbig 1000", "EXPIRE {b}stringsmall 1000", "HEXPIRE {b}hashbig 1000 FIELDS 1 7",
         "HEXPIRE {b}hashsmall 1000 FIELDS 1 2", "XGROUP CREATE {b}streambig workers 0",

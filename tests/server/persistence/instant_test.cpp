@@ -9,6 +9,7 @@
 #include "tests/server/persistence/persistence_fixture.h"
 #include "tests/server/random_writes.h"
 #include "tests/store/types/upkeep.h"
+#include "tests/support/seeds.h"
 
 namespace aerie::test {
 namespace {
@@ -115,7 +116,7 @@ TEST_P(Instant, NorIsAnythingElseThatFollowsBgsave) {
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, Instant, testing::Range(1, 7));
+INSTANTIATE_TEST_SUITE_P(Seeds, Instant, seeds_up_to(6));
 
 }  // namespace
 }  // namespace aerie::test

@@ -2,6 +2,7 @@
 #include <deque>
 
 #include "tests/server/persistence/persistence_fixture.h"
+#include "tests/support/seeds.h"
 
 namespace aerie::test {
 namespace {
@@ -134,7 +135,7 @@ TEST_P(PowerCuts, LoseNothingWhileTheAofIsMadeOrMovedOrMended) {
   check_all_remains("appendonly yes");
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, PowerCuts, testing::Range(1, 5));
+INSTANTIATE_TEST_SUITE_P(Seeds, PowerCuts, seeds_up_to(4));
 
 }  // namespace
 }  // namespace aerie::test
