@@ -4,10 +4,20 @@
 #include <utility>
 
 namespace aerie {
+namespace {
+
+bool has_few_keys(const Dataset& dataset) {
+  constexpr std::size_t few = 1000;
+  std::size_t keys = 0;
+  for (int db = 0; db < dataset.database_count() && keys <= few; ++db) keys += dataset.database(db).size();
+  return keys <= few;
+}
+
+}  // namespace
 
 bool SlicedReports::start(Call& call, Report report) {
-  constexpr int steps_at_once = 8;
-  for (int left = steps_at_once; left > 0; --left) {
+  constexpr int steps_at_once = 40;
+  for (int left = has_few_keys(call.dataset()) ? steps_at_once : 0; left > 0; --left) {
     if (report.step()) continue;
     report.answer(call.reply);
     return true;

@@ -15,7 +15,7 @@ REPORTS = ["MEMORY TOPKEYS", "MEMORY TOPKEYS COUNT 1000", "MEMORY PREFIXES", "ME
 
 def fill(server, keys):
     """Gives each prefix's true keys and bytes, from what the fill has added."""
-    recipes = {"user:*:cart": (keys * 8 // 10, "SET user:{next}:cart {bytes:32}"),
+    recipes = {"cart:*": (keys * 8 // 10, "SET cart:{next} {bytes:32}"),
                "session:*": (keys * 19 // 100, "SET session:{next} {bytes:100} EX 9000"),
                "page:*": (keys // 1000, "SET page:{next} {bytes:2000}"),
                "flag:*": (keys * 9 // 1000, "SET flag:{next} {bytes:200}"),
@@ -30,14 +30,14 @@ def fill(server, keys):
 def print_costs(server, rounds):
     client = Client(server)
     client.must("HOTKEYS", "START", "METRICS", 2, "CPU", "NET", "COUNT", 64)
-    server.rate(["GET user:{any:1000000}:cart"], pipeline=16, milliseconds=300)
+    server.rate(["GET cart:{any:1000000}"], pipeline=16, milliseconds=300)
     client.must("HOTKEYS", "STOP")
     print("| report | ms until the reply | longest turn, ms of CPU |\n|---|---:|---:|")
     for report in REPORTS:
         waits, turns = [], []
         for _ in range(rounds):
             # So that the report does not find its keys in the processor's cache.
-            server.rate(["GET user:{any:1000000}:cart"], pipeline=64, milliseconds=200)
+            server.rate(["GET cart:{any:1000000}"], pipeline=64, milliseconds=200)
             client.must("CONFIG", "RESETSTAT")
             start = time.monotonic()
             client.must(*report.split())
