@@ -69,7 +69,7 @@ void check_modules(Survey& survey) {
     const bool has_path = module.elements.size() > 4;
     if (has_path && module.field("path").text.find_first_of("/.") == std::string::npos) continue;
     survey.report.add(Severity::problem, "modules",
-                      fmt::format("the module {} is loaded, and Aerie loads none. If no command or key "
+                      fmt::format("the module {} is loaded, and Aerie lacks it. If no command or key "
                                   "needs it, it is enough to drop its loadmodule line",
                                   name));
   }

@@ -47,7 +47,8 @@ Buffer dump_value(const Value& value, bool compress) {
   const Format format = oldest_format(needs_of(value));
   Buffer payload;
   write_type(payload, value, format);
-  write_value(payload, value, {.format = format, .compression = compression_if(compress), .is_payload = true});
+  write_value(payload, value,
+              {.format = format, .compression = compression_if(compress), .is_payload = true});
   seal(payload, format);
   return payload;
 }
