@@ -56,9 +56,8 @@ std::string_view kill_command(ScriptKind kind) {
 }
 
 // Empty if a script may call it.
-std::string why_not_callable(const Command* command, Arguments words) {
-  if (!command)
-    return "ERR Unknown Redis command called from script" + std::string(missing_module_note(words[0]));
+std::string_view why_not_callable(const Command* command, Arguments words) {
+  if (!command) return "ERR Unknown Redis command called from script";
   if (!command->accepts(words.size())) return "ERR Wrong number of args calling Redis command from script";
   return command->is(CommandFlag::noscript) ? "ERR This Redis command is not allowed from script" : "";
 }
@@ -148,8 +147,9 @@ void ScriptRunner::report_failure(const Run& run) {
 std::string_view ScriptRunner::execute(Words words) try {
   session_.output.clear();
   const Command* command = parts_.engine.table().find(words);
-  if (const std::string error = why_not_callable(command, words); !error.empty()) {
-    parts_.engine.refuse(session_, command, error);
+  if (const std::string_view error = why_not_callable(command, words); !error.empty()) {
+    parts_.engine.refuse(session_, command,
+                         std::string(error).append(command ? "" : missing_module_note(words[0])));
   } else {
     // Or the Lua that led up to the command would count as its time.
     parts_.clock.tick();
