@@ -56,10 +56,7 @@ bool Database::relist_some() {
   };
   for (int left = buckets_per_step; left > 0; --left) {
     // Hidden slots will come into view with no write.
-    cursor = !slots_ ? step(table_, cursor)
-                     : SlotTables::walk(slots_->occupied(), cursor, [&](Slot slot, Cursor position) {
-                         return step((*slots_)[slot], position);
-                       });
+    cursor = walk_tables(cursor, Hidden::included, step);
     if (cursor == 0) break;
   }
   relisting_ = cursor == 0 ? std::nullopt : std::optional(cursor);

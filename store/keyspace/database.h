@@ -75,9 +75,7 @@ class Database final : public Disposable {
     const auto step = [&](const Table<Entry>& table, Cursor position) {
       return table.scan(position, [&](const Entry& entry) { visit(entry); });
     };
-    if (!slots_) return step(table_, cursor);
-    return SlotTables::walk(slots_->visible(), cursor,
-                            [&](Slot slot, Cursor position) { return step((*slots_)[slot], position); });
+    return walk_tables(cursor, Hidden::skipped, step);
   }
   template <class Visit>
   void for_each(Visit visit) const {
@@ -99,9 +97,7 @@ class Database final : public Disposable {
       });
       return next < range.end ? next : 0;
     };
-    if (!slots_) return step(table_, cursor);
-    return SlotTables::walk(slots_->visible(), cursor,
-                            [&](Slot slot, Cursor position) { return step((*slots_)[slot], position); });
+    return walk_tables(cursor, Hidden::skipped, step);
   }
   // All cursors are below this.
   Cursor cursor_limit() const { return slots_ ? SlotTables::cursor_limit : Directory::cursor_limit; }
@@ -218,6 +214,14 @@ class Database final : public Disposable {
   }
   void note_expiry(std::uint64_t hash, Time time) { note_due(hash, Due(tick_of(time), true)); }
   void note_field_expiry(std::uint64_t hash, Time time) { note_due(hash, Due(tick_of(time), false)); }
+  enum class Hidden : bool { skipped, included };
+  // One step(table, its own cursor) of a walk of the one table, or of those of the slots.
+  template <class Step>
+  Cursor walk_tables(Cursor cursor, Hidden hidden, Step step) const {
+    if (!slots_) return step(table_, cursor);
+    return SlotTables::walk(hidden == Hidden::included ? slots_->occupied() : slots_->visible(), cursor,
+                            [&](Slot slot, Cursor position) { return step((*slots_)[slot], position); });
+  }
   void list_if_big(const Entry& entry) noexcept {
     if (BigKeys::may_pass(entry, big_keys_.floor) && !shared_->big_keys.was_just_added(entry) &&
         entry.memory() > big_keys_.floor) [[unlikely]]

@@ -37,6 +37,10 @@ ScanOptions ScanOptions::read(ArgumentReader& args, Extra extra) {
   return options;
 }
 
+bool ScanOptions::matches(store::Type actual) const {
+  return !type || is_keyword(*type, store::name_of(actual));
+}
+
 bool is_live(Call& call, const store::Entry& entry) {
   if (!entry.expired_by(call.now())) return true;
   const std::string name(entry.key());
@@ -48,7 +52,7 @@ ScanStep scan_keys(Call& call, store::Cursor cursor, const ScanOptions& options)
   step.next = call.dataset().database(call.session.db).scan(cursor, [&](const store::Entry& entry) {
     ++step.visited;
     if (!options.matches(entry.key()) || !is_live(call, entry)) return;
-    if (options.type && !is_keyword(*options.type, store::name_of(entry.type()))) return;
+    if (!options.matches(entry.type())) return;
     call.reply.bulk(entry.key());
     ++step.replied;
   });

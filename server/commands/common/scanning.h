@@ -20,6 +20,7 @@ struct ScanOptions {
   // Reads the rest of the request, which may also hold the `extra` option.
   static ScanOptions read(ArgumentReader& args, Extra extra = Extra::none);
   bool matches(std::string_view name) const { return !pattern || glob_match(*pattern, name); }
+  bool matches(store::Type actual) const;
 
   std::optional<std::string_view> pattern;
   std::size_t count = 10;

@@ -40,8 +40,7 @@ void rm(Call& call, Access& access, const CommandTable& table) {
   do {
     cursor = database.scan(cursor, [&](const store::Entry& entry) {
       ++visited;
-      if (!options.matches(entry.key())) return;
-      if (options.type && !is_keyword(*options.type, store::name_of(entry.type()))) return;
+      if (!options.matches(entry.key()) || !options.matches(entry.type())) return;
       del_words[1] = entry.key();
       if (Access::permits({call.session, del, del_words}) &&
           Access::may_write({call.session, call.command, call.args.all()}, entry.key()))
