@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "tests/support/seeds.h"
+#include "tests/support/sanitized.h"
 #include "tests/support/server_process.h"
 
 namespace aerie::test {
@@ -77,7 +77,7 @@ TEST_F(Tls, CarriesValuesLargerThanTheSocketsBuffers) {
 
 TEST_F(Tls, LeavesNoRequestUnreadWhateverTheSizeOfRecords) {
   TlsClient client = connect();
-  for (const std::size_t record : {is_sanitized ? 211U : 7U, 1000U, 16384U}) {
+  for (const std::size_t record : {sanitized ? 211U : 7U, 1000U, 16384U}) {
     for (const std::size_t pings : {1U, 2731U, 7500U, 10923U, 20000U}) {
       std::string requests;
       std::string replies;

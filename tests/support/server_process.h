@@ -9,14 +9,9 @@
 #include "tests/support/files.h"
 #include "tests/support/process.h"
 #include "tests/support/raw_client.h"
+#include "tests/support/sanitized.h"
 
 namespace aerie::test {
-
-#ifdef AERIE_SANITIZE
-inline constexpr bool sanitized = true;
-#else
-inline constexpr bool sanitized = false;
-#endif
 
 std::string aerie_binary();
 

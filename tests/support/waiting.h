@@ -4,14 +4,12 @@
 
 #include <chrono>
 
+#include "tests/support/sanitized.h"
+
 namespace aerie::test {
 
 // How long to wait for something that should happen. Only a failing test waits it out.
-#ifdef AERIE_SANITIZE
-inline constexpr std::chrono::milliseconds patience = std::chrono::seconds(120);
-#else
-inline constexpr std::chrono::milliseconds patience = std::chrono::seconds(30);
-#endif
+inline constexpr std::chrono::milliseconds patience = std::chrono::seconds(sanitized ? 120 : 30);
 
 inline void sleep_for(std::chrono::milliseconds time) { poll(nullptr, 0, static_cast<int>(time.count())); }
 

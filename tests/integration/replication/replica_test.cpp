@@ -146,7 +146,8 @@ TEST_F(PlayedPrimary, ACommandThatCannotBeAppliedIsReportedOrStopsTheServer) {
   synchronize();
   apply(commands({"TS.ADD private 1 2", "SET after 1"}));
   EXPECT_EQ(replica.info("replica_apply_errors"), "1");
-  EXPECT_TRUE(replica.info("replica_last_apply_error").starts_with("ERR unknown command 'TS.ADD'"));
+  EXPECT_EQ(replica.info("replica_last_apply_error"),
+            "ERR unknown command 'TS.ADD': Aerie does not have time series yet");
   EXPECT_TRUE(replica.server.logged("unknown command 'TS.ADD'"));
   EXPECT_FALSE(replica.server.logged("private"));
   EXPECT_EQ(replica.run("GET after"), "1");

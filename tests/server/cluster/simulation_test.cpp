@@ -7,7 +7,7 @@
 
 #include "server/cluster/gossip/nodes_text.h"
 #include "tests/server/process/captured_log.h"
-#include "tests/support/seeds.h"
+#include "tests/support/sanitized.h"
 
 namespace aerie::test {
 namespace {
@@ -65,7 +65,7 @@ class ClusterSimulation : public testing::Test {
 
 TEST_F(ClusterSimulation, VotesAreSafeAndAllAgreeAfterHealing) {
   const char* chosen = std::getenv("AERIE_SEEDS");
-  const std::uint64_t seeds = chosen ? std::stoull(chosen) : is_sanitized ? 2 : 6;
+  const std::uint64_t seeds = chosen ? std::stoull(chosen) : sanitized ? 2 : 6;
   log::set_level(log::Level::nothing);
   std::size_t elections = 0;
   for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
