@@ -5,8 +5,8 @@
 #include <charconv>
 #include <utility>
 
+#include "base/double_text.h"
 #include "base/invariant.h"
-#include "protocol/numbers.h"
 
 namespace aerie::protocol {
 

@@ -5,5 +5,5 @@ find_package(simdjson REQUIRED)
 aerie_find_library(lzf lzf.h FOLDERS liblzf)
 
 aerie_library(aerie_store PRECOMPILE keyspace/key_handle.h)
-target_link_libraries(aerie_store PUBLIC aerie_base aerie_protocol
+target_link_libraries(aerie_store PUBLIC aerie_base
                       PRIVATE PkgConfig::RE2 PkgConfig::XXHASH hwy::hwy simdjson::simdjson system::lzf)

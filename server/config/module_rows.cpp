@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/double_text.h"
 #include "base/numbers.h"
-#include "protocol/numbers.h"
 #include "server/config/built_in_modules.h"
 #include "server/config/config_error.h"
 #include "server/config/setting_row.h"
@@ -36,8 +36,8 @@ struct ErrorRate {
     return *rate;
   }
   static std::string show(double rate) {
-    protocol::DoubleBuffer buffer;
-    return std::string(protocol::format_double(rate, buffer));
+    DoubleBuffer buffer;
+    return std::string(format_double(rate, buffer));
   }
 };
 

@@ -16,8 +16,6 @@
 
 namespace aerie {
 
-using protocol::Word;
-
 enum class PropagateTo : std::uint8_t { none = 0, aof = 1, replicas = 2, all = aof | replicas };
 void is_bit_set(PropagateTo);
 

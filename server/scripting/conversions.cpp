@@ -238,8 +238,8 @@ bool write_reply(lua_State* lua, protocol::ReplyWriter& reply, bool resp3_boolea
   return writer.wrote_counted_error();
 }
 
-std::string_view format_argument(lua_Number number, protocol::DoubleBuffer& buffer) {
-  return number == 0 ? "0" : protocol::format_double(number, buffer);
+std::string_view format_argument(lua_Number number, DoubleBuffer& buffer) {
+  return number == 0 ? "0" : format_double(number, buffer);
 }
 
 }  // namespace aerie

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "protocol/numbers.h"
+#include "base/double_text.h"
 #include "protocol/reply_writer.h"
 #include "server/scripting/lua_stack.h"
 
@@ -27,6 +27,6 @@ bool write_reply(lua_State* lua, protocol::ReplyWriter& reply, bool resp3_boolea
 
 // The text of a number that a script passes to a command: all its digits, and no exponent if it is whole and
 // at most 2 ^ 62 in size.
-std::string_view format_argument(lua_Number number, protocol::DoubleBuffer& buffer);
+std::string_view format_argument(lua_Number number, DoubleBuffer& buffer);
 
 }  // namespace aerie

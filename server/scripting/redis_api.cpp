@@ -20,7 +20,7 @@ class StackCommand {
     const auto count = static_cast<std::size_t>(lua_gettop(lua));
     if (count == 0) error_ = "ERR Please specify at least one argument for this redis lib call";
     std::string_view* words = few_words_.data();
-    protocol::DoubleBuffer* digits = few_digits_.data();
+    DoubleBuffer* digits = few_digits_.data();
     if (count > few) {
       many_words_.resize(count);
       many_digits_.resize(count);
@@ -46,9 +46,9 @@ class StackCommand {
   static constexpr std::size_t few = 8;
 
   std::array<std::string_view, few> few_words_;
-  std::array<protocol::DoubleBuffer, few> few_digits_;
+  std::array<DoubleBuffer, few> few_digits_;
   std::vector<std::string_view> many_words_;
-  std::vector<protocol::DoubleBuffer> many_digits_;
+  std::vector<DoubleBuffer> many_digits_;
   ScriptHost::Words words_;
   std::string_view error_;
 };

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/command_word.h"
 #include "base/invariant.h"
 #include "store/keyspace/encoding_limits.h"
 #include "store/keyspace/value.h"
@@ -47,7 +48,10 @@ class Codec {
   // and all clients wait for it.
   virtual std::unique_ptr<FrozenWriter> freeze(const Entry& entry, const WriteOptions& options) const = 0;
   // The same with a CommandWriter, for a slot's migration. With null, the value goes as one RESTORE.
-  virtual std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& /*entry*/) const { return nullptr; }
+  virtual std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& /*entry*/,
+                                                           AppendCommand /*append*/) const {
+    return nullptr;
+  }
 
   // Whether a value that starts with this byte is of this type.
   virtual bool reads(Code code) const = 0;

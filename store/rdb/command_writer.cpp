@@ -6,22 +6,22 @@
 
 namespace aerie::store::rdb {
 
-void write_as_commands(Buffer& out, const Entry& entry) {
+void write_as_commands(Buffer& out, const Entry& entry, AppendCommand append) {
   const ReadOnlyValue value(entry);
   const Expiry expiry = entry.expiry();
   std::string commands;
   if (entry.is(Type::string)) {
-    const protocol::Word text = value.is_integer() ? protocol::Word(value.integer()) : value.bytes();
-    protocol::append_command(commands, {"SET", entry.key(), text});
+    const Word text = value.is_integer() ? Word(value.integer()) : value.bytes();
+    append(commands, {"SET", entry.key(), text}, {});
   } else {
-    protocol::append_command(commands, {"RESTORE", entry.key(), "0", dump_value(value, false).view()});
+    append(commands, {"RESTORE", entry.key(), "0", dump_value(value, false).view()}, {});
   }
-  if (expiry) protocol::append_command(commands, {"PEXPIREAT", entry.key(), *expiry});
+  if (expiry) append(commands, {"PEXPIREAT", entry.key(), *expiry}, {});
   out.append(commands);
 }
 
-std::unique_ptr<FrozenWriter> CommandWriter::freeze(const Entry& entry) {
-  return is_big(entry) ? codec_of(entry.type()).freeze_as_commands(entry) : nullptr;
+std::unique_ptr<FrozenWriter> CommandWriter::freeze(const Entry& entry, AppendCommand append) {
+  return is_big(entry) ? codec_of(entry.type()).freeze_as_commands(entry, append) : nullptr;
 }
 
 bool CommandWriter::write_items(Output& out) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "protocol/request_writer.h"
+#include "base/command_word.h"
 #include "store/keyspace/entry.h"
 #include "store/rdb/frozen_writer.h"
 #include "store/rdb/words.h"
@@ -13,18 +13,22 @@
 namespace aerie::store::rdb {
 
 // Appends the commands that make a key on another server, in one step.
-void write_as_commands(Buffer& out, const Entry& entry);
+void write_as_commands(Buffer& out, const Entry& entry, AppendCommand append);
 
 // The same for a big value, in slices that are each quick to send and to run. A slot's migration sends these.
 class CommandWriter : public FrozenWriter {
  public:
   // As FrozenWriter::freeze().
-  static std::unique_ptr<FrozenWriter> freeze(const Entry& entry);
+  static std::unique_ptr<FrozenWriter> freeze(const Entry& entry, AppendCommand append);
 
  protected:
   // `adding` is the command that takes the key and then items, if the type has one.
-  explicit CommandWriter(const Entry& entry, std::string_view adding = {})
-      : FrozenWriter(Compression::off), key_(entry.key()), expiry_(entry.expiry()), adding_(adding) {}
+  CommandWriter(const Entry& entry, AppendCommand append, std::string_view adding = {})
+      : FrozenWriter(Compression::off),
+        append_(append),
+        key_(entry.key()),
+        expiry_(entry.expiry()),
+        adding_(adding) {}
 
   const std::string& key() const { return key_; }
   bool has_time() const {
@@ -34,8 +38,8 @@ class CommandWriter : public FrozenWriter {
   void add_item(std::initializer_list<std::string_view> words) {
     for (const std::string_view word : words) items_.add(word);
   }
-  void add_command(std::initializer_list<protocol::Word> head, std::span<const std::string_view> tail = {}) {
-    protocol::append_command(commands_, head, tail);
+  void add_command(std::initializer_list<Word> head, std::span<const std::string_view> tail = {}) {
+    append_(commands_, head, tail);
   }
 
  private:
@@ -43,6 +47,7 @@ class CommandWriter : public FrozenWriter {
   virtual bool write_commands() = 0;
   bool write_items(Output& out) final;
 
+  AppendCommand append_;
   std::string key_;
   Expiry expiry_;
   std::string_view adding_;

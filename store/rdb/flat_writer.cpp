@@ -27,8 +27,9 @@ class FrozenFlatWriter final : public FrozenWriter {
 // The header has the iterator 1, and each chunk 1 more than the position of its end.
 class ChunkWriter final : public CommandWriter {
  public:
-  ChunkWriter(const Entry& entry, FlatArrays& arrays, std::string_view command, std::string_view header)
-      : CommandWriter(entry), view_(*entry.object(), arrays), command_(command) {
+  ChunkWriter(const Entry& entry, AppendCommand append, FlatArrays& arrays, std::string_view command,
+              std::string_view header)
+      : CommandWriter(entry, append), view_(*entry.object(), arrays), command_(command) {
     for (std::size_t index = 0; index < arrays.count(); ++index) sizes_.push_back(arrays[index].size());
     add_command({command_, key(), iterator_, header});
   }
@@ -105,9 +106,9 @@ std::unique_ptr<FrozenWriter> freeze_flat(Collection& collection, FlatArrays& ar
   return std::make_unique<FrozenFlatWriter>(collection, arrays, std::move(writer), compression);
 }
 
-std::unique_ptr<FrozenWriter> freeze_as_chunks(const Entry& entry, FlatArrays& arrays,
+std::unique_ptr<FrozenWriter> freeze_as_chunks(const Entry& entry, AppendCommand append, FlatArrays& arrays,
                                                std::string_view command, std::string_view header) {
-  return std::make_unique<ChunkWriter>(entry, arrays, command, header);
+  return std::make_unique<ChunkWriter>(entry, append, arrays, command, header);
 }
 
 }  // namespace aerie::store::rdb

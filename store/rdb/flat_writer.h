@@ -68,7 +68,7 @@ void write_flat(Buffer& out, const FlatArrays& arrays, FlatWriter& writer, Compr
 std::unique_ptr<FrozenWriter> freeze_flat(Collection& collection, FlatArrays& arrays,
                                           std::unique_ptr<FlatWriter> writer, Compression compression);
 // For its freeze_as_commands(). `command` is the filter's LOADCHUNK.
-std::unique_ptr<FrozenWriter> freeze_as_chunks(const Entry& entry, FlatArrays& arrays,
+std::unique_ptr<FrozenWriter> freeze_as_chunks(const Entry& entry, AppendCommand append, FlatArrays& arrays,
                                                std::string_view command, std::string_view header);
 
 // The codec of an `Object` that has arrays().

@@ -1,4 +1,4 @@
-#include "protocol/numbers.h"
+#include "base/double_text.h"
 #include "protocol/reply_reader.h"
 #include "tests/fuzz/fuzzing.h"
 
@@ -16,8 +16,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   protocol::ReplyReader tokens(bytes);
   for (protocol::ReplyToken token; tokens.next(token) == ReadStatus::ok;) {
     if (token.type != protocol::ReplyType::real) continue;
-    protocol::DoubleBuffer digits;
-    const std::string_view text = protocol::format_double(token.real, digits);
+    DoubleBuffer digits;
+    const std::string_view text = format_double(token.real, digits);
     test::require(text == "nan" || std::strtod(std::string(text).c_str(), nullptr) == token.real);
   }
   test::require(replies.consumed() <= tokens.consumed() && tokens.consumed() <= size);

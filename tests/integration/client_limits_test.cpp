@@ -23,7 +23,7 @@ std::string repeated(std::string_view text, std::size_t times) {
 }
 
 // Inline commands are many times slower to parse, which long pipelines feel under the sanitizers.
-std::string pipeline(std::initializer_list<protocol::Word> command, std::size_t times) {
+std::string pipeline(std::initializer_list<Word> command, std::size_t times) {
   return repeated(protocol::encode_command(command), times);
 }
 

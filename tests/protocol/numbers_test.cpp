@@ -1,11 +1,10 @@
-#include "protocol/numbers.h"
-
 #include <gtest/gtest.h>
 
 #include <bit>
 #include <cmath>
 #include <cstdlib>
 
+#include "base/double_text.h"
 #include "tests/support/random.h"
 #include "tests/support/server_process.h"
 

@@ -5,7 +5,7 @@
 #include <ostream>
 #include <stdexcept>
 
-#include "protocol/numbers.h"
+#include "base/double_text.h"
 #include "protocol/words.h"
 
 namespace aerie::test {
@@ -40,8 +40,8 @@ bool comes_before(const Reply& left, const Reply& right) {
 }  // namespace
 
 Reply::Reply(double value) : type_(ReplyType::real) {
-  protocol::DoubleBuffer digits;
-  text_ = protocol::format_double(value, digits);
+  DoubleBuffer digits;
+  text_ = format_double(value, digits);
 }
 Reply::Reply(const char* text) : Reply(ReplyType::bulk, text) {}
 Reply::Reply(std::string_view text) : Reply(ReplyType::bulk, text) {}

@@ -15,12 +15,12 @@ namespace rdb = store::rdb;
 
 void CommandEncoder::write_small(rdb::Buffer& out, const store::Entry& entry, const Origin& /*origin*/,
                                  bool /*is_awaited*/) {
-  rdb::write_as_commands(out, entry);
+  rdb::write_as_commands(out, entry, protocol::append_command);
 }
 
 std::unique_ptr<rdb::FrozenWriter> CommandEncoder::freeze(rdb::Buffer& /*head*/, const store::Entry& entry,
                                                           const Origin& /*origin*/) {
-  return rdb::CommandWriter::freeze(entry);
+  return rdb::CommandWriter::freeze(entry, protocol::append_command);
 }
 
 void CommandEncoder::write_end(rdb::Buffer& out) {

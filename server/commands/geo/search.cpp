@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/numbers.h"
+#include "base/double_text.h"
 #include "server/commands/common/handler.h"
 #include "server/commands/geo/common.h"
 #include "store/types/zset/events.h"
@@ -185,11 +185,10 @@ void reply_with_hits(ReplyWriter& reply, const std::vector<Hit>& hits, const Sea
 // A replica that is Redis knows no polygons.
 void propagate_result(Call& call, std::string_view key, std::span<const store::Scored> items) {
   call.propagate({"DEL", key});
-  std::vector<protocol::DoubleBuffer> scores(items.size());
+  std::vector<DoubleBuffer> scores(items.size());
   std::vector<std::string_view> words;
   for (std::size_t index = 0; index < items.size(); ++index)
-    words.insert(words.end(),
-                 {protocol::format_double(items[index].score, scores[index]), items[index].member});
+    words.insert(words.end(), {format_double(items[index].score, scores[index]), items[index].member});
   if (!words.empty()) call.propagate({"ZADD", key}, words);
 }
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/numbers.h"
+#include "base/double_text.h"
 #include "server/commands/common/handler.h"
 #include "server/commands/zset/common.h"
 #include "server/commands/zset/family.h"
@@ -240,8 +240,8 @@ void propagate_result(Call& call, std::string_view key) {
   for (std::size_t first = 0; result && first < result->size(); first += batch) {
     std::vector<std::string> words;
     result->for_each({first, std::min(batch, result->size() - first)}, false, [&](const Scored& item) {
-      protocol::DoubleBuffer buffer;
-      words.emplace_back(protocol::format_double(item.score, buffer));
+      DoubleBuffer buffer;
+      words.emplace_back(format_double(item.score, buffer));
       words.emplace_back(item.member);
     });
     call.propagate({"ZADD", key}, std::vector<std::string_view>(words.begin(), words.end()));

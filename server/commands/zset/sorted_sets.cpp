@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "protocol/numbers.h"
+#include "base/double_text.h"
 #include "server/commands/common/handler.h"
 #include "server/commands/common/scanning.h"
 #include "server/commands/common/with_random.h"
@@ -146,8 +146,8 @@ void zrandmember(Call& call, Random& random) {
 // A string even in RESP3. Past the packed form Redis gives 17 digits, where its other replies give the
 // fewest.
 void reply_with_scanned_score(ReplyWriter& reply, double score, bool is_packed) {
-  protocol::DoubleBuffer text;
-  if (is_packed) return reply.bulk(protocol::format_double(score, text));
+  DoubleBuffer text;
+  if (is_packed) return reply.bulk(format_double(score, text));
   reply.bulk(
       {text.data(), std::to_chars(text.begin(), text.end(), score, std::chars_format::general, 17).ptr});
 }

@@ -60,8 +60,8 @@ class FrozenArrayWriter final : public FrozenWriter {
 
 class ArrayCommandWriter final : public CommandWriter {
  public:
-  explicit ArrayCommandWriter(const Entry& entry)
-      : CommandWriter(entry, "ARMSET"), view_(static_cast<ArrayObject&>(*entry.object())) {}
+  ArrayCommandWriter(const Entry& entry, AppendCommand append)
+      : CommandWriter(entry, append, "ARMSET"), view_(static_cast<ArrayObject&>(*entry.object())) {}
 
  private:
   Frozen& view() override { return view_; }
@@ -159,8 +159,8 @@ class ArrayCodec final : public Codec {
     return std::make_unique<FrozenArrayWriter>(static_cast<ArrayObject&>(*entry.object()),
                                                options.compression);
   }
-  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
-    return std::make_unique<ArrayCommandWriter>(entry);
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry, AppendCommand append) const override {
+    return std::make_unique<ArrayCommandWriter>(entry, append);
   }
 
   bool reads(Code code) const override { return code == Code::array; }

@@ -69,9 +69,9 @@ class BloomCodec final : public FlatCodec<BloomFilter> {
   std::unique_ptr<ValueReader> make_reader(Input& in, const EncodingLimits& /*limits*/) const override {
     return std::make_unique<BloomReader>(in);
   }
-  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry, AppendCommand append) const override {
     BloomFilter& filter = object_of(entry);
-    return freeze_as_chunks(entry, filter.arrays(), "BF.LOADCHUNK", filter.layout().header());
+    return freeze_as_chunks(entry, append, filter.arrays(), "BF.LOADCHUNK", filter.layout().header());
   }
 
  private:

@@ -57,9 +57,9 @@ class CuckooCodec final : public FlatCodec<CuckooFilter> {
   std::unique_ptr<ValueReader> make_reader(Input& in, const EncodingLimits& /*limits*/) const override {
     return std::make_unique<CuckooReader>(in);
   }
-  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry, AppendCommand append) const override {
     CuckooFilter& filter = object_of(entry);
-    return freeze_as_chunks(entry, filter.arrays(), "CF.LOADCHUNK", filter.layout().header());
+    return freeze_as_chunks(entry, append, filter.arrays(), "CF.LOADCHUNK", filter.layout().header());
   }
 
  private:

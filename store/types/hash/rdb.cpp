@@ -68,8 +68,8 @@ class FrozenHashWriter final : public FrozenWriter {
 
 class HashCommandWriter final : public CommandWriter {
  public:
-  HashCommandWriter(const Entry& entry, FieldTable& hash)
-      : CommandWriter(entry, "HSET"), hash_(hash), view_(hash.freeze()) {}
+  HashCommandWriter(const Entry& entry, AppendCommand append, FieldTable& hash)
+      : CommandWriter(entry, append, "HSET"), hash_(hash), view_(hash.freeze()) {}
 
  private:
   Frozen& view() override { return *view_; }
@@ -212,9 +212,9 @@ class HashCodec final : public Codec {
     return table ? std::make_unique<FrozenHashWriter>(*table, options) : nullptr;
   }
 
-  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry, AppendCommand append) const override {
     FieldTable* table = table_of(entry);
-    return table ? std::make_unique<HashCommandWriter>(entry, *table) : nullptr;
+    return table ? std::make_unique<HashCommandWriter>(entry, append, *table) : nullptr;
   }
 
   bool reads(Code code) const override {

@@ -16,8 +16,8 @@ std::string text_of(Ref value) {
 
 }  // namespace
 
-DocumentCommandWriter::DocumentCommandWriter(const Entry& entry)
-    : CommandWriter(entry), view_(static_cast<Document&>(*entry.object())) {}
+DocumentCommandWriter::DocumentCommandWriter(const Entry& entry, AppendCommand append)
+    : CommandWriter(entry, append), view_(static_cast<Document&>(*entry.object())) {}
 
 bool DocumentCommandWriter::write_commands() {
   if (!std::exchange(has_root_, true)) {

@@ -12,7 +12,7 @@ namespace aerie::store::json {
 // Rebuilds a big document: each tree is first made empty, and then filled by JSON.ARRAPPEND or JSON.SET.
 class DocumentCommandWriter final : public rdb::CommandWriter {
  public:
-  explicit DocumentCommandWriter(const Entry& entry);
+  DocumentCommandWriter(const Entry& entry, AppendCommand append);
 
  private:
   struct Open {

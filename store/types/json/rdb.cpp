@@ -130,8 +130,8 @@ class JsonCodec final : public ModuleCodec {
     return std::make_unique<FrozenDocumentWriter>(static_cast<json::Document&>(*entry.object()));
   }
 
-  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
-    return std::make_unique<json::DocumentCommandWriter>(entry);
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry, AppendCommand append) const override {
+    return std::make_unique<json::DocumentCommandWriter>(entry, append);
   }
 
   std::unique_ptr<ValueReader> make_reader(Input& in, const EncodingLimits& /*limits*/) const override {

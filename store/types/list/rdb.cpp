@@ -38,8 +38,8 @@ class FrozenListWriter final : public FrozenWriter {
 
 class ListCommandWriter final : public CommandWriter {
  public:
-  explicit ListCommandWriter(const Entry& entry)
-      : CommandWriter(entry, "RPUSH"), view_(static_cast<ListDeque&>(*entry.object())) {}
+  ListCommandWriter(const Entry& entry, AppendCommand append)
+      : CommandWriter(entry, append, "RPUSH"), view_(static_cast<ListDeque&>(*entry.object())) {}
 
  private:
   Frozen& view() override { return view_; }
@@ -105,8 +105,8 @@ class ListCodec final : public Codec {
     return std::make_unique<FrozenListWriter>(static_cast<ListDeque&>(*entry.object()), options.compression);
   }
 
-  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
-    return entry.form() == Form::object ? std::make_unique<ListCommandWriter>(entry) : nullptr;
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry, AppendCommand append) const override {
+    return entry.form() == Form::object ? std::make_unique<ListCommandWriter>(entry, append) : nullptr;
   }
 
   bool reads(Code code) const override {

@@ -32,8 +32,8 @@ class FrozenSetWriter final : public FrozenWriter {
 
 class SetCommandWriter final : public CommandWriter {
  public:
-  explicit SetCommandWriter(const Entry& entry)
-      : CommandWriter(entry, "SADD"), view_(static_cast<MemberTable&>(*entry.object()).freeze()) {}
+  SetCommandWriter(const Entry& entry, AppendCommand append)
+      : CommandWriter(entry, append, "SADD"), view_(static_cast<MemberTable&>(*entry.object()).freeze()) {}
 
  private:
   Frozen& view() override { return *view_; }
@@ -99,8 +99,8 @@ class SetCodec final : public Codec {
     return std::make_unique<FrozenSetWriter>(static_cast<MemberTable&>(*entry.object()), options.compression);
   }
 
-  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
-    return entry.form() == Form::object ? std::make_unique<SetCommandWriter>(entry) : nullptr;
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry, AppendCommand append) const override {
+    return entry.form() == Form::object ? std::make_unique<SetCommandWriter>(entry, append) : nullptr;
   }
 
   bool reads(Code code) const override {

@@ -20,7 +20,8 @@ namespace aerie::store::rdb {
 //   released  XNACK for the others, in their order
 class StreamCommandWriter final : public CommandWriter {
  public:
-  explicit StreamCommandWriter(const Entry& entry) : CommandWriter(entry), view_(*entry.object()) {}
+  StreamCommandWriter(const Entry& entry, AppendCommand append)
+      : CommandWriter(entry, append), view_(*entry.object()) {}
 
  private:
   enum class Part : std::uint8_t { outline, orphans, entries, pending, released, done };

@@ -96,8 +96,8 @@ class StreamCodec final : public Codec {
     return std::make_unique<FrozenStreamWriter>(*entry.object(), code, options.compression);
   }
 
-  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
-    return std::make_unique<StreamCommandWriter>(entry);
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry, AppendCommand append) const override {
+    return std::make_unique<StreamCommandWriter>(entry, append);
   }
 
   bool reads(Code code) const override {

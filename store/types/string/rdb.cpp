@@ -30,7 +30,8 @@ class FrozenStringWriter final : public FrozenWriter {
 
 class StringCommandWriter final : public CommandWriter {
  public:
-  explicit StringCommandWriter(const Entry& entry) : CommandWriter(entry), view_(entry.bytes()) {}
+  StringCommandWriter(const Entry& entry, AppendCommand append)
+      : CommandWriter(entry, append), view_(entry.bytes()) {}
 
  private:
   Frozen& view() override { return view_; }
@@ -84,8 +85,8 @@ class StringCodec final : public Codec {
     return std::make_unique<FrozenStringWriter>(entry.bytes(), options.compression);
   }
 
-  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
-    return std::make_unique<StringCommandWriter>(entry);
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry, AppendCommand append) const override {
+    return std::make_unique<StringCommandWriter>(entry, append);
   }
 
   bool reads(Code code) const override { return code == Code::string; }

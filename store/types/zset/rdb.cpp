@@ -3,7 +3,7 @@
 #include <limits>
 #include <vector>
 
-#include "protocol/numbers.h"
+#include "base/double_text.h"
 #include "store/containers/records.h"
 #include "store/keyspace/views.h"
 #include "store/rdb/batch_reader.h"
@@ -49,15 +49,15 @@ class FrozenSortedSetWriter final : public FrozenWriter {
 
 class SortedSetCommandWriter final : public CommandWriter {
  public:
-  explicit SortedSetCommandWriter(const Entry& entry)
-      : CommandWriter(entry, "ZADD"), view_(static_cast<LargeSortedSet&>(*entry.object())) {}
+  SortedSetCommandWriter(const Entry& entry, AppendCommand append)
+      : CommandWriter(entry, append, "ZADD"), view_(static_cast<LargeSortedSet&>(*entry.object())) {}
 
  private:
   Frozen& view() override { return view_; }
   bool write_commands() override {
     return view_.read_some([&](const Scored& item) {
-      protocol::DoubleBuffer digits;
-      add_item({protocol::format_double(item.score, digits), item.member});
+      DoubleBuffer digits;
+      add_item({format_double(item.score, digits), item.member});
       return has_time();
     });
   }
@@ -151,8 +151,8 @@ class SortedSetCodec final : public Codec {
                                                    options.compression);
   }
 
-  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry) const override {
-    return entry.form() == Form::object ? std::make_unique<SortedSetCommandWriter>(entry) : nullptr;
+  std::unique_ptr<FrozenWriter> freeze_as_commands(const Entry& entry, AppendCommand append) const override {
+    return entry.form() == Form::object ? std::make_unique<SortedSetCommandWriter>(entry, append) : nullptr;
   }
 
   bool reads(Code code) const override {

@@ -65,7 +65,7 @@ TEST_F(Conversions, ACircularTableEndsInAnError) {
 }
 
 TEST_F(Conversions, NumbersReachCommandsWithAllTheirDigits) {
-  protocol::DoubleBuffer buffer;
+  DoubleBuffer buffer;
   EXPECT_EQ(format_argument(3e8, buffer), "300000000");
   EXPECT_EQ(format_argument(1e18, buffer), "1000000000000000000");
   EXPECT_EQ(format_argument(0.1 + 0.2, buffer), "0.30000000000000004");

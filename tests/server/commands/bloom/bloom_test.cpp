@@ -1,3 +1,4 @@
+#include "protocol/request_writer.h"
 #include "server/core.h"
 #include "store/keyspace/key_handle.h"
 #include "store/rdb/command_writer.h"
@@ -99,8 +100,8 @@ TEST_P(FilterChunks, MoveABigFilterAsItWas) {
   const Reply before = run("DUMP f");
   store::rdb::Buffer commands;
   {
-    const auto writer =
-        store::rdb::CommandWriter::freeze(store::KeyHandle(core().dataset.database_to_save(0), "f").entry());
+    const auto writer = store::rdb::CommandWriter::freeze(
+        store::KeyHandle(core().dataset.database_to_save(0), "f").entry(), protocol::append_command);
     ASSERT_TRUE(writer);
     for (int item = 0; !writer->write_some(commands); ++item)
       run(GetParam() + ".ADD f " + std::to_string(item));

@@ -1,3 +1,4 @@
+#include "protocol/request_writer.h"
 #include "store/rdb/command_writer.h"
 #include "tests/server/fixture.h"
 #include "tests/store/types/json/documents.h"
@@ -138,7 +139,7 @@ TEST_F(JsonCommands, ABigDocumentIsRebuiltByCommands) {
   store::json::ModelMaker maker(random);
   const std::string text = R"({"q\"\\":[)" + maker.make(6000).text() + "," + maker.make(6000).text() + "]}";
   const store::OwnedValue value = store::json::make_document(text);
-  const auto writer = store::rdb::CommandWriter::freeze(value.entry());
+  const auto writer = store::rdb::CommandWriter::freeze(value.entry(), protocol::append_command);
   ASSERT_TRUE(writer);
   store::rdb::Buffer commands;
   int slices = 1;

@@ -1,10 +1,10 @@
-#include "protocol/decimal.h"
+#include "base/decimal.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 
-namespace aerie::protocol {
+namespace aerie {
 namespace {
 
 using Wide = unsigned __int128;
@@ -86,4 +86,4 @@ Decimal to_decimal(double value) {
   return {significand, place - (first_power + power_step * index)};
 }
 
-}  // namespace aerie::protocol
+}  // namespace aerie

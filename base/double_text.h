@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace aerie::protocol {
+namespace aerie {
 
 using DoubleBuffer = std::array<char, 32>;
 
@@ -12,4 +12,4 @@ using DoubleBuffer = std::array<char, 32>;
 // The text reads back as the same double, and lasts as long as `buffer`.
 std::string_view format_double(double value, DoubleBuffer& buffer);
 
-}  // namespace aerie::protocol
+}  // namespace aerie

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace aerie::protocol {
+namespace aerie {
 
 // significand * 10^exponent
 struct Decimal {
@@ -14,4 +14,4 @@ struct Decimal {
 // reads back as the same double, but for about one value in a thousand differs from std::to_chars.
 Decimal to_decimal(double value);
 
-}  // namespace aerie::protocol
+}  // namespace aerie

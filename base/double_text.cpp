@@ -1,12 +1,12 @@
-#include "protocol/numbers.h"
+#include "base/double_text.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
-#include "protocol/decimal.h"
+#include "base/decimal.h"
 
-namespace aerie::protocol {
+namespace aerie {
 namespace {
 
 char* put(char* out, std::string_view text) { return std::copy(text.begin(), text.end(), out); }
@@ -48,4 +48,4 @@ std::string_view format_double(double value, DoubleBuffer& buffer) {
   return {buffer.data(), out};
 }
 
-}  // namespace aerie::protocol
+}  // namespace aerie
