@@ -83,9 +83,6 @@ spec:
             - $(POD_NAME).aerie-nodes.$(POD_NAMESPACE).svc
             - --cluster-preferred-endpoint-type
             - hostname
-            # A primary that is stopped hands its slots to its replica first.
-            - --shutdown-on-sigterm
-            - failover
             - --appendonly
             - "yes"
             - --aof-timestamp-enabled
