@@ -10,7 +10,10 @@ endfunction()
 # The target system::NAME, for a library that not every distribution describes to pkg-config. FOLDERS are where the
 # header may be, below the usual places. The options AERIE_<NAME>_INCLUDE_DIR and AERIE_<NAME>_LIBRARY override the search.
 function(aerie_find_library name header)
-  cmake_parse_arguments(ARG "" "" "OTHER_NAMES;FOLDERS" ${ARGN})
+  cmake_parse_arguments(ARG "STATIC" "" "OTHER_NAMES;FOLDERS" ${ARGN})
+  if(ARG_STATIC)
+    set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  endif()
   string(TOUPPER AERIE_${name} prefix)
   find_path(${prefix}_INCLUDE_DIR ${header} PATH_SUFFIXES ${ARG_FOLDERS} REQUIRED)
   find_library(${prefix}_LIBRARY NAMES ${name} ${ARG_OTHER_NAMES} REQUIRED)

@@ -23,6 +23,7 @@ store::EncodingLimits encoding_limits(const Settings& settings) {
   return {.hash_max_listpack_entries = settings.hash_max_listpack_entries,
           .hash_max_listpack_value = settings.hash_max_listpack_value,
           .list_max_listpack_size = settings.list_max_listpack_size,
+          .list_compress_depth = static_cast<std::size_t>(settings.list_compress_depth),
           .set_max_intset_entries = settings.set_max_intset_entries,
           .set_max_listpack_entries = settings.set_max_listpack_entries,
           .set_max_listpack_value = settings.set_max_listpack_value,
@@ -43,9 +44,9 @@ void follow_encoding_limits(Config& config, Dataset& dataset) {
   const auto apply = [&] { dataset.limits = encoding_limits(config.settings()); };
   apply();
   config.on_change({"hash-max-listpack-entries", "hash-max-listpack-value", "list-max-listpack-size",
-                    "set-max-intset-entries", "set-max-listpack-entries", "set-max-listpack-value",
-                    "zset-max-listpack-entries", "zset-max-listpack-value", "hll-sparse-max-bytes",
-                    "stream-node-max-bytes", "stream-node-max-entries"},
+                    "list-compress-depth", "set-max-intset-entries", "set-max-listpack-entries",
+                    "set-max-listpack-value", "zset-max-listpack-entries", "zset-max-listpack-value",
+                    "hll-sparse-max-bytes", "stream-node-max-bytes", "stream-node-max-entries"},
                    apply);
 }
 
@@ -55,6 +56,7 @@ void add_upkeep(Jobs& jobs, Core::Subsystems& parts) {
   jobs.add(parts.scripting.flushed_scripts);
   jobs.add(parts.scripting.flushed_functions);
   jobs.add(parts.eviction);
+  jobs.add(parts.value_compression);
   jobs.add(parts.compaction);
   jobs.add(parts.memory_purge);
   jobs.add(parts.tracking);
@@ -209,6 +211,7 @@ void Core::cron() {
   subsystems->replication.cron();
   subsystems->migration_links.close_idle();
   subsystems->hot_keys.stop_if_due();
+  store::heap::note_tick(subsystems->settings.maxmemory);
   jobs.start_those_with_work();
   subsystems->server_info.sample();
 }

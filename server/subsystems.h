@@ -28,6 +28,7 @@
 #include "server/upkeep/compaction.h"
 #include "server/upkeep/eviction.h"
 #include "server/upkeep/lazy_free.h"
+#include "server/upkeep/value_compression.h"
 
 namespace aerie {
 
@@ -65,12 +66,13 @@ struct Core::Subsystems {
   ActiveExpiry active_expiry{core.dataset, core.engine, clock, core.counters};
   LazyFree lazy_free{};
   MemoryPurge memory_purge{};
-  Compaction compaction{core.dataset};
-  Eviction eviction{config, core.dataset, core.engine, core.sessions, core.jobs, clock};
+  Compaction compaction{settings, core.dataset};
+  ValueCompression value_compression{config, core.dataset, core.jobs, loop, clock, info};
+  Eviction eviction{config, core.dataset, core.engine, core.sessions, core.jobs, clock, value_compression};
   Transactions transactions{core.engine, core.dataset, core.sessions, core.counters, settings, info};
   Scripting scripting{{core.engine, core.propagator, core.sessions, loop, clock, settings, shutdown}, info};
   Persistence persistence{{settings, disk, clock, core.sessions, core.propagator, core.dataset, core.engine,
-                           core.jobs, scripting},
+                           core.jobs, scripting, value_compression},
                           config,
                           shutdown,
                           info};

@@ -113,6 +113,7 @@ void Access::start() {
 void Access::act_as(User& user, Session& session) {
   session.login.edit().is_internal = false;
   session.login.edit().user = &user;
+  session.login.edit().clearance = user.allows_everything() ? nullptr : &user.clearance();
   session.login.edit().user_name = user.name();
   set_flag(session.gates, Gate::acl, !user.allows_everything());
 }

@@ -21,13 +21,13 @@ class CommandRules {
   void apply(std::string_view rule, const CommandTable& table);
 
   bool allows(const Request& request) const;
+  // Whatever its arguments are.
+  bool allows(const Command& command) const { return allowed_.test(command.id); }
   bool allows_all() const { return allowed_.all(); }
   // Rules that lead to the same result: "+@all" or "-@all", then those that no later one has replaced.
   const std::vector<std::string>& rules() const { return rules_; }
 
  private:
-  static constexpr std::size_t max_commands = 1024;
-
   void apply_to_category(std::string_view name, bool allow, const CommandTable& table);
   void apply_to_command(std::string_view name, bool allow, const CommandTable& table);
   void allow_first_argument(std::string_view name, std::string_view argument, const CommandTable& table);

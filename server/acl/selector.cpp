@@ -4,7 +4,7 @@
 
 #include "base/glob.h"
 #include "server/acl/rule_error.h"
-#include "server/command/command.h"
+#include "server/command/command_table.h"
 
 namespace aerie {
 namespace {
@@ -111,6 +111,30 @@ std::optional<Denial> Selector::check(const Request& request, std::span<const Ke
     }
   }
   return request.command.is(CommandFlag::pubsub) ? check_channels(request) : std::nullopt;
+}
+
+Clearance Selector::clearance(const CommandTable& table) const {
+  // It is made again after each rule.
+  constexpr std::size_t max_patterns_read = 32;
+  using enum Clearance::Keys;
+  Clearance clearance;
+  if (!databases_.allows_all()) return clearance;
+  for (const Command& command : table.all()) {
+    if (!commands_.allows(command) || command.is(CommandFlag::pubsub)) continue;
+    if (command.has_one_key ||
+        (command.keys.size() <= 1 && !command.find_keys && !command.has_movable_keys())) {
+      const bool only_reads = command.keys.empty() ||
+                              (!command.find_keys && covers(Rights::read, rights_for(command.keys[0].use)));
+      clearance.allow(command, only_reads ? read : any_use);
+    }
+  }
+  for (const auto& [text, rights] :
+       std::span(keys_.list()).first(std::min(keys_.list().size(), max_patterns_read))) {
+    if (text.ends_with('*') && text.find_first_of("*?[\\") == text.size() - 1 && covers(rights, Rights::read))
+      clearance.allow_prefix(std::string_view(text).substr(0, text.size() - 1),
+                             rights == Rights::both ? any_use : read);
+  }
+  return clearance;
 }
 
 // Anyone may unsubscribe, and PUBSUB only counts.

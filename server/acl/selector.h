@@ -14,6 +14,7 @@
 #include "server/acl/database_rules.h"
 #include "server/acl/denial.h"
 #include "server/command/key_spec.h"
+#include "server/session/clearance.h"
 
 namespace aerie {
 
@@ -68,6 +69,8 @@ class Selector {
     return keys_.is_everything() || keys_.grant(key, Patterns::Rights::write);
   }
   bool may_read_every_key() const { return keys_.hold("*", Patterns::Rights::read); }
+
+  Clearance clearance(const CommandTable& table) const;
 
   // Rules, as ACL GETUSER shows them.
   const std::vector<std::string>& command_rules() const { return commands_.rules(); }

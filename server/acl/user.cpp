@@ -88,6 +88,7 @@ void User::apply(std::string_view rule, const RuleContext& context) {
     add_selector(rest.substr(0, rest.size() - 1), context);
   } else {
     selectors_[0].apply(rule, context.table);
+    clearance_ = selectors_[0].clearance(context.table);
   }
 }
 

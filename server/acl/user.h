@@ -37,6 +37,7 @@ class User {
   bool may_read_every_key(const Request& request) const;
   bool allows(Selector::Topic topic, std::string_view name) const;
   bool allows_everything() const;
+  const Clearance& clearance() const { return clearance_; }
 
   std::vector<std::string> flags() const;
   const std::vector<std::string>& password_hashes() const { return hashes_; }
@@ -60,6 +61,8 @@ class User {
   bool skips_sanitizing_ = false;
   std::vector<std::string> hashes_;
   std::vector<Selector> selectors_;
+  // From the first selector.
+  Clearance clearance_;
 };
 
 // SHA-256, in hexadecimal.

@@ -146,6 +146,9 @@ struct CommandRow {
   std::vector<CommandRow> subcommands;
 };
 
+// Subcommands included.
+inline constexpr std::size_t max_commands = 1024;
+
 // A row in the table. There `acl` is complete, and the subcommands are in `children`.
 struct Command : CommandRow {
   bool is(CommandFlag any) const { return has(flags, any); }

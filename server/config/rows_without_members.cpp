@@ -17,7 +17,6 @@ std::vector<SettingRow> missing_feature_rows() {
       {"bio-cpulist", not_built, unused("", Text{}), immutable, "bio_cpulist"},
       {"socket-mark-id", not_built, unused("0", Integer{0, 4294967295}), immutable | critical},
       {"enable-module-command", not_built, unused("no", Choice{{"no", "yes", "local"}}), immutable},
-      {"list-compress-depth", not_built, unused("0", Integer{})},
       {"aof-use-rdb-preamble", not_built, unused("yes", YesNo{})},
       {"key-memory-histograms", not_built, unused("no", YesNo{})},
   };

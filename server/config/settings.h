@@ -193,12 +193,14 @@ struct Settings {
   int maxmemory_eviction_tenacity = 10;
   int lfu_log_factor = 10;
   std::chrono::minutes lfu_decay_time{1};
+  bool value_compression = false;
   bool huge_pages = true;
 
   // Encodings.
   std::size_t hash_max_listpack_entries = 512;
   ByteCount hash_max_listpack_value = 64;
   int list_max_listpack_size = -2;  // a count of items, or -1 to -5 for 4 to 64 KB
+  int list_compress_depth = 0;
   std::size_t set_max_intset_entries = 512;
   std::size_t set_max_listpack_entries = 128;
   ByteCount set_max_listpack_value = 64;

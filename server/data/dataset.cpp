@@ -159,6 +159,12 @@ std::uint64_t Dataset::compact_value(int db, std::string_view key, std::uint64_t
   return handle.entry().object()->compact_some(cursor);
 }
 
+store::KeyHandle Dataset::open_to_recode(int db, std::string_view key) {
+  store::KeyHandle handle(keyspace_[db], key);
+  if (handle.exists()) handle.begin_change();
+  return handle;
+}
+
 void Dataset::begin_snapshot(SnapshotHook& snapshot, const std::optional<SlotSet>& only) noexcept {
   invariant(!snapshot_, "snapshots run one at a time");
   if (only) {

@@ -52,6 +52,17 @@ class ChangeObserver {
   ~ChangeObserver() = default;
 };
 
+// Told of strings, for the sake of compression.
+class StringObserver {
+ public:
+  virtual void on_use(int db, const store::Entry& entry) = 0;
+  // The key has been given a whole new value, whose way of being stored this may change.
+  virtual void on_put(store::KeyHandle& handle) noexcept = 0;
+
+ protected:
+  ~StringObserver() = default;
+};
+
 // The running snapshot. It is told of an entry that lacks the keyspace's mark, before that changes.
 class SnapshotHook {
  public:
@@ -88,8 +99,17 @@ class Replication;
 
 // What the handles of one command share.
 struct Scope {
+  // Throws the error that has been put off, if there is one.
+  void stop_if_failed() const {
+    if (!error.empty()) [[unlikely]]
+      fail(error);
+  }
+
   Dataset& dataset;
   Session& session;
+  // What the command ends with, whatever else it replies: see Call::has_failed().
+  std::string_view error;
+  std::size_t writers = 0;
   bool has_changed = false;
   // Once a value has been opened and still holds expired fields, opening removes no more. Otherwise a key
   // that the command has found could be gone when it opens that again.
@@ -176,6 +196,9 @@ class Dataset {
   }
   std::uint64_t compact_value(int db, std::string_view key, std::uint64_t cursor);
 
+  // For compression, which changes how a value is stored and not what it is.
+  store::KeyHandle open_to_recode(int db, std::string_view key);
+
   // For a snapshot, which first takes note of the databases that it is to walk. From begin_snapshot() on,
   // every entry is unsaved, or only those of some slots.
   store::Database& database_to_save(int db) { return keyspace_[db]; }
@@ -192,6 +215,7 @@ class Dataset {
 
   store::EncodingLimits limits;
   Observers<ChangeObserver> observers;
+  StringObserver* string_observer = nullptr;
   OwnedBy<Replication, bool> follows_primary;
   OwnedBy<Pause, bool> is_paused;
   OwnedBy<Loader, bool> is_loading;
@@ -203,7 +227,7 @@ class Dataset {
 
   // To be called on a handle that has just been made. Afterwards it exists only if the key is live.
   [[gnu::always_inline]] void open(store::KeyHandle& handle, int db, Use use, Scope& scope) {
-    if (handle.exists() && (handle.entry().has_expiry() || handle.entry().variant()))
+    if (handle.exists() && (handle.entry().expired_by(now_) || handle.entry().has_expiring_fields()))
       apply_expiry(handle, db, use, scope);
     if (use >= Use::write) handle.begin_change();
     if (!handle.exists()) {
@@ -211,7 +235,11 @@ class Dataset {
       return;
     }
     if (use <= Use::probe) ++counters_.keyspace_hits;
-    if ((use == Use::read || use >= Use::write) && !scope.session.no_touch) touch(handle);
+    if ((use == Use::read || use >= Use::write) && !scope.session.no_touch) {
+      touch(handle);
+      if (string_observer && handle.entry().is(store::Type::string))
+        string_observer->on_use(db, handle.entry());
+    }
     if (use >= Use::write) let_snapshot_save(handle, use);
   }
   void touch(store::KeyHandle& handle) { keyspace_.shared().access.note_use(handle.entry()); }

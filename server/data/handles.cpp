@@ -5,9 +5,17 @@
 
 namespace aerie {
 
+[[gnu::noinline]] void KeyReader::meet_wrong_type(std::size_t own_writers) {
+  // The command might go on to change another key.
+  if (scope_.writers > own_writers || scope_.has_changed) fail(errors::wrong_type);
+  scope_.error = errors::wrong_type;
+  handle_.hide();
+}
+
 void KeyWriter::put(store::OwnedValue value, Expiry expiry) {
   note_replacement();
   handle_.put(std::move(value), expiry);
+  note_put();
   // Freeing as much as the command has built adds little to its time, and the next result then needs no more
   // memory.
   store::reclaim_bytes(handle_.entry().memory());

@@ -25,6 +25,7 @@ class KeyReader {
  public:
   KeyReader(Scope& scope, int db, std::string_view key, Use use)
       : handle_(scope.dataset.keyspace_[db], key), scope_(scope) {
+    scope.stop_if_failed();
     scope.dataset.open(handle_, db, use, scope);
   }
 
@@ -48,13 +49,20 @@ class KeyReader {
     const Dataset& dataset = scope_.dataset;
     if constexpr (requires { View(handle, dataset.limits, dataset.now()); }) {
       // The value may still hold expired fields, which only a primary's commands see.
-      if (handle.variant() && !scope_.session.is_from_primary_or_aof())
+      if (handle.entry().has_expiring_fields() && !scope_.session.is_from_primary_or_aof())
         return View(handle, dataset.limits, dataset.now());
     }
     return View(handle, dataset.limits);
   }
 
  protected:
+  // As require(), but it may put the error off. `own_writers` is 1 for a KeyWriter.
+  void expect(store::Type wanted, std::size_t own_writers) {
+    if (handle_.exists() && !handle_.entry().is(wanted)) [[unlikely]]
+      meet_wrong_type(own_writers);
+  }
+  void meet_wrong_type(std::size_t own_writers);
+
   store::KeyHandle handle_;
   Scope& scope_;
 };
@@ -64,7 +72,7 @@ template <class View>
 class Read : public KeyReader {
  public:
   Read(Scope& scope, int db, std::string_view key, Use use) : KeyReader(scope, db, key, use) {
-    require(View::type);
+    expect(View::type, 0);
   }
 
   const View operator*() const { return as<View>(); }
@@ -76,7 +84,9 @@ class Read : public KeyReader {
 class KeyWriter : public KeyReader {
  public:
   KeyWriter(Scope& scope, int db, std::string_view key, Use use)
-      : KeyReader(scope, db, key, use), db_(db), is_new_(!handle_.exists()) {}
+      : KeyReader(scope, db, key, use), db_(db), is_new_(!handle_.exists()) {
+    ++scope.writers;
+  }
   KeyWriter(KeyWriter&& other) noexcept
       : KeyReader(static_cast<KeyReader&&>(other)),
         db_(other.db_),
@@ -96,6 +106,7 @@ class KeyWriter : public KeyReader {
   void put_string(std::string_view text, Expiry expiry = std::nullopt) {
     note_replacement();
     handle_.put_string(text, expiry);
+    note_put();
   }
   void put(store::OwnedValue value, Expiry expiry = std::nullopt);
   // As the STORE commands do: put() and changed(), or for an empty collection the removal of any old value.
@@ -128,9 +139,15 @@ class KeyWriter : public KeyReader {
 
  private:
   void note_replacement() {
+    scope_.stop_if_failed();
     if (handle_.exists()) replaced_ = handle_.type();
   }
+  void note_put() {
+    if (StringObserver* observer = scope_.dataset.string_observer) [[unlikely]]
+      observer->on_put(handle_);
+  }
   void note_change(Event event, std::int64_t count, Arguments fields) {
+    if (!handle_.exists()) scope_.stop_if_failed();
     Dataset& dataset = scope_.dataset;
     dataset.changes_ += count;
     if (handle_.exists()) dataset.keyspace_.shared().access.note_change(handle_.entry());
@@ -152,12 +169,15 @@ template <class View>
 class Write : public KeyWriter {
  public:
   Write(Scope& scope, int db, std::string_view key) : KeyWriter(scope, db, key, Use::write) {
-    require(View::type);
+    expect(View::type, 1);
   }
 
   // Makes the key, with an empty value, if it is missing.
   View create() {
-    if (!handle_.exists()) handle_.put_empty(View::type);
+    if (!handle_.exists()) {
+      scope_.stop_if_failed();
+      handle_.put_empty(View::type);
+    }
     return **this;
   }
   View operator*() { return View(handle_, scope_.dataset.limits); }

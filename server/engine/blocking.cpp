@@ -13,7 +13,10 @@ constexpr std::chrono::milliseconds pause_check_interval{10};
 
 }  // namespace
 
-void Call::block(const Wait& wait) { context_.blocking.block({session, command, args.all()}, wait); }
+void Call::block(const Wait& wait) {
+  scope_.stop_if_failed();
+  context_.blocking.block({session, command, args.all()}, wait);
+}
 
 void Call::retry_after(std::chrono::milliseconds delay) { context_.blocking.retry_after(session, delay); }
 void Call::note_minor_change(std::string_view key) { context_.blocking.note_minor_change(session.db, key); }

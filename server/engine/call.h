@@ -51,7 +51,16 @@ class Call {
     return time <= now() && !session.is_from_primary_or_aof() && !scope_.dataset.follows_primary;
   }
 
-  // These fail with WRONGTYPE if the key has another type than View's.
+  // Throwing takes as long as ten commands, so the errors that data causes every day are put off: the handler
+  // goes on, and the error replaces its reply. Its first attempt to open another key, change anything or
+  // block then throws after all, which one that would create its key avoids by asking this.
+  bool has_failed() const { return !scope_.error.empty(); }
+  // Before the first change. `error` must outlast the call, and the handler returns next.
+  void fail_on_return(std::string_view error) {
+    if (!has_failed()) scope_.error = error;
+  }
+
+  // If the key has another type than View's, these put off WRONGTYPE, and it looks missing.
   template <class View>
   Read<View> read(std::string_view key, Use use = Use::read) {
     return {scope_, session.db, key, use};
@@ -73,16 +82,20 @@ class Call {
   KeyWriter remove(std::string_view key) { return {scope_, session.db, key, Use::remove}; }
   KeyWriter write_in(int db, std::string_view key) { return {scope_, db, key, Use::write}; }
   // For commands that act on whole databases.
-  Dataset& dataset() const { return scope_.dataset; }
+  Dataset& dataset() const {
+    scope_.stop_if_failed();
+    return scope_.dataset;
+  }
 
   // A change that is no key's content, such as an acknowledgement or a loaded function.
   void changed(std::int64_t count = 1) {
-    scope_.dataset.changes_ += count;
+    dataset().changes_ += count;
     scope_.has_changed = true;
   }
   // A command that has changed something is propagated as it came, unless it calls propagate(), once or more,
   // with commands that have the same effect at any later time: `head`, then `tail`.
   void propagate(std::initializer_list<Word> head, Arguments tail = {}) {
+    scope_.stop_if_failed();
     is_propagated_ = true;
     context_.propagator.add(session.db, head, tail);
   }

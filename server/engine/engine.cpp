@@ -62,8 +62,9 @@ Engine::Outcome Engine::submit(Session& session, const Command* command, Argumen
   session.last_command = command;
   session.is_running = true;
   Outcome outcome = Outcome::done;
-  if (command && command->accepts(arguments.size()) && !gates.any_is_on_for(session, passed) &&
-      session.replies == Session::Replies::on) [[likely]] {
+  if (command && command->accepts(arguments.size()) &&
+      !gates.must_ask({session, *command, arguments}, passed) && session.replies == Session::Replies::on)
+      [[likely]] {
     session.time_in_commands.edit() += execute({session, *command, arguments});
   } else {
     outcome = submit_with_checks(session, command, arguments, passed);
@@ -133,7 +134,7 @@ void Engine::finish_unit() {
 }
 
 bool Engine::run_inner(const Request& request, Path path) {
-  if (gates.any_is_on_for(request.session)) {
+  if (gates.must_ask(request)) {
     if (const Verdict verdict = gates.admit(request, path); !verdict.passes()) {
       refuse(request.session, &request.command, verdict.error);
       return false;
@@ -193,10 +194,12 @@ bool Engine::run_inner(const Request& request, Path path) {
   const protocol::OutputBuffer::Mark start = call.reply.buffer().mark();
   const auto answer = [&](std::string_view error) {
     call.reply.buffer().rewind(start);
-    call.reply.error(error);
+    call.reply.error(call.has_failed() ? call.scope_.error : error);
   };
   try {
     call.command.run(call);
+    if (call.has_failed()) [[unlikely]]
+      answer({});
   } catch (const CommandError& error) {
     answer(error.text());
   } catch (const std::bad_alloc&) {

@@ -12,7 +12,9 @@
 #include "base/slots.h"
 #include "server/command/arguments.h"
 #include "server/command/command.h"
+#include "server/session/clearance.h"
 #include "server/session/session.h"
+#include "store/memory/heap.h"
 
 namespace aerie {
 
@@ -54,9 +56,16 @@ class Gates {
   void install(Gate gate, Keeper keeper) { keepers_[index_of(gate)] = std::move(keeper); }
   void set_for_everyone(Gate gate, bool on) { set_flag(for_everyone_, gate, on); }
   bool is_on_for_everyone(Gate gate) const { return has(for_everyone_, gate); }
-  // In these two, `passed` are gates that the request is already known to pass.
-  bool any_is_on_for(const Session& session, Gate passed = Gate::none) const {
-    return without(for_everyone_ | session.gates, passed) != Gate::none;
+  // In these two, `passed` are gates that the request is already known to pass. The gates that are on for
+  // good in many installations are looked through here, without their keepers.
+  [[gnu::always_inline]] bool must_ask(const Request& request, Gate passed = Gate::none) const {
+    const Gate on = without(for_everyone_ | request.session.gates, passed);
+    if (on == Gate::none) return false;
+    if (without(on, Gate::memory | Gate::acl) != Gate::none) return true;
+    if (has(on, Gate::memory) && store::heap::used() > settled_memory) return true;
+    if (!has(on, Gate::acl)) return false;
+    const Clearance* clearance = request.session.principal().login->clearance;
+    return !clearance || !clearance->allows(request.command, request.arguments);
   }
 
   // The one way in: the verdict of the first of the path's gates that does not pass the request.
@@ -65,6 +74,8 @@ class Gates {
   // A request whose only key is in one of these passes Gate::cluster. A batch knows that slot from
   // prefetching.
   SlotSet settled_slots;
+  // While the heap uses no more than this, all requests pass Gate::memory.
+  std::size_t settled_memory = 0;
 
  private:
   static std::size_t index_of(Gate gate) {

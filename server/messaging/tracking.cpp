@@ -26,7 +26,7 @@ Tracking::Tracking(const Settings& settings, Dataset& dataset, Engine& engine, S
   info.add(InfoSection::clients,
            [this](InfoFields& fields) { fields.set("tracking_clients", options_.size()); });
   info.add(InfoSection::stats, [this](InfoFields& fields) {
-    fields.set("tracking_total_keys", readers_.size());
+    fields.set("tracking_total_keys", key_count());
     fields.set("tracking_total_items", reader_count_);
     fields.set("tracking_total_prefixes", prefixes_.size());
   });
@@ -96,12 +96,10 @@ void Tracking::after_command(const Request& request) {
 }
 
 void Tracking::remember(const Session& reader, std::string_view key) {
-  auto place = readers_.lower_bound(key);
-  if (place == readers_.end() || place->first != key) {
-    place = readers_.try_emplace(place, std::string(key));
-    key_bytes_ += memory_for_key(key);
-  }
-  std::vector<std::uint64_t>& ids = place->second;
+  if (!readers_) readers_ = std::make_unique<TrackedKeys>();
+  const std::size_t count_before = key_count();
+  TrackedKeys::Ids& ids = (*readers_)[key];
+  if (key_count() > count_before) key_bytes_ += memory_for_key(key);
   if (std::binary_search(ids.begin(), ids.end(), reader.id)) return;
   // A key that never changes would otherwise collect the ids of clients that are long gone.
   if (ids.size() == ids.capacity())
@@ -126,20 +124,20 @@ void Tracking::on_change(const Change& change) {
     if (sole_writer != changed_by) sole_writer = 0;
     has_broadcasts_ = true;
   }
-  if (const auto key = readers_.find(change.key); key != readers_.end()) invalidate(key, changed_by);
+  if (readers_)
+    readers_->take(change.key,
+                   [&](std::string_view key, const auto& ids) { invalidate(key, ids, changed_by); });
 }
 
-Tracking::Readers::iterator Tracking::invalidate(Readers::iterator key, std::uint64_t changed_by) {
-  const std::string_view name = key->first;
-  for (const std::uint64_t id : key->second) {
+void Tracking::invalidate(std::string_view key, const TrackedKeys::Ids& ids, std::uint64_t changed_by) {
+  for (const std::uint64_t id : ids) {
     Session* reader = sessions_.find(id);
     const Options* options = reader ? options_of(*reader) : nullptr;
-    if (options && !options->broadcast && !(options->no_loop && id == changed_by)) send(*reader, {&name, 1});
+    if (options && !options->broadcast && !(options->no_loop && id == changed_by)) send(*reader, {&key, 1});
   }
-  reader_count_ -= key->second.size();
-  key_bytes_ -= memory_for_key(name);
+  reader_count_ -= ids.size();
+  key_bytes_ -= memory_for_key(key);
   count_memory();
-  return readers_.erase(key);
 }
 
 void Tracking::before_flush(std::optional<int> /*db*/) {
@@ -156,7 +154,7 @@ void Tracking::before_swap(int a, int b) {
 void Tracking::forget_all_keys() {
   reader_count_ = key_bytes_ = 0;
   count_memory();
-  store::reclaim_items(std::exchange(readers_, {}));
+  if (readers_) store::reclaim(std::move(readers_));
 }
 
 void Tracking::after_unit() {
@@ -181,17 +179,16 @@ void Tracking::broadcast(Prefix& prefix) {
 }
 
 bool Tracking::has_work() {
-  return settings_.tracking_table_max_keys > 0 && readers_.size() > settings_.tracking_table_max_keys;
+  return settings_.tracking_table_max_keys > 0 && key_count() > settings_.tracking_table_max_keys;
 }
 
 bool Tracking::step() {
-  auto next = readers_.lower_bound(next_to_drop_);
   for (std::ptrdiff_t left = messages_per_step; left > 0 && has_work();) {
-    if (next == readers_.end()) next = readers_.begin();
-    left -= std::max<std::ptrdiff_t>(std::ssize(next->second), 1);
-    next = invalidate(next, 0);
+    readers_->take_any([&](std::string_view key, const TrackedKeys::Ids& ids) {
+      left -= std::max<std::ptrdiff_t>(std::ssize(ids), 1);
+      invalidate(key, ids, 0);
+    });
   }
-  next_to_drop_ = next == readers_.end() ? "" : next->first;
   return has_work();
 }
 

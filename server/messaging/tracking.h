@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -15,6 +16,7 @@
 #include "server/engine/engine.h"
 #include "server/engine/jobs.h"
 #include "server/info/info.h"
+#include "server/messaging/tracked_keys.h"
 #include "server/session/sessions.h"
 
 namespace aerie {
@@ -49,8 +51,6 @@ class Tracking final : public Job, private ChangeObserver, private CommandObserv
   bool step() override;
 
  private:
-  // By key, the ids of the sessions that have read it, some of which may have gone.
-  using Readers = std::map<std::string, std::vector<std::uint64_t>, std::less<>>;
   struct Prefix {
     std::set<Session*> sessions;
     // By key, the id of the one session that changed it, or 0.
@@ -66,7 +66,8 @@ class Tracking final : public Job, private ChangeObserver, private CommandObserv
   void on_finish(Session& session) override { disable(session); }
 
   void remember(const Session& reader, std::string_view key);
-  Readers::iterator invalidate(Readers::iterator key, std::uint64_t changed_by);
+  std::size_t key_count() const { return readers_ ? readers_->size() : 0; }
+  void invalidate(std::string_view key, const TrackedKeys::Ids& ids, std::uint64_t changed_by);
   void forget_all_keys();
   // As in Redis, the table is a part of `used_memory`.
   void count_memory();
@@ -79,12 +80,11 @@ class Tracking final : public Job, private ChangeObserver, private CommandObserv
   Engine& engine_;
   Sessions& sessions_;
   std::unordered_map<const Session*, Options> options_;
-  Readers readers_;
+  // Null until a key is read.
+  std::unique_ptr<TrackedKeys> readers_;
   std::size_t reader_count_ = 0;
   std::size_t key_bytes_ = 0;
   std::size_t counted_bytes_ = 0;
-  // Where making room in `readers_` goes on from.
-  std::string next_to_drop_;
   std::map<std::string, Prefix> prefixes_;
   bool has_broadcasts_ = false;
 };

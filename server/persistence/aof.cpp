@@ -74,7 +74,7 @@ std::unique_ptr<Load> Aof::make_load() const {
   const std::optional<Manifest> manifest = folder.read_manifest();
   return manifest ? std::make_unique<AofLoad>(
                         AofLoad::Parts{parts_.settings, parts_.disk, parts_.clock, parts_.propagator,
-                                       parts_.dataset, parts_.engine, parts_.scripting},
+                                       parts_.dataset, parts_.engine, parts_.scripting, parts_.compression},
                         folder.paths_of(*manifest))
                   : nullptr;
 }

@@ -20,6 +20,7 @@
 
 namespace aerie {
 
+class ValueCompression;
 class Scripting;
 
 // The append-only file as a whole: its parts, their rewriting, and switching it on and off.
@@ -36,6 +37,7 @@ class Aof {
     Dataset& dataset;
     Engine& engine;
     Scripting& scripting;
+    ValueCompression& compression;
   };
 
   // `on_error_change` is called when the writer's error() may have changed.

@@ -100,9 +100,10 @@ void AofLoad::open_next() {
   if (index_ == 0) {
     std::array<char, 6> start{};
     if (store::rdb::Reader::recognises({start.data(), file_->read(0, start)})) {
-      preamble_ = std::make_unique<RdbLoad>(
-          RdbLoad::Parts{parts_.settings, parts_.disk, parts_.clock, parts_.dataset, parts_.scripting}, file_,
-          paths_[0], RdbLoad::Options{.keeps_expired = true});
+      preamble_ =
+          std::make_unique<RdbLoad>(RdbLoad::Parts{parts_.settings, parts_.disk, parts_.clock, parts_.dataset,
+                                                   parts_.scripting, parts_.compression},
+                                    file_, paths_[0], RdbLoad::Options{.keeps_expired = true});
       return;
     }
     parts_.dataset.flush(std::nullopt);
@@ -112,12 +113,12 @@ void AofLoad::open_next() {
 }
 
 bool AofLoad::replay_some() {
-  constexpr int max_commands = 64;
+  constexpr int commands_per_step = 64;
   // What is replayed is in the AOF already, and replicas have had it.
   Observers<PropagationSink> sinks = std::exchange(parts_.propagator.sinks, {});
   const ScopeGuard restore_sinks([&] { parts_.propagator.sinks = std::move(sinks); });
   parts_.dataset.set_time(parts_.clock.now());
-  for (int left = max_commands; left > 0; --left) {
+  for (int left = commands_per_step; left > 0; --left) {
     const AofReader::Status status = reader_->next();
     if (status != AofReader::Status::command) {
       end_file(status);

@@ -21,6 +21,7 @@
 namespace aerie {
 
 class Scripting;
+class ValueCompression;
 
 // Replaces the data by replaying the files of an AOF, of which the first may start with an RDB file.
 //
@@ -36,6 +37,7 @@ class AofLoad final : public Load {
     Dataset& dataset;
     Engine& engine;
     Scripting& scripting;
+    ValueCompression& compression;
   };
 
   AofLoad(const Parts& parts, std::vector<std::string> paths);

@@ -9,6 +9,7 @@
 #include "server/engine/engine.h"
 #include "server/info/info.h"
 #include "server/process/log.h"
+#include "server/upkeep/value_compression.h"
 
 namespace aerie {
 
@@ -17,9 +18,15 @@ using namespace std::chrono_literals;
 Loader::Loader(const Parts& parts, Snapshots& snapshots) : parts_(parts), snapshots_(snapshots) {
   parts.engine.gates.install(Gate::loading, [this](const Request& request) { return admit(request); });
   parts.jobs.add(*this);
+  parts.compression.after_training = [this] {
+    if (is_loading()) parts_.jobs.start(*this);
+  };
 }
 
-Loader::~Loader() { parts_.jobs.remove(*this); }
+Loader::~Loader() {
+  parts_.compression.after_training = {};
+  parts_.jobs.remove(*this);
+}
 
 void Loader::start(std::unique_ptr<Load> load, Serving serving, Done done) {
   load_ = std::move(load);
@@ -37,7 +44,10 @@ void Loader::set_loading(bool loading) {
 }
 
 void Loader::finish() {
-  while (is_loading()) step();
+  while (is_loading()) {
+    parts_.compression.finish_training();
+    step();
+  }
 }
 
 void Loader::cancel() {
@@ -57,7 +67,7 @@ bool Loader::is_ahead_of_pace() const {
 }
 
 bool Loader::step() {
-  if (!load_ || is_ahead_of_pace()) return false;
+  if (!load_ || is_ahead_of_pace() || parts_.compression.is_training()) return false;
   LoadResult result;
   try {
     if (load_->step()) {

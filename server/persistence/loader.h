@@ -14,6 +14,7 @@
 
 namespace aerie {
 
+class ValueCompression;
 // Runs one Load at a time, in slices, while clients get LOADING and INFO shows how far it is. Meanwhile no
 // snapshot starts.
 class Loader final : private Job {
@@ -24,6 +25,7 @@ class Loader final : private Job {
     Dataset& dataset;
     Engine& engine;
     Jobs& jobs;
+    ValueCompression& compression;
   };
 
   enum class Serving : bool {

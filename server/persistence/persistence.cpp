@@ -23,10 +23,11 @@ constexpr std::string_view snapshot_refusal =
 Persistence::Persistence(const Parts& parts, Config& config, Shutdown& shutdown, Info& info)
     : snapshots({parts.settings, parts.disk, parts.clock, parts.sessions, parts.dataset, parts.engine,
                  parts.jobs, parts.scripting}),
-      loader({parts.settings, parts.clock, parts.dataset, parts.engine, parts.jobs}, snapshots),
+      loader({parts.settings, parts.clock, parts.dataset, parts.engine, parts.jobs, parts.compression},
+             snapshots),
       saver({parts.settings, parts.clock, parts.dataset}, snapshots, [this] { note_save(); }),
       aof({parts.settings, parts.disk, parts.clock, parts.propagator, parts.dataset, parts.engine,
-           parts.scripting},
+           parts.scripting, parts.compression},
           snapshots, [this] { update_gate(); }),
       parts_(parts),
       info_(info),
@@ -79,9 +80,9 @@ std::unique_ptr<Load> Persistence::load_of_snapshot(const RdbLoad::Options& opti
 
 std::unique_ptr<Load> Persistence::make_rdb_load(std::shared_ptr<File> file, const std::string& name,
                                                  const RdbLoad::Options& options) const {
-  return std::make_unique<RdbLoad>(
-      RdbLoad::Parts{parts_.settings, parts_.disk, parts_.clock, parts_.dataset, parts_.scripting},
-      std::move(file), name, options);
+  return std::make_unique<RdbLoad>(RdbLoad::Parts{parts_.settings, parts_.disk, parts_.clock, parts_.dataset,
+                                                  parts_.scripting, parts_.compression},
+                                   std::move(file), name, options);
 }
 
 void Persistence::finish_start() {

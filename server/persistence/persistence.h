@@ -46,6 +46,7 @@ class Persistence {
     Engine& engine;
     Jobs& jobs;
     Scripting& scripting;
+    ValueCompression& compression;
   };
 
   Persistence(const Parts& parts, Config& config, Shutdown& shutdown, Info& info);

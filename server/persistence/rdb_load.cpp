@@ -10,6 +10,7 @@
 #include "server/data/dataset.h"
 #include "server/process/log.h"
 #include "server/scripting/scripting.h"
+#include "server/upkeep/value_compression.h"
 #include "store/keyspace/key_handle.h"
 #include "store/memory/reclaimer.h"
 
@@ -43,6 +44,10 @@ bool RdbLoad::step() try {
     grow_table_some();
     return true;
   }
+  if (!samples_.empty() && !parts_.compression.is_sampling()) {
+    compress_sample_again();
+    return true;
+  }
   if (read_some()) return true;
   if (!options_.keeps_cache) drop_cache_soon(parts_.disk, file_);
   swap_in();
@@ -66,6 +71,14 @@ bool RdbLoad::read_some() {
     if (record.kind == Record::Kind::progress || growth_) break;
   }
   return true;
+}
+
+void RdbLoad::compress_sample_again() {
+  const auto& [db, key] = samples_.back();
+  store::KeyHandle handle(*databases_.at(db), key);
+  handle.begin_change();
+  parts_.compression.compress_loaded(handle);
+  samples_.pop_back();
 }
 
 void RdbLoad::grow_table_some() {
@@ -146,6 +159,7 @@ void RdbLoad::insert(const Record& record) {
   } else {
     handle.put(std::move(*record.value), record.expiry);
   }
+  if (parts_.compression.compress_loaded(handle)) samples_.emplace_back(number_, record.key);
   const store::AccessClock& access = parts_.dataset.access_clock();
   if (access.measure() == store::AccessClock::Measure::frequency) {
     if (record.frequency) handle.entry().set_access(access.with_frequency(*record.frequency));

@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "server/config/settings.h"
 #include "server/data/dataset.h"
+#include "server/data/db_key.h"
 #include "server/persistence/disk.h"
 #include "server/persistence/load.h"
 #include "store/keyspace/database.h"
@@ -22,6 +23,7 @@
 namespace aerie {
 
 class Scripting;
+class ValueCompression;
 
 // Reads an RDB file into databases of its own. Only when the whole file has proved sound do they and its
 // functions replace the dataset's. No snapshot may start meanwhile.
@@ -33,6 +35,7 @@ class RdbLoad final : public Load, private store::rdb::Source {
     Clock& clock;
     Dataset& dataset;
     Scripting& scripting;
+    ValueCompression& compression;
   };
 
   struct Options {
@@ -70,6 +73,7 @@ class RdbLoad final : public Load, private store::rdb::Source {
   std::uint64_t remaining() const override { return size_ - read_; }
 
   bool read_some();
+  void compress_sample_again();
   void grow_table_some();
   void take_key(const Record& record);
   void take_other(const Record& record);
@@ -94,6 +98,8 @@ class RdbLoad final : public Load, private store::rdb::Source {
   std::optional<store::Cursor> growth_;
   std::size_t expected_keys_ = 0;
   std::vector<std::string> libraries_;
+  // The strings that the next dictionary is trained on.
+  std::vector<DbKey> samples_;
   std::array<Batched, 16> batch_;
   std::size_t batch_size_ = 0;
   store::rdb::Buffer batch_bytes_;

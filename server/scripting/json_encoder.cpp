@@ -5,12 +5,20 @@
 #include <optional>
 
 #include "base/hex.h"
+#include "base/numbers.h"
 #include "server/scripting/encoding_buffer.h"
 #include "server/scripting/json_library.h"
 #include "server/scripting/read_only.h"
 
 namespace aerie {
 namespace {
+
+constexpr auto needs_escape = [] {
+  std::array<bool, 256> all{};
+  for (unsigned c = 0; c < all.size(); ++c)
+    all[c] = c < ' ' || c == '"' || c == '\\' || c == '/' || c == 0x7f;
+  return all;
+}();
 
 // Each function encodes the value on top of the stack, and leaves it there.
 class JsonEncoder {
@@ -41,8 +49,7 @@ class JsonEncoder {
     const char* plain = text.data();
     const char* const end = plain + text.size();
     for (const char* at = plain; at != end; ++at) {
-      const auto c = static_cast<unsigned char>(*at);
-      if (c >= ' ' && c != '"' && c != '\\' && c != '/' && c != 0x7f) continue;
+      if (!needs_escape[static_cast<unsigned char>(*at)]) continue;
       out_.append(std::string_view(plain, at));
       escape(*at);
       plain = at + 1;
@@ -66,6 +73,13 @@ class JsonEncoder {
       if (settings_.encode_invalid_numbers == 0) refuse("number", "must not be NaN or Inf");
       if (settings_.encode_invalid_numbers == 2) return out_.append("null");
       if (std::isnan(value)) return out_.append("nan");
+    }
+    // Printing to a precision takes many times as long, and gives the same for these.
+    if (const std::int64_t whole = truncate_number(value);
+        static_cast<double>(whole) == value && (whole != 0 || !std::signbit(value))) {
+      Digits digits;
+      const std::string_view text = digits.print(whole);
+      if (std::ssize(text) <= settings_.encode_number_precision) return out_.append(text);
     }
     std::array<char, 32> text;
     const auto printed = std::to_chars(text.data(), text.data() + text.size(), value,

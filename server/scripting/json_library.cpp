@@ -13,7 +13,7 @@ namespace aerie {
 namespace {
 
 // The upvalues of every function here. The first two are laid out for call_wrapped.
-enum Upvalue { decoder_state = 1, decoder, decoder_module, array_metatable, own_settings };
+enum Upvalue { decoder_state = 1, decoder, decoder_module, array_metatable, decoder_settings, own_settings };
 
 constexpr int largest_int = std::numeric_limits<int>::max();
 
@@ -81,15 +81,23 @@ int encode(lua_State* lua) {
 
 // All instances share one decoder.
 void configure_decoder(lua_State* lua) {
+  auto& current = upvalue_as<JsonSettings>(lua, decoder_settings);
+  const JsonSettings& wanted = settings_of(lua);
+  if (current.decode_max_depth == wanted.decode_max_depth &&
+      current.decode_invalid_numbers == wanted.decode_invalid_numbers)
+    return;
+  // In case of an error halfway.
+  current.decode_max_depth = 0;
   const auto set = [lua](const char* name) {
     lua_getfield(lua, lua_upvalueindex(decoder_module), name);
     lua_insert(lua, -2);
     lua_call(lua, 1, 0);
   };
-  lua_pushinteger(lua, std::min(settings_of(lua).decode_max_depth, max_lua_nesting));
+  lua_pushinteger(lua, std::min(wanted.decode_max_depth, max_lua_nesting));
   set("decode_max_depth");
-  lua_pushboolean(lua, settings_of(lua).decode_invalid_numbers);
+  lua_pushboolean(lua, wanted.decode_invalid_numbers);
   set("decode_invalid_numbers");
+  current = wanted;
 }
 
 // Pushes valid JSON text with one more element at the end of each array, so that none is empty.
@@ -193,6 +201,7 @@ void push_json_library(lua_State* lua, JsonSettings& settings) {
   lua_pushboolean(lua, 1);
   lua_setfield(lua, -2, json_array_mark);
   make_read_only(lua);
+  new (lua_newuserdata(lua, sizeof(JsonSettings))) JsonSettings{.decode_max_depth = 0};
   lua_pushlightuserdata(lua, &settings);
   make_instance(lua);
   lua_remove(lua, module);

@@ -30,7 +30,7 @@ class LuaHeap {
     Spare* next;
   };
   static constexpr std::size_t class_step = 8;
-  static constexpr std::size_t largest_small_block = 128;
+  static constexpr std::size_t largest_small_block = 640;  // The nodes of a table with 16 fields.
   static constexpr std::size_t max_spare_bytes = 256 << 10;
 
   static constexpr std::size_t class_of(std::size_t size) { return (size + class_step - 1) / class_step; }

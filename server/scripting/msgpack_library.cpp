@@ -129,7 +129,7 @@ class Unpacker {
   // Pushes the next value.
   void value(int depth) {
     if (depth > max_lua_nesting) raise_at_caller(lua_, "stack overflow (too many nested tables)");
-    luaL_checkstack(lua_, 2, "too many return values at once; use unpack_one or unpack_limit instead.");
+    if (depth == 0) make_room();
     const auto tag = static_cast<unsigned>(integer(1));
     if (tag >= fix_map && tag < fix_array) return map(tag - fix_map, depth);
     if (tag >= fix_array && tag < fix_string) return array(tag - fix_array, depth);
@@ -139,6 +139,11 @@ class Unpacker {
   }
 
  private:
+  // For a table, a key and a value.
+  void make_room() {
+    luaL_checkstack(lua_, 3, "too many return values at once; use unpack_one or unpack_limit instead.");
+  }
+
   std::string_view take(std::uint64_t size) {
     if (size > rest_.size()) raise_at_caller(lua_, "Missing bytes in input.");
     const std::string_view taken = rest_.substr(0, size);
@@ -171,6 +176,7 @@ class Unpacker {
 
   // Nothing is reserved on the word of a count: the input may end early.
   void array(std::uint64_t count, int depth) {
+    make_room();
     lua_newtable(lua_);
     for (std::uint64_t i = 1; i <= count; ++i) {
       value(depth + 1);
@@ -179,6 +185,7 @@ class Unpacker {
   }
 
   void map(std::uint64_t count, int depth) {
+    make_room();
     lua_newtable(lua_);
     for (; count > 0; --count) {
       value(depth + 1);

@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "base/bytes.h"
 #include "base/random.h"
 #include "server/scripting/lua_internals.h"
 #include "store/table/directory.h"
@@ -60,7 +61,8 @@ void link(String* string, String*& bucket) { string->next = std::exchange(bucket
 
 String* find_string(const Global& global, std::string_view text, std::uint32_t hash) {
   for (String* string = bucket_for(global, hash); string != nullptr; string = string->next) {
-    if ((string->hash == hash || !holds_bucket_hash(*string)) && string->text() == text) return string;
+    if ((string->hash == hash || !holds_bucket_hash(*string)) && same_bytes(string->text(), text))
+      return string;
   }
   return nullptr;
 }

@@ -22,6 +22,7 @@ namespace aerie {
 using protocol::ReplyWriter;
 class Access;
 class Blocking;
+class Clearance;
 class Engine;
 class Monitors;
 class OutputSource;
@@ -75,6 +76,8 @@ class Link {
 struct LoginState {
   // Null: it may do anything.
   User* user = nullptr;
+  // That user's, if it is restricted.
+  const Clearance* clearance = nullptr;
   std::string user_name = "(superuser)";
   // Or it has connected while no password was needed.
   bool has_logged_in = false;

@@ -17,6 +17,14 @@ constexpr std::size_t min_worth_gathering = 2 * mebibyte;
 // What a load holds cannot be reached from the keyspace, so it would pin its chunks.
 bool Compaction::may_run() const { return !dataset_.is_loading; }
 
+// Whoever sets a limit counts on the process staying near it.
+bool Compaction::passes_limit(const store::heap::Usage& usage) const {
+  const std::size_t limit = settings_.maxmemory;
+  const std::size_t tolerated = std::max(min_worth_gathering, limit / 32);
+  if (limit == 0 || usage.scattered < unavoidable_ + tolerated) return false;
+  return std::min(usage.used, limit) + usage.scattered - store::heap::absent_bytes() > limit + tolerated;
+}
+
 bool Compaction::has_work() {
   // Freeing garbage may empty the chunks anyway, but a busy server has some at every tick.
   constexpr int max_postponements = 10;
@@ -33,8 +41,8 @@ bool Compaction::has_work() {
   // gain.
   const bool is_growing =
       usage.scattered > std::exchange(last_scattered_, usage.scattered) + usage.used / 500;
-  const std::size_t tolerated = usage.used / (is_growing ? 6 : 10);
-  if (usage.scattered < unavoidable_ + std::max(min_worth_gathering, tolerated)) return false;
+  const std::size_t tolerated = std::max(min_worth_gathering, usage.used / (is_growing ? 6 : 10));
+  if (usage.scattered < unavoidable_ + tolerated && !passes_limit(usage)) return false;
   drain_.emplace();
   stage_ = Stage::choosing;
   scattered_at_start_ = usage.scattered;

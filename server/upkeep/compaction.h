@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "server/config/settings.h"
 #include "server/data/dataset.h"
 #include "server/engine/jobs.h"
 #include "store/memory/drain.h"
+#include "store/memory/upkeep.h"
 
 namespace aerie {
 
@@ -16,7 +18,7 @@ namespace aerie {
 // chunks, so that those can go back to the system.
 class Compaction final : public Job {
  public:
-  explicit Compaction(Dataset& dataset) : dataset_(dataset) {}
+  Compaction(const Settings& settings, Dataset& dataset) : settings_(settings), dataset_(dataset) {}
 
   bool is_running() const { return drain_.has_value(); }
 
@@ -28,10 +30,12 @@ class Compaction final : public Job {
   enum class Stage : std::uint8_t { choosing, walking, walked, interrupted };
 
   bool may_run() const;
+  bool passes_limit(const store::heap::Usage& usage) const;
   void walk_some();
   void move_some();
   void finish();
 
+  const Settings& settings_;
   Dataset& dataset_;
   std::optional<store::heap::Drain> drain_;
   Stage stage_ = Stage::choosing;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/upkeep/value_compression.h"
 #include "store/memory/reclaimer.h"
 
 namespace aerie {
@@ -20,13 +21,14 @@ store::AccessClock::Measure measure_of(MaxmemoryPolicy policy) {
 }  // namespace
 
 Eviction::Eviction(Config& config, Dataset& dataset, Engine& engine, Sessions& sessions, Jobs& jobs,
-                   Clock& clock)
+                   Clock& clock, ValueCompression& compression)
     : settings_(config.settings()),
       dataset_(dataset),
       engine_(engine),
       sessions_(sessions),
       jobs_(jobs),
       clock_(clock),
+      compression_(compression),
       pool_(dataset, settings_) {
   engine.gates.install(Gate::memory, [this](const Request& request) { return admit(request); });
   apply_settings();
@@ -40,7 +42,12 @@ void Eviction::apply_settings() {
   engine_.gates.set_for_everyone(Gate::memory, settings_.maxmemory > 0);
   pool_.clear();
   ceiling_ = std::max<std::size_t>(settings_.maxmemory, dataset_.memory());
+  update_gate();
   if (has_work()) jobs_.start(*this);
+}
+
+void Eviction::update_gate() {
+  engine_.gates.settled_memory = is_full_ || ceiling_ != settings_.maxmemory ? 0 : ceiling_;
 }
 
 bool Eviction::applies() const {
@@ -55,6 +62,7 @@ bool Eviction::step() {
   const Progress progress = has_work() ? free_down_to(settings_.maxmemory, 50us) : Progress::enough;
   const std::size_t used = dataset_.memory();
   ceiling_ = progress == Progress::out_of_time ? std::min(ceiling_, used) : settings_.maxmemory;
+  update_gate();
   if (used <= ceiling_ || progress != Progress::out_of_time)
     sessions_.resume_all(std::exchange(waiting_, {}));
   return progress == Progress::out_of_time;
@@ -71,13 +79,16 @@ Verdict Eviction::admit(const Request& request) {
   Progress progress = Progress::enough;
   if (!engine_.is_running()) {
     const std::size_t used = dataset_.memory();
-    if (has_work()) {
+    if (has_work() && compression_.protects_loaded()) {
+      jobs_.start(*this);
+    } else if (has_work()) {
       // At least one key goes, which shows whether any can.
       progress = free_down_to(std::min(ceiling_, used - 1), patience());
     } else if (used <= settings_.maxmemory) {
       ceiling_ = settings_.maxmemory;
     }
     is_full_ = progress == Progress::stuck;
+    update_gate();
   }
   if (progress == Progress::out_of_time) jobs_.start(*this);
   if ((!is_full_ && progress != Progress::out_of_time) || !request.is(CommandFlag::denyoom)) return {};
@@ -90,19 +101,26 @@ Eviction::Progress Eviction::free_down_to(std::size_t level, std::chrono::micros
   const Clock::Steady end = clock_.steady() + time;
   while (dataset_.memory() > level) {
     if (clock_.steady() > end) return Progress::out_of_time;
-    if (!free_some()) return Progress::stuck;
+    if (!count_some_garbage()) {
+      const ValueCompression::Relief relief = compression_.free_some();
+      if (relief == ValueCompression::Relief::later) return Progress::out_of_time;
+      if (relief == ValueCompression::Relief::none && !evict_some()) return Progress::stuck;
+    }
     clock_.tick();
   }
   return Progress::enough;
 }
 
-bool Eviction::free_some() {
-  // No key must go for the sake of a flushed database, whose size is known only as it is freed or measured.
+// No key must go for the sake of a flushed database, whose size is known only as it is freed or measured.
+bool Eviction::count_some_garbage() {
   if (store::reclaim_counts().estimated > 0) {
     store::reclaim_some();
     return true;
   }
-  if (dataset_.measure_flushed()) return true;
+  return dataset_.measure_flushed();
+}
+
+bool Eviction::evict_some() {
   const EvictionPool::Candidate* candidate = pool_.choose();
   if (!candidate) return pool_.has_any();
   dataset_.evict(candidate->db, candidate->key);

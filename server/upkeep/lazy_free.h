@@ -18,8 +18,8 @@ class LazyFree final : public Job {
 class MemoryPurge final : public Job {
  public:
   std::string_view activity() const override { return "giving memory back"; }
-  bool has_work() override { return store::heap::usage().idle > 0; }
-  bool step() override { return store::heap::give_back_some(); }
+  bool has_work() override { return store::heap::usage().idle > 0 || store::heap::can_trim(); }
+  bool step() override { return store::heap::give_back_some() || store::heap::trim_some(); }
 };
 
 }  // namespace aerie

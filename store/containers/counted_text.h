@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 
-// A string with its size in front, as sets, sorted sets and hashes keep members, fields and values:
+// A string with its size in front, as sets, and big hashes and sorted sets, keep members, fields and values:
 //
 //   | size, below 254 | bytes |     or     | 255 | size (8) | bytes |
 namespace aerie::store::counted {

@@ -12,6 +12,13 @@ std::uint8_t AccessClock::frequency(const Entry& entry) const {
   return static_cast<std::uint8_t>(std::max<std::int64_t>(count - decay, 0));
 }
 
+bool AccessClock::is_cold(const Entry& entry, std::chrono::seconds time) const {
+  if (tuning_.measure != Measure::frequency) return idle_time(entry) >= time;
+  // Only the minute of the last use is known, but the first use always raises the count.
+  const std::chrono::minutes elapsed(static_cast<std::uint16_t>(minute() - (entry.access() >> 8)));
+  return (entry.access() & 0xff) == initial_frequency || elapsed >= time + std::chrono::minutes(1);
+}
+
 [[gnu::noinline]] void AccessClock::count_use(Entry& entry) {
   std::uint8_t count = frequency(entry);
   const auto earned = static_cast<std::uint64_t>(std::max(count - initial_frequency, 0));

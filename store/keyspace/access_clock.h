@@ -47,6 +47,8 @@ class AccessClock {
     return std::chrono::seconds((seconds_ - entry.access()) & Entry::access_mask);
   }
   std::uint8_t frequency(const Entry& entry) const;
+  // Whether it has gone unused for `time`, as far as the measure tells.
+  bool is_cold(const Entry& entry, std::chrono::seconds time) const;
 
   // The bits of an entry that has been idle so long, or has this count.
   std::uint32_t with_idle_time(std::chrono::seconds idle) const {

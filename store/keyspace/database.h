@@ -57,6 +57,9 @@ struct HashRange {
 // One numbered set of keys, in one table or in SlotTables. They are read and changed through KeyHandle.
 class Database final : public Disposable {
  public:
+  // Whether a walk covers the slots of hide_slots().
+  enum class Hidden : bool { skipped, included };
+
   explicit Database(KeyspaceState& shared);
   ~Database() override;
 
@@ -71,11 +74,11 @@ class Database final : public Disposable {
   }
   // As Table's, with visit(const Entry&).
   template <class Visit>
-  Cursor scan(Cursor cursor, Visit visit) const {
+  Cursor scan(Cursor cursor, Visit visit, Hidden hidden = Hidden::skipped) const {
     const auto step = [&](const Table<Entry>& table, Cursor position) {
       return table.scan(position, [&](const Entry& entry) { visit(entry); });
     };
-    return walk_tables(cursor, Hidden::skipped, step);
+    return walk_tables(cursor, hidden, step);
   }
   template <class Visit>
   void for_each(Visit visit) const {
@@ -214,7 +217,6 @@ class Database final : public Disposable {
   }
   void note_expiry(std::uint64_t hash, Time time) { note_due(hash, Due(tick_of(time), true)); }
   void note_field_expiry(std::uint64_t hash, Time time) { note_due(hash, Due(tick_of(time), false)); }
-  enum class Hidden : bool { skipped, included };
   // One step(table, its own cursor) of a walk of the one table, or of those of the slots.
   template <class Step>
   Cursor walk_tables(Cursor cursor, Hidden hidden, Step step) const {

@@ -9,6 +9,7 @@ struct EncodingLimits {
   std::size_t hash_max_listpack_entries = 512;
   std::size_t hash_max_listpack_value = 64;
   int list_max_listpack_size = -2;  // A count of items, or -1 to -5 for 4 to 64 KB.
+  std::size_t list_compress_depth = 0;
   std::size_t set_max_intset_entries = 512;
   std::size_t set_max_listpack_entries = 128;
   std::size_t set_max_listpack_value = 64;

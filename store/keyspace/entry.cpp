@@ -8,6 +8,7 @@
 #include "base/invariant.h"
 #include "store/keyspace/collection.h"
 #include "store/keyspace/frozen_string.h"
+#include "store/keyspace/type_descriptor.h"
 #include "store/memory/heap.h"
 
 namespace aerie::store {
@@ -30,6 +31,10 @@ Entry* Entry::allocate(std::string_view key, std::size_t size) {
 [[gnu::noinline]] Type Entry::type_of_object() const {
   invariant(form() == Form::object, "a value whose type has no header code is an object");
   return object()->type();
+}
+
+[[gnu::noinline]] void Entry::count_references(int change) const noexcept {
+  descriptor_of(type()).count_references(bytes(), change);
 }
 
 void Entry::write_expiry(Expiry expiry) {
@@ -55,9 +60,9 @@ std::size_t Entry::memory() const {
 
 Entry* Entry::relocate(Entry* entry) {
   if (entry->form() == Form::outside) {
-    auto outside = load<Outside>(entry->payload());
+    auto outside = Outside::read(entry->payload());
     outside.data = static_cast<char*>(heap::relocate(outside.data, outside.size));
-    put(entry->payload(), outside);
+    put(entry->payload(), outside.packed());
   } else if (entry->form() == Form::object) {
     if (std::unique_ptr<Collection> moved = entry->object()->relocated()) {
       const std::unique_ptr<Collection> old(entry->object());
@@ -68,8 +73,9 @@ Entry* Entry::relocate(Entry* entry) {
 }
 
 void Entry::destroy(Entry* entry, Cause cause) noexcept {
+  if (entry->has_references()) entry->count_references(-1);
   if (entry->form() == Form::outside) {
-    FrozenString::release(load<Outside>(entry->payload()), cause);
+    FrozenString::release(Outside::read(entry->payload()), cause);
   } else if (entry->form() == Form::object) {
     Collection::release(entry->object(), cause);
   }

@@ -33,21 +33,43 @@ class Entry {
   static constexpr std::size_t largest_payload = 255;
   static constexpr std::uint32_t access_mask = 0xffffff;
 
+  // In a payload, each of the two takes six bytes.
   struct Outside {
+    using Packed = std::array<char, 12>;
+
+    static Outside read(const char* payload) {
+      const std::uint64_t address = load<std::uint64_t>(payload) << 16 >> 16;
+      return {reinterpret_cast<char*>(address), load<std::uint64_t>(payload + 4) >> 16};
+    }
+    Packed packed() const {
+      Packed bytes;
+      std::memcpy(bytes.data(), &data, 6);
+      std::memcpy(bytes.data() + 6, &size, 6);
+      return bytes;
+    }
+
     char* data;
     std::size_t size;
   };
 
   Type type() const {
-    return type_code_ == ask_the_object ? type_of_object() : static_cast<Type>(type_code_);
+    if (type_code_ < compressed_string) return static_cast<Type>(type_code_);
+    return is_compressed() ? Type::string : type_of_object();
   }
-  // One comparison, where `wanted` is a constant.
+  // Mostly one comparison, where `wanted` is a constant.
   bool is(Type wanted) const {
-    return type_code_ == code_of(wanted) && (has_header_code(wanted) || type_of_object() == wanted);
+    if (type_code_ == code_of(wanted)) return has_header_code(wanted) || type_of_object() == wanted;
+    return wanted == Type::string && is_compressed();
+  }
+  // A string whose bytes() are not its text: see store/compression/strings.h.
+  bool is_compressed() const { return type_code_ == compressed_string; }
+  // Whether bytes() may refer to something that values share: see TypeDescriptor::count_references().
+  bool has_references() const {
+    return is_compressed() || (type_code_ == code_of(Type::hash) && form() != Form::object);
   }
   Form form() const { return static_cast<Form>(form_); }
-  // For bytes, a bit whose meaning is the type's: a string that was changed in place, a set of integers. For
-  // an object it says that fields expire.
+  // For bytes, a bit whose meaning is the type's, such as "a set of integers". For an object it says that
+  // fields expire.
   bool variant() const { return variant_; }
   bool has_expiring_fields() const { return variant_ && form() == Form::object; }
 
@@ -71,7 +93,7 @@ class Entry {
   // For the forms `inlined` and `outside`.
   [[gnu::always_inline]] std::string_view bytes() const {
     if (form() == Form::inlined) return {payload(), payload_size_};
-    const auto outside = load<Outside>(payload());
+    const auto outside = Outside::read(payload());
     return {outside.data, outside.size};
   }
   [[gnu::always_inline]] std::int64_t integer() const {
@@ -95,6 +117,10 @@ class Entry {
 
   // The size of this allocation.
   std::size_t size() const { return head_size(key().size()) + payload_size_ + expiry_size(expiry()); }
+  // The same, near enough for prefetching, and from the header alone.
+  std::size_t usual_size() const {
+    return sizeof(Entry) + key_size_ + payload_size_ + has_expiry_ * near_size;
+  }
   // All that the key and its value take.
   std::size_t memory() const;
 
@@ -105,6 +131,7 @@ class Entry {
 
  private:
   friend class Value;
+  static constexpr std::uint8_t compressed_string = 6;
   static constexpr std::uint8_t ask_the_object = 7;
   static constexpr std::uint8_t long_key = 255;
   static constexpr std::size_t near_size = 6;
@@ -114,6 +141,7 @@ class Entry {
     return has_header_code(type) ? static_cast<std::uint8_t>(type) : ask_the_object;
   }
   Type type_of_object() const;
+  void count_references(int change) const noexcept;
   static bool is_near(Time time) {
     return static_cast<std::uint64_t>(time.time_since_epoch().count()) < std::uint64_t{far_mark};
   }

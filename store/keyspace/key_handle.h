@@ -41,8 +41,12 @@ class KeyHandle : public Value {
   bool exists() const { return entry_ != nullptr; }
   // Whether another handle is on the same entry.
   bool is_shared() const;
-  // Makes this handle alone see the key as missing.
-  void hide() { entry_ = nullptr; }
+  // Makes this handle alone see an existing key as missing.
+  void hide() {
+    if (is_changing_ && is_only_changer()) end_change();
+    is_changing_ = false;
+    entry_ = nullptr;
+  }
 
   // Comes before any change, to keep the database's sizes() true: the key leaves them until the last handle
   // that changes it has closed.

@@ -1,6 +1,34 @@
 #include "store/keyspace/key_prefetcher.h"
 
+#include <algorithm>
+
 namespace aerie::store {
+namespace {
+
+// Beyond the two cache lines that a look-up asks for.
+bool is_long_string(const Entry* entry) {
+  return entry && entry->is(Type::string) &&
+         (entry->usual_size() > 2 * cache_line - 32 || entry->form() == Form::outside);
+}
+
+// This round must wait for every entry, which costs short strings more than it gains. So the first entry,
+// which its command is about to wait for anyway, stands for all.
+void prefetch_long_strings(std::span<Entry* const> entries) {
+  // The processor's own prefetcher takes over on a longer run.
+  constexpr std::size_t maximum = 512;
+  const auto first = std::find_if(entries.begin(), entries.end(), [](const Entry* entry) { return entry; });
+  if (first == entries.end() || !is_long_string(*first)) return;
+  for (const Entry* entry : entries) {
+    if (!is_long_string(entry)) continue;
+    if (entry->form() == Form::outside) {
+      prefetch(entry->bytes().data(), std::min(entry->bytes().size(), maximum));
+    } else {
+      prefetch(reinterpret_cast<const char*>(entry) + cache_line, entry->usual_size() - cache_line);
+    }
+  }
+}
+
+}  // namespace
 
 std::span<Entry* const> KeyPrefetcher::finish(bool may_set_expiry) {
   if (!database_->is_by_slot())
@@ -33,6 +61,7 @@ std::span<Entry* const> KeyPrefetcher::finish(bool may_set_expiry, TableFor tabl
   }
   for (const std::size_t key : std::span(spilled).first(spilled_count))
     entries[key] = reinterpret_cast<Entry*>(table_for(hashes_[key]).prefetch_spilled_node(hashes_[key]));
+  prefetch_long_strings(entries);
   return entries;
 }
 

@@ -31,7 +31,8 @@ std::size_t order_of(std::int64_t number) {
 [[gnu::flatten]] std::size_t& KeySizes::count_for(const Entry& entry) {
   auto& counts = counts_[static_cast<std::size_t>(entry.type())];
   if (entry.form() == Form::integer) return counts[order_of(entry.integer())];
-  return counts[std::bit_width(entry.is(Type::string) ? entry.bytes().size() : length_of(entry))];
+  const bool is_text = !entry.is_compressed() && entry.is(Type::string);
+  return counts[std::bit_width(is_text ? entry.bytes().size() : length_of(entry))];
 }
 
 [[gnu::noinline]] void KeySizes::count_memory(const Entry& entry, int sign) {

@@ -37,6 +37,10 @@ class TypeDescriptor {
   virtual std::string_view packed_encoding(const Value& value) const = 0;
   // The object that a new value starts as, or null if it starts as empty bytes.
   virtual std::unique_ptr<Collection> make_empty() const = 0;
+  // For the bytes of an entry that has_references(): a copy of them has been made (1), or is about to go
+  // (-1). The latter is undone if the change fails, so what loses its last reference must not be freed at
+  // once.
+  virtual void count_references(std::string_view /*bytes*/, int /*change*/) const noexcept {}
   // Whether COPY takes such a key.
   virtual bool allows_copy() const { return true; }
   // Only for a type that calls Value::note_field_expiry().

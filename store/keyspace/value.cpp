@@ -32,7 +32,11 @@ std::uint64_t Value::hash() {
   return hash_;
 }
 
-void Value::set_variant(bool variant) { set_type(type(), variant); }
+void Value::set_variant(bool variant) {
+  if (entry_->variant() == variant) return;
+  entry_->variant_ = variant;
+  if (home_ && is_object()) home_->with_expiring_fields_ += variant ? 1 : -1;
+}
 
 void Value::set_type(Type type, bool variant) {
   if (entry_->type_code_ == Entry::code_of(type) && entry_->variant() == variant) return;
@@ -72,7 +76,7 @@ char* Value::splice(std::size_t at, std::size_t removed, std::size_t added) {
     block = static_cast<char*>(heap::resize(block, old_size, size));
     if (view) view->note_move(block);
     std::memmove(block + at + added, block + at + removed, after);
-    put(entry_->payload(), Entry::Outside{block, size});
+    put(entry_->payload(), Entry::Outside{block, size}.packed());
     return block + at;
   }
   return splice_by_copy(at, removed, added);
@@ -100,11 +104,41 @@ char* Value::splice_by_copy(std::size_t at, std::size_t removed, std::size_t add
 // The block is freed if that fails.
 void Value::adopt(Entry::Outside block, Expiry expiry) {
   ScopeGuard free_block([&] { heap::release(block.data, block.size); });
-  replace(Form::outside, bytes_of(block), expiry);
+  replace(Form::outside, bytes_of(block.packed()), expiry);
   free_block.dismiss();
 }
 
+// While store() replaces the content, the entry passes for a plain string.
+template <class Store>
+[[gnu::noinline]] void Value::drop_references_and(Store store) {
+  const std::uint8_t code = entry_->type_code_;
+  const Type kept_type = type();
+  entry_->count_references(-1);
+  entry_->type_code_ = Entry::code_of(Type::string);
+  ScopeGuard undo([&] {
+    entry_->type_code_ = code;
+    entry_->count_references(1);
+  });
+  store();
+  undo.dismiss();
+  entry_->type_code_ = Entry::code_of(kept_type);
+}
+
+void Value::copy_type_of(const Entry& source) {
+  set_type(source.type(), source.variant());
+  entry_->type_code_ = source.type_code_;
+}
+
+void Value::assign_compressed(std::string_view bytes) {
+  assign(bytes);
+  entry_->type_code_ = Entry::compressed_string;
+  entry_->variant_ = false;
+  entry_->count_references(1);
+}
+
 void Value::store_object(std::unique_ptr<Collection> object, Expiry expiry) {
+  if (entry_ && entry_->has_references())
+    return drop_references_and([&] { store_object(std::move(object), expiry); });
   const Collection* address = object.get();
   replace(Form::object, bytes_of(address), expiry);
   static_cast<void>(object.release());
@@ -133,11 +167,13 @@ void Value::assign(std::unique_ptr<Collection> object) { store_object(std::move(
 }
 
 void Value::store_bytes(std::string_view bytes, Expiry expiry) {
+  if (entry_ && entry_->has_references()) [[unlikely]]
+    return drop_references_and([this, bytes, expiry] { store_bytes(bytes, expiry); });
   if (bytes.size() <= Entry::largest_payload) return store_inside(bytes, expiry);
   if (entry_ && entry_->form() == Form::outside && !is_lent() && !FrozenString::of(entry_->bytes()) &&
       heap::rounded(entry_->bytes().size()) == heap::rounded(bytes.size())) {
     const Entry::Outside reused{data(), bytes.size()};
-    write(Form::outside, bytes_of(reused), expiry);
+    write(Form::outside, bytes_of(reused.packed()), expiry);
     copy_value(reused.data, bytes);
     return;
   }
@@ -150,6 +186,8 @@ void Value::store_integer(std::int64_t number, Expiry expiry) {
   const std::size_t width = width_of(number);
   if (entry_ && !expiry && !entry_->has_expiry() && entry_->holds_integer_of(width))
     return entry_->set_integer(number);
+  if (entry_ && entry_->has_references())
+    return drop_references_and([this, number, expiry] { store_integer(number, expiry); });
   replace(Form::integer, bytes_of(number).substr(0, width), expiry);
 }
 
@@ -166,8 +204,13 @@ void Value::store_from(Value& source, Expiry expiry) {
       home_->note_field_expiry(hash(), *due);
     }
   }
-  replace(from.form(), {from.payload(), from.payload_size_}, expiry);
-  set_type(from.type(), from.variant());
+  const auto take_payload = [&] { replace(from.form(), {from.payload(), from.payload_size_}, expiry); };
+  if (entry_ && entry_->has_references()) {
+    drop_references_and(take_payload);
+  } else {
+    take_payload();
+  }
+  copy_type_of(from);
   // What the payload points to has a new owner. The payload's own bytes stay, so nothing is allocated.
   source.set_type(Type::string, false);
   from.form_ = static_cast<std::uint8_t>(Form::inlined);
@@ -181,7 +224,8 @@ void Value::store_copy_of(const Value& source) {
   } else {
     assign(source.bytes());
   }
-  set_type(source.type(), source.variant());
+  copy_type_of(*source.entry_);
+  if (entry_->has_references()) entry_->count_references(1);
 }
 
 // Writes the payload, and frees what the old one pointed to.
@@ -189,7 +233,7 @@ void Value::store_copy_of(const Value& source) {
   const Form old_form = entry_ ? entry_->form() : Form::inlined;
   const Cause cause = payload.empty() ? Cause::deletion : Cause::change;
   if (old_form == Form::outside) {
-    const auto old = load<Entry::Outside>(entry_->payload());
+    const auto old = Entry::Outside::read(entry_->payload());
     write(form, payload, expiry);
     FrozenString::release(old, cause);
   } else if (old_form == Form::object) {

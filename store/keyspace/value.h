@@ -25,6 +25,7 @@ class Value {
   Type type() const { return entry_->type(); }
   bool is_integer() const { return entry_->form() == Form::integer; }
   bool is_object() const { return entry_->form() == Form::object; }
+  bool is_compressed() const { return entry_->is_compressed(); }
   // Whether this is a collection with nothing left in it. A packed one then has no bytes.
   bool is_empty_collection() const {
     return is_object() ? entry_->object()->empty() : !entry_->is(Type::string) && bytes().empty();
@@ -48,7 +49,7 @@ class Value {
   // Many bytes can be lent instead of copied: they stay as they are for as long as the loan lives, whatever
   // becomes of the value.
   bool can_be_lent() const {
-    return entry_->form() == Form::outside && bytes().size() > heap::largest_movable;
+    return entry_->form() == Form::outside && bytes().size() > heap::largest_movable && !is_compressed();
   }
   std::shared_ptr<const void> lend() const { return heap::pin(bytes().data()); }
   // Replaces `removed` bytes at `at` by `added` uninitialised ones, and gives their address. Growing step by
@@ -70,6 +71,8 @@ class Value {
   void assign(std::string_view bytes) { store_bytes(bytes, entry_->expiry()); }
   void assign(std::int64_t number) { store_integer(number, entry_->expiry()); }
   void assign(std::unique_ptr<Collection> object);
+  // For a string.
+  void assign_compressed(std::string_view bytes);
 
   // For an object: says that one of its fields expires at `time`.
   void note_field_expiry(Time time);
@@ -100,6 +103,9 @@ class Value {
  private:
   bool is_lent() const { return can_be_lent() && heap::is_pinned(bytes().data()); }
   void prepare_to_change(std::size_t at, std::size_t count);
+  template <class Store>
+  void drop_references_and(Store store);
+  void copy_type_of(const Entry& source);
   void store_inside(std::string_view bytes, Expiry expiry);
   void adopt(Entry::Outside block, Expiry expiry);
   void replace(Form form, std::string_view payload, Expiry expiry);

@@ -40,7 +40,7 @@ bool Drain::choose_some() {
 
 // Whether emptying them would free a chunk.
 bool Drain::settle_quotas() {
-  constexpr std::size_t fullest_worth_draining = Chunk::size / 100 * 92;
+  constexpr std::size_t fullest_worth_draining = Chunk::size / 100 * 95;
   const std::size_t budget = std::max(slabs().chunks().size() / 8, std::size_t{2}) * Chunk::size;
   std::size_t to_move = 0;
   std::size_t chosen = 0;

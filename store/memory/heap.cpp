@@ -64,7 +64,6 @@ void* resize(void* block, std::size_t size, std::size_t new_size) {
   if (new_size > largest_block) throw std::bad_alloc();
   if (rounded(size) == rounded(new_size)) return block;
   if (size > largest_slab_block && new_size > size) {
-    // realloc moves a huge block by remapping it, without a copy.
     if (void* resized = large_blocks.resize(block, rounded(size), rounded(new_size))) {
       note_peak();
       return resized;
@@ -129,8 +128,17 @@ bool give_back_some() {
   return small_blocks.idle_chunks() > 0 || large_blocks.idle() > 0;
 }
 
+void note_tick(std::size_t limit) {
+  small_blocks.pages.set_limit(limit);
+  small_blocks.pages.note_tick(small_blocks.chunks());
+}
+
+std::size_t absent_bytes() { return ChunkPages::absent_bytes(small_blocks.chunks()); }
+bool can_trim() { return small_blocks.pages.can_trim(small_blocks.chunks()); }
+bool trim_some() { return small_blocks.pages.trim_some(small_blocks.chunks()); }
+
 void set_prefaulter(std::function<void(std::span<std::byte>)> prefault) {
-  small_blocks.set_prefaulter(std::move(prefault));
+  small_blocks.pages.set_prefaulter(std::move(prefault));
 }
 
 void populate(std::span<std::byte> memory) { madvise(memory.data(), memory.size(), MADV_POPULATE_WRITE); }

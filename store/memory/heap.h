@@ -19,10 +19,10 @@ namespace aerie::store::heap {
 [[nodiscard]] void* allocate(std::size_t size);
 // `size` is the size that was asked for, or any other that rounds to the same.
 void release(void* block, std::size_t size) noexcept;
-// Keeps the content, as far as it fits. On failure the block is untouched.
+// Keeps the content, as far as it fits. On failure the block is untouched. Growing byte by byte takes
+// amortised constant time.
 [[nodiscard]] void* resize(void* block, std::size_t size, std::size_t new_size);
-// The bytes that a block of this size really takes, all of which may be used. Past 256 bytes it grows
-// geometrically, so resizing byte by byte takes amortised constant time.
+// The bytes that a block of this size really takes, all of which may be used.
 std::size_t rounded(std::size_t size);
 
 // Whether compaction is emptying the memory that this block lies in.

@@ -1,5 +1,6 @@
 #include "store/memory/large_blocks.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -28,7 +29,7 @@ void drop_pages(std::span<std::byte> memory) {
 }
 
 std::size_t LargeBlocks::rounded(std::size_t size) {
-  const std::size_t step = std::bit_floor(size) / 16;
+  constexpr std::size_t step = 64;
   return (size + step - 1) / step * step;
 }
 
@@ -38,19 +39,30 @@ std::size_t LargeBlocks::class_of(std::size_t size) {
 }
 
 void* LargeBlocks::allocate(std::size_t size) {
-  void* block = nullptr;
-  if (Idle*& first = idle_by_class_[class_of(size)]) {
-    block = std::exchange(first, first->next);
-    idle_ -= size;
-  } else {
-    block = std::malloc(size);
-  }
+  void* block = take_idle(size);
+  if (!block) block = std::malloc(size);
   if (block) used_ += size;
   return block;
 }
 
+void* LargeBlocks::take_idle(std::size_t size) {
+  Idle*& first = idle_by_class_[class_of(size)];
+  if (!first) return nullptr;
+  const bool is_enough = malloc_usable_size(first) >= size;
+  if (!is_enough && first->size > bytes_per_slice) return nullptr;
+  idle_ -= first->size;
+  void* block = std::exchange(first, first->next);
+  if (is_enough) return block;
+  // Or it would hide the rest of its list. malloc may well join it to a neighbour, and hand it back.
+  std::free(block);
+  return nullptr;
+}
+
+// What grows once tends to grow again, so it gets a sixteenth more, whose pages are not touched until then.
+// realloc moves a huge block by remapping it, without a copy.
 void* LargeBlocks::resize(void* block, std::size_t size, std::size_t new_size) {
-  void* resized = std::realloc(block, new_size);
+  void* resized =
+      malloc_usable_size(block) >= new_size ? block : std::realloc(block, new_size + new_size / 16);
   if (resized) used_ += new_size - size;
   return resized;
 }

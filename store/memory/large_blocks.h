@@ -11,7 +11,6 @@ namespace aerie::store::heap {
 // the pages of smaller ones, so a released block waits here to be reused, or to give up its pages in slices.
 class LargeBlocks {
  public:
-  // Sixteen steps to each doubling.
   static std::size_t rounded(std::size_t size);
 
   // Sizes are rounded ones. Null if the system has no memory.
@@ -38,7 +37,9 @@ class LargeBlocks {
     // Not 0 once the block has been released.
     std::size_t size = 0;
   };
+  // Sixteen to each doubling.
   static std::size_t class_of(std::size_t size);
+  void* take_idle(std::size_t size);
   void unpin(void* block);
   void make_idle(void* block, std::size_t size);
 

@@ -1,10 +1,7 @@
 #include "store/memory/slabs.h"
 
-#include <sys/mman.h>
-
 #include <bit>
 #include <cstring>
-#include <new>
 #include <utility>
 
 #include "base/invariant.h"
@@ -19,37 +16,28 @@
 namespace aerie::store::heap {
 namespace {
 
-// A small server would pay more for half-used huge pages than it gains from them.
-constexpr std::size_t chunks_without_huge_pages = 4;
+constexpr std::size_t max_places_per_slab = 8;
 
-std::byte* map_chunk(bool huge) {
-  void* mapped = mmap(nullptr, 2 * Chunk::size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) return nullptr;
-  // The highest aligned place adjoins the chunk mapped before, so the kernel merges their mappings.
-  auto* start = static_cast<std::byte*>(mapped);
-  auto* chunk = reinterpret_cast<std::byte*>(&Chunk::of(start + Chunk::size));
-  const auto lead = static_cast<std::size_t>(chunk - start);
-  munmap(start, lead);
-  if (lead < Chunk::size) munmap(chunk + Chunk::size, Chunk::size - lead);
-  if (huge) madvise(chunk, Chunk::size, MADV_HUGEPAGE);
-  return chunk;
+std::size_t place_of(const Slab& slab) {
+  return static_cast<std::size_t>(&slab - Chunk::of(&slab).slabs.data());
+}
+std::size_t first_offset(std::size_t place) { return place == 0 ? sizeof(Chunk) : place * slab_size; }
+
+// The place after a slab's last.
+std::size_t end_of(const Slab& slab) {
+  const std::size_t end = first_offset(place_of(slab)) + std::size_t{slab.capacity} * slab.block_size;
+  return (end + slab_size - 1) / slab_size;
 }
 
 bool has_room(const Slab& slab) { return slab.live > 0 && slab.live < slab.capacity; }
 
 }  // namespace
 
-std::size_t Chunk::live_bytes() const {
-  std::size_t bytes = 0;
-  for (const Slab& slab : slabs) bytes += std::size_t{slab.live} * slab.block_size;
-  return bytes;
-}
-
 void* Slabs::allocate(std::size_t size_class) {
   Slab* slab = partial_slabs_[size_class].front();
   if (!slab && !(slab = open_slab(size_class))) return nullptr;
   const std::uint32_t offset = slab->freed != 0 ? slab->freed : slab->untouched;
-  std::byte* block = reinterpret_cast<std::byte*>(&Chunk::of(slab)) + offset;
+  std::byte* block = Chunk::of(slab).start() + offset;
   ASAN_UNPOISON_MEMORY_REGION(block, slab->block_size);
   if (slab->freed != 0) {
     std::memcpy(&slab->freed, block, sizeof slab->freed);
@@ -64,7 +52,9 @@ void* Slabs::allocate(std::size_t size_class) {
 void Slabs::release(void* block, std::size_t size_class) {
   Chunk& chunk = Chunk::of(block);
   const auto offset = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(block) % Chunk::size);
-  Slab& slab = chunk.slabs[offset / slab_size];
+  const std::size_t place = offset / slab_size;
+  // Slabs of small blocks never grow.
+  Slab& slab = chunk.slabs[size_class < largest_fine_size / 4 ? place : chunk.slab_start[place]];
   invariant(slab.live > 0 && slab.freed != offset, "a block is freed once");
   invariant(slab.size_class == size_class, "a block is freed with the size that it has");
   std::memcpy(block, &slab.freed, sizeof slab.freed);
@@ -75,40 +65,60 @@ void Slabs::release(void* block, std::size_t size_class) {
   if (slab.live == 0) close_slab(chunk, slab);
 }
 
-Slab* Slabs::open_slab(std::size_t size_class) {
+[[gnu::noinline]] Slab* Slabs::open_slab(std::size_t size_class) {
+  if (Slab* extended = extend_newest_slab(size_class)) return extended;
   Chunk* chunk = partial_chunks_.front();
   if (!chunk) {
     if (!(chunk = take_chunk())) return nullptr;
     partial_chunks_.push(*chunk);
   }
-  const auto index = static_cast<std::size_t>(std::countr_zero(chunk->free_slabs));
-  chunk->free_slabs &= chunk->free_slabs - 1;
-  if (chunk->free_slabs == 0) partial_chunks_.remove(*chunk);
-
-  const std::size_t start = index == 0 ? sizeof(Chunk) : index * slab_size;
-  const std::size_t block_size = size_classes.size_of(size_class);
-  Slab& slab = chunk->slabs[index];
-  slab = {.untouched = static_cast<std::uint32_t>(start),
-          .capacity = static_cast<std::uint16_t>(((index + 1) * slab_size - start) / block_size),
-          .block_size = static_cast<std::uint16_t>(block_size),
+  const auto place = static_cast<std::size_t>(std::countr_zero(chunk->free_places));
+  Slab& slab = chunk->slabs[place];
+  slab = {.untouched = static_cast<std::uint32_t>(first_offset(place)),
+          .block_size = static_cast<std::uint16_t>(size_classes.size_of(size_class)),
           .size_class = static_cast<std::uint8_t>(size_class)};
-  partial_slabs_[size_class].push(slab);
-  return &slab;
+  take_place(*chunk, place, slab);
+  return newest_slabs_[size_class] = &slab;
 }
 
-void Slabs::close_slab(Chunk& chunk, Slab& slab) {
+// All slabs of the class are full, or draining.
+Slab* Slabs::extend_newest_slab(std::size_t size_class) {
+  Slab* slab = newest_slabs_[size_class];
+  if (!slab || slab->draining) return nullptr;
+  Chunk& chunk = Chunk::of(slab);
+  const std::size_t next = end_of(*slab);
+  const std::size_t length = next - place_of(*slab);
+  const std::size_t left_over = next * slab_size - slab->untouched;
+  if (left_over <= length * largest_fine_size || length == max_places_per_slab) return nullptr;
+  if (next == Chunk::places || !chunk.is_free(next)) return nullptr;
+  take_place(chunk, next, *slab);
+  return slab;
+}
+
+void Slabs::take_place(Chunk& chunk, std::size_t place, Slab& slab) {
+  chunk.free_places &= ~(1U << place);
+  if (chunk.free_places == 0) partial_chunks_.remove(chunk);
+  chunk.slab_start[place] = static_cast<std::uint8_t>(place_of(slab));
+  slab.capacity =
+      static_cast<std::uint16_t>(((place + 1) * slab_size - first_offset(place_of(slab))) / slab.block_size);
+  partial_slabs_[slab.size_class].push(slab);
+}
+
+[[gnu::noinline]] void Slabs::close_slab(Chunk& chunk, Slab& slab) {
   if (!chunk.draining) {
     partial_slabs_[slab.size_class].remove(slab);
-    if (chunk.free_slabs == 0) partial_chunks_.push(chunk);
+    if (chunk.free_places == 0) partial_chunks_.push(chunk);
   }
-  chunk.free_slabs |= 1U << (&slab - chunk.slabs.data());
-  if (chunk.free_slabs != Chunk::all_slabs) return;
+  if (newest_slabs_[slab.size_class] == &slab) newest_slabs_[slab.size_class] = nullptr;
+  for (std::size_t place = place_of(slab); place < end_of(slab); ++place) {
+    remember_resident_bytes(chunk, place);
+    chunk.free_places |= 1U << place;
+  }
+  if (chunk.free_places != Chunk::all_places) return;
   if (!std::exchange(chunk.draining, false)) partial_chunks_.remove(chunk);
   idle_.push(chunk);
   ++idle_count_;
 }
-
-bool Slabs::needs_huge_pages() const { return chunks_.size() >= chunks_without_huge_pages; }
 
 Chunk* Slabs::take_chunk() {
   if (Chunk* chunk = idle_.front()) {
@@ -117,12 +127,10 @@ Chunk* Slabs::take_chunk() {
     return chunk;
   }
   chunks_.reserve(std::bit_ceil(chunks_.size() + 1));
-  std::byte* memory = spare_ ? std::exchange(spare_, nullptr) : map_chunk(needs_huge_pages());
-  if (!memory) return nullptr;
-  auto* chunk = new (memory) Chunk{.index = chunks_.size()};
+  Chunk* chunk = pages.map(chunks_.size());
+  if (!chunk) return nullptr;
   ASAN_POISON_MEMORY_REGION(chunk + 1, Chunk::size - sizeof(Chunk));
   chunks_.push_back(chunk);
-  if (needs_huge_pages() && prefault_ && (spare_ = map_chunk(true))) prefault_({spare_, Chunk::size});
   return chunk;
 }
 
@@ -134,14 +142,13 @@ void Slabs::give_back_idle_chunk() {
   chunks_[chunk->index] = chunks_.back();
   chunks_.pop_back();
   ASAN_UNPOISON_MEMORY_REGION(chunk, Chunk::size);
-  munmap(chunk, Chunk::size);
-  if (spare_ && !needs_huge_pages()) munmap(std::exchange(spare_, nullptr), Chunk::size);
+  ChunkPages::unmap(*chunk);
 }
 
 void Slabs::set_draining(Chunk& chunk, bool draining) {
-  if (chunk.draining == draining || chunk.free_slabs == Chunk::all_slabs) return;
+  if (chunk.draining == draining || chunk.free_places == Chunk::all_places) return;
   chunk.draining = draining;
-  if (chunk.free_slabs != 0) {
+  if (chunk.free_places != 0) {
     if (draining) {
       partial_chunks_.remove(chunk);
     } else {

@@ -3,11 +3,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
-#include "store/memory/size_classes.h"
+#include "store/memory/chunk_pages.h"
 
 namespace aerie::store::heap {
 
@@ -30,43 +29,6 @@ class LinkedList {
   Item* front_ = nullptr;
 };
 
-// 64 KB of blocks of one size. Offsets count from the start of the chunk.
-struct Slab {
-  Slab* previous;
-  Slab* next;
-  // The first freed block, whose first four bytes hold the offset of the next; 0 if there is none.
-  std::uint32_t freed;
-  // The first block that has never been handed out.
-  std::uint32_t untouched;
-  std::uint16_t live;
-  std::uint16_t capacity;
-  std::uint16_t block_size;
-  std::uint8_t size_class;
-  // A copy of the chunk's flag, which saves a cache miss on release.
-  bool draining;
-};
-
-// 2 MB at a multiple of 2 MB, so a block's address leads to its slab:
-//
-//   | this header | rest of slab 0 | slab 1 | ... | slab 31 |
-struct alignas(64) Chunk {
-  static constexpr std::size_t size = std::size_t{2} * 1024 * 1024;
-  static constexpr std::uint32_t all_slabs = 0xffffffff;
-
-  static Chunk& of(const void* address) {
-    return *reinterpret_cast<Chunk*>(reinterpret_cast<std::uintptr_t>(address) & ~(size - 1));
-  }
-  std::size_t live_bytes() const;
-
-  std::array<Slab, size / slab_size> slabs{};
-  Chunk* previous = nullptr;
-  Chunk* next = nullptr;
-  std::size_t index = 0;
-  std::uint32_t free_slabs = all_slabs;
-  // Nothing new is put into a draining chunk, and compaction moves out what is there.
-  bool draining = false;
-};
-
 // Blocks of up to 16 KB.
 class Slabs {
  public:
@@ -79,23 +41,23 @@ class Slabs {
   std::size_t idle_chunks() const { return idle_count_; }
   void give_back_idle_chunk();
   void set_draining(Chunk& chunk, bool draining);
-  void set_prefaulter(std::function<void(std::span<std::byte>)> prefault) { prefault_ = std::move(prefault); }
+
+  ChunkPages pages;
 
  private:
   Slab* open_slab(std::size_t size_class);
+  Slab* extend_newest_slab(std::size_t size_class);
+  void take_place(Chunk& chunk, std::size_t place, Slab& slab);
   void close_slab(Chunk& chunk, Slab& slab);
-  // For the next chunk.
-  bool needs_huge_pages() const;
   Chunk* take_chunk();
 
   std::array<LinkedList<Slab>, SizeClasses::limit> partial_slabs_;
   std::size_t used_ = 0;
+  std::array<Slab*, SizeClasses::limit> newest_slabs_{};
   LinkedList<Chunk> partial_chunks_;
   LinkedList<Chunk> idle_;
   std::size_t idle_count_ = 0;
   std::vector<Chunk*> chunks_;
-  std::byte* spare_ = nullptr;
-  std::function<void(std::span<std::byte>)> prefault_;
 };
 
 // The process's one instance.

@@ -27,7 +27,16 @@ std::size_t take_peak();
 // Returns about 2 MB of idle memory to the system. False once there is none left.
 bool give_back_some();
 
-// Returns the whole pages within memory from malloc, whose content is then lost.
+// For serverCron, by whose ticks the heap knows whether it is still growing. `limit` is `maxmemory`.
+void note_tick(std::size_t limit);
+// A small heap that has stopped growing also returns the unused pages of the chunks that it keeps.
+bool can_trim();
+// False once there are none left.
+bool trim_some();
+// The part of Usage::scattered that has no pages.
+std::size_t absent_bytes();
+
+// Returns the whole pages within some memory, whose content is then lost. Safe from any thread.
 void drop_pages(std::span<std::byte> memory);
 
 // The first touch of a huge page can take milliseconds. `prefault` is handed memory that will be needed

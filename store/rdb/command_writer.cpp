@@ -1,5 +1,6 @@
 #include "store/rdb/command_writer.h"
 
+#include "store/compression/strings.h"
 #include "store/keyspace/value.h"
 #include "store/rdb/codec.h"
 #include "store/rdb/payload.h"
@@ -11,8 +12,8 @@ void write_as_commands(Buffer& out, const Entry& entry, AppendCommand append) {
   const Expiry expiry = entry.expiry();
   std::string commands;
   if (entry.is(Type::string)) {
-    const Word text = value.is_integer() ? Word(value.integer()) : value.bytes();
-    append(commands, {"SET", entry.key(), text}, {});
+    TextBuffer buffer;
+    append(commands, {"SET", entry.key(), compressed::text_of(value, buffer)}, {});
   } else {
     append(commands, {"RESTORE", entry.key(), "0", dump_value(value, false).view()}, {});
   }

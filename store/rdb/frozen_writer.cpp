@@ -12,7 +12,7 @@ std::unique_ptr<FrozenWriter> FrozenWriter::freeze(const Entry& entry, const Wri
 }
 
 bool FrozenWriter::is_big(const Entry& entry) {
-  return entry.form() >= Form::outside && entry.memory() > largest_small_value;
+  return entry.form() >= Form::outside && !entry.is_compressed() && entry.memory() > largest_small_value;
 }
 
 bool FrozenWriter::write_some(Buffer& out) {

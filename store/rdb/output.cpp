@@ -69,9 +69,8 @@ void Output::integer(std::int64_t number) {
 }
 
 void Output::string(std::string_view text) {
-  if (text.size() <= longest_integer) {
-    if (const auto number = parse_integer(text)) return integer(*number);
-  }
+  if (std::int64_t number = 0; text.size() <= longest_integer && read_integer(text, number))
+    return integer(number);
   work_ += work_per_item + text.size();
   if (compression_ != Compression::off && text.size() >= shortest_compressed &&
       text.size() <= longest_compressed && try_compressed(text))

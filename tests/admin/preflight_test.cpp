@@ -47,7 +47,7 @@ TEST(Preflight, FindsNoObstacleInAPlainValkey) { expect_no_obstacle_and_no_write
 TEST(Preflight, ListsCommandsAndSettingsThatAerieLacks) {
   const std::string redis = redis_binary();
   if (redis.empty()) return;
-  const ServerProcess server({.binary = redis, .config = "list-compress-depth 2"});
+  const ServerProcess server({.binary = redis, .config = "aof-use-rdb-preamble no"});
   RawClient client = server.connect();
   for (const char* line : {"PFADD h a", "PFDEBUG ENCODING h", "ARSET a 0 a", "VADD v VALUES 1 1 a"})
     ASSERT_FALSE(client.run(line).is_error()) << line;
@@ -55,7 +55,7 @@ TEST(Preflight, ListsCommandsAndSettingsThatAerieLacks) {
   EXPECT_EQ(report.status, 1);
   EXPECT_EQ(report.count("problem", "the command PFDEBUG"), 1) << report;
   EXPECT_EQ(report.count("problem"), 1);
-  EXPECT_EQ(report.count("warning", "list-compress-depth 2"), 1);
+  EXPECT_EQ(report.count("warning", "aof-use-rdb-preamble no"), 1);
 }
 
 // No stock server has any of these, so the test plays the source.

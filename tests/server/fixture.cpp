@@ -177,9 +177,13 @@ void ServerTest::advance(std::chrono::milliseconds time) {
 
 void ServerTest::cron() {
   core().cron();
+  ValueCompression& compression = core().subsystems->value_compression;
   while (core().jobs.any_running() || disk().has_jobs()) {
     core().jobs.run_slice();
     disk().run_jobs();
+    if (!compression.is_training()) continue;
+    compression.finish_training();
+    core().jobs.start_those_with_work();
   }
 }
 

@@ -1,6 +1,7 @@
 // The geo commands that find the places in an area.
 #include <algorithm>
 #include <cstdint>
+#include <forward_list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -143,7 +144,9 @@ struct Hit {
   std::size_t found_as;
 };
 
-std::vector<Hit> find_hits(const SortedSet& places, const Search& search) {
+// `printed` keeps the text of members that are stored as numbers.
+std::vector<Hit> find_hits(const SortedSet& places, const Search& search,
+                           std::forward_list<std::string>& printed) {
   const std::size_t enough = search.takes_any ? *search.count : SIZE_MAX;
   std::vector<Hit> hits;
   for (const auto [from, to] : search.area.covering_scores()) {
@@ -151,7 +154,10 @@ std::vector<Hit> find_hits(const SortedSet& places, const Search& search) {
     places.for_each(
         places.between(store::ScoreCut{from}, store::ScoreCut{to}), false, [&](const store::Scored& item) {
           const std::optional<double> meters = search.area.distance_if_inside(geo::point_of(item.score));
-          if (meters) hits.push_back({item, *meters, hits.size()});
+          if (!meters) return true;
+          const std::string_view member =
+              places.is_printed(item.member) ? printed.emplace_front(item.member) : item.member;
+          hits.push_back({{member, item.score}, *meters, hits.size()});
           return hits.size() < enough;
         });
   }
@@ -194,7 +200,8 @@ void propagate_result(Call& call, std::string_view key, std::span<const store::S
 
 void run_search(Call& call, const Places& places, const Search& search, Event store_event) {
   if (search.takes_any && !search.count) fail("ERR the ANY argument requires COUNT argument");
-  std::vector<Hit> hits = places ? find_hits(*places, search) : std::vector<Hit>();
+  std::forward_list<std::string> printed;
+  std::vector<Hit> hits = places ? find_hits(*places, search, printed) : std::vector<Hit>();
   sort_and_trim(hits, search);
   if (!search.destination) return reply_with_hits(call.reply, hits, search);
   std::vector<store::Scored> items;

@@ -210,7 +210,8 @@ template <class Visit>
 void for_each_named(Call& call, Write<Hash>& hash, Arguments names, Visit visit) {
   if (hash && hash.has_expired_fields()) remove_expired_fields(call, hash, names, 1);
   call.reply.array(names.size());
-  for (const std::string_view name : names) visit(name, hash ? hash->find(name) : std::nullopt);
+  Digits digits;
+  for (const std::string_view name : names) visit(name, hash ? hash->find(name, digits) : std::nullopt);
 }
 
 template <TimeFormat Format>
@@ -266,7 +267,7 @@ void hgetdel(Call& call) {
 
 bool all_have_presence(Write<Hash>& hash, Arguments pairs, bool must_exist) {
   for (std::size_t index = 0; index < pairs.size(); index += 2) {
-    if ((hash && hash->get(pairs[index])) != must_exist) return false;
+    if ((hash && hash->contains(pairs[index])) != must_exist) return false;
   }
   return true;
 }
@@ -274,7 +275,8 @@ bool all_have_presence(Write<Hash>& hash, Arguments pairs, bool must_exist) {
 void set_keeping_expiry(Call& call, Write<Hash>& hash, Arguments pairs) {
   for (std::size_t index = 0; index < pairs.size(); index += 2) {
     hash->set({pairs[index], pairs[index + 1]}, store::OldExpiry::keep);
-    if (const auto field = call.is_propagating() ? hash->find(pairs[index]) : std::nullopt)
+    Digits digits;
+    if (const auto field = call.is_propagating() ? hash->find(pairs[index], digits) : std::nullopt)
       propagate_field(call, hash.key(), *field);
   }
 }
@@ -313,7 +315,8 @@ void httl(Call& call) {
   const Arguments names = read_final_fields(call.args);
   call.reply.array(names.size());
   for (const std::string_view name : names) {
-    const std::optional<Field> field = hash ? hash->find(name) : std::nullopt;
+    Digits digits;
+    const std::optional<Field> field = hash ? hash->find(name, digits) : std::nullopt;
     if (!field || !field->expiry) {
       reply_with(call, field ? Outcome::no_expiry : Outcome::no_field);
       continue;

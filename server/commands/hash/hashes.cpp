@@ -22,6 +22,7 @@ std::int64_t set_pairs(Call& call) {
   const Arguments pairs = call.args.rest();
   if (pairs.size() % 2 != 0) call.fail_arity();
   auto hash = write_fields(call, key, pairs, 2);
+  if (call.has_failed()) return 0;
   const std::size_t added = hash.create().set_all(pairs);
   if (pairs.size() == 2) {
     hash.changed(events::hset, pairs.first(1));
@@ -42,7 +43,7 @@ void hsetnx(Call& call) {
   const std::string_view key = call.args.next();
   const Arguments name = call.args.take(1);
   auto hash = write_fields(call, key, name);
-  if (hash && hash->get(name[0])) return call.reply.integer(0);
+  if (hash && hash->contains(name[0])) return call.reply.integer(0);
   hash.create().set({name[0], call.args.next()});
   hash.changed(events::hset, name);
   call.reply.integer(1);
@@ -65,11 +66,12 @@ void hincrby(Call& call) {
   const Arguments name = call.args.take(1);
   std::int64_t sum = call.args.next_integer();
   auto hash = write_fields(call, key, name);
-  if (const auto old = hash ? hash->get(name[0]) : std::nullopt) {
+  if (call.has_failed()) return;
+  Digits digits;
+  if (const auto old = hash ? hash->get(name[0], digits) : std::nullopt) {
     if (__builtin_add_overflow(sum, to_integer(*old, "ERR hash value is not an integer"), &sum))
       fail(errors::overflow);
   }
-  Digits digits;
   hash.create().set({name[0], digits.print(sum)}, store::OldExpiry::keep);
   hash.changed(events::hincrby, name);
   call.reply.integer(sum);
@@ -81,7 +83,8 @@ void hincrbyfloat(Call& call) {
   long double sum = to_long_double(call.args.next());
   if (!std::isfinite(sum)) fail("ERR value is NaN or Infinity");
   auto hash = write_fields(call, key, name);
-  const std::optional<Field> old = hash ? hash->find(name[0]) : std::nullopt;
+  Digits digits;
+  const std::optional<Field> old = hash ? hash->find(name[0], digits) : std::nullopt;
   if (old) sum += to_long_double(old->value, "ERR hash value is not a float");
   if (!std::isfinite(sum)) fail(errors::not_finite);
   const std::string text = format_long_double(sum);
@@ -92,29 +95,31 @@ void hincrbyfloat(Call& call) {
   call.reply.bulk(text);
 }
 
-std::optional<std::string_view> value_of(const Read<Hash>& hash, std::string_view name) {
-  return hash ? hash->get(name) : std::nullopt;
+void reply_with_value(Call& call, const Read<Hash>& hash, std::string_view name) {
+  Digits digits;
+  call.reply.bulk_or_null(hash ? hash->get(name, digits) : std::nullopt);
 }
 
 void hget(Call& call) {
   const auto hash = call.read<Hash>(call.args.next());
-  call.reply.bulk_or_null(value_of(hash, call.args.next()));
+  reply_with_value(call, hash, call.args.next());
 }
 
 void hmget(Call& call) {
   const auto hash = call.read<Hash>(call.args.next());
   call.reply.array(call.args.remaining());
-  for (const std::string_view name : call.args.rest()) call.reply.bulk_or_null(value_of(hash, name));
+  for (const std::string_view name : call.args.rest()) reply_with_value(call, hash, name);
 }
 
 void hexists(Call& call) {
   const auto hash = call.read<Hash>(call.args.next());
-  call.reply.integer(value_of(hash, call.args.next()) ? 1 : 0);
+  call.reply.integer(hash && hash->contains(call.args.next()));
 }
 
 void hstrlen(Call& call) {
   const auto hash = call.read<Hash>(call.args.next());
-  call.reply.integer(std::ssize(value_of(hash, call.args.next()).value_or("")));
+  Digits digits;
+  call.reply.integer(hash ? std::ssize(hash->get(call.args.next(), digits).value_or("")) : 0);
 }
 
 void hlen(Call& call) {
@@ -201,7 +206,8 @@ bool prefetch_field(const store::Value& value, Arguments arguments, int round) {
 void remove_expired_fields(const Call& call, Write<store::Hash>& hash, Arguments words, std::size_t step) {
   std::vector<std::string_view> removed;
   for (std::size_t index = 0; index < words.size(); index += step) {
-    const auto field = hash->find(words[index]);
+    Digits digits;
+    const auto field = hash->find(words[index], digits);
     if (!field || field->expiry.value_or(call.now()) >= call.now()) continue;
     removed.push_back(words[index]);
     hash->erase(words[index]);

@@ -82,8 +82,8 @@ void transfer(KeyWriter& source, Event departure, KeyWriter& target, Event event
 bool rename_key(Call& call, bool may_replace) {
   auto source = call.write(call.args.next());
   const std::string_view name = call.args.next();
-  if (!source) fail(errors::no_such_key);
-  if (name == source.key() || (!may_replace && call.read(name, Use::peek))) return false;
+  if (!source) call.fail_on_return(errors::no_such_key);
+  if (!source || name == source.key() || (!may_replace && call.read(name, Use::peek))) return false;
   auto target = call.write(name);
   transfer(source, events::rename_from, target, events::rename_to);
   return true;

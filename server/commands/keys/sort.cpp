@@ -167,7 +167,7 @@ class Sorter {
     const KeyReader key = call_.read(key_);
     if (!key || key.type() != (field ? Type::hash : Type::string)) return std::nullopt;
     has_met_expiring_fields_ |= key.value().entry().has_expiring_fields();
-    return field ? key.as<store::Hash>().get(*field) : key.as<store::String>().text(digits_);
+    return field ? key.as<store::Hash>().get(*field, buffer_) : key.as<store::String>().text(buffer_);
   }
 
   void weigh(Element& element) {
@@ -263,7 +263,7 @@ class Sorter {
   std::size_t count_ = 0;
   bool has_met_expiring_fields_ = false;
   std::string key_;
-  Digits digits_;
+  store::TextBuffer buffer_;
 };
 
 std::vector<KeyPosition> find_source(Arguments /*words*/) { return {{1, KeyUse::ro_access}}; }

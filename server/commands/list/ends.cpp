@@ -37,7 +37,7 @@ void push_rest(Call& call, Write<List>& key, End side) {
 template <End side>
 void push(Call& call) {
   auto list = call.write<List>(call.args.next());
-  push_rest(call, list, side);
+  if (!call.has_failed()) push_rest(call, list, side);
 }
 
 template <End side>
@@ -51,8 +51,8 @@ void pushx(Call& call) {
 }
 
 void pop_one(Call& call, Write<List>& list, End side) {
-  Digits digits;
-  call.reply.bulk(list->at(side, 0, digits));
+  store::TextBuffer buffer;
+  call.reply.bulk(list->at(side, 0, buffer));
   list->drop(side, 1);
   list.changed(pop_event(side));
 }
@@ -147,8 +147,8 @@ bool try_move(Call& call, const Move& move) {
   auto source = call.write<List>(move.keys[0]);
   if (!source) return false;
   auto destination = call.write<List>(move.keys[1]);
-  Digits digits;
-  const std::string_view item = source->at(move.from, 0, digits);
+  store::TextBuffer buffer;
+  const std::string_view item = source->at(move.from, 0, buffer);
   call.reply.bulk(item);
   if (move.keys[0] != move.keys[1]) {
     destination.create().push(move.to, item);

@@ -40,9 +40,9 @@ void llen(Call& call) {
 void lindex(Call& call) {
   const auto list = call.read<List>(call.args.next());
   const auto index = list ? resolve_index(call.args.next_integer(), list->size()) : std::nullopt;
-  Digits digits;
+  store::TextBuffer buffer;
   if (index) {
-    call.reply.bulk(list->at(End::front, *index, digits));
+    call.reply.bulk(list->at(End::front, *index, buffer));
   } else {
     call.reply.null();
   }
@@ -120,7 +120,7 @@ void lpos(Call& call) {
 
 void lset(Call& call) {
   auto list = call.write<List>(call.args.next());
-  if (!list) fail(errors::no_such_key);
+  if (!list) return call.fail_on_return(errors::no_such_key);
   const auto index = resolve_index(call.args.next_integer(), list->size());
   if (!index) fail("ERR index out of range");
   list->set(*index, call.args.next());

@@ -19,6 +19,7 @@ using store::Set;
 
 void sadd(Call& call) {
   auto set = call.write<Set>(call.args.next());
+  if (call.has_failed()) return;
   const auto added = static_cast<std::int64_t>(set.create().add_all(call.args.rest()));
   if (added > 0) set.changed(events::sadd, added);
   call.reply.integer(added);

@@ -208,7 +208,7 @@ void xadd(Call& call) {
   NewEntry addition;
   read_addition(call, addition);
   auto stream = call.write<Stream>(key);
-  if (!stream && !addition.may_create) return call.reply.null();
+  if (!stream && (!addition.may_create || call.has_failed())) return call.reply.null();
   check_size(addition.words);
 
   Stream view = create_stream(call, stream);
@@ -271,7 +271,7 @@ void xsetid(Call& call) {
   store::StreamLog& log = stream->log();
   if (id < log.max_deleted_id)
     fail("ERR The ID specified in XSETID is smaller than current max_deleted_entry_id");
-  if (!log.empty() && id < log.last()->id())
+  if (!log.empty() && id < log.last_id && id < log.last()->id())
     fail("ERR The ID specified in XSETID is smaller than the target stream top item");
   if (added && std::cmp_less(*added, log.size())) {
     fail("ERR The entries_added specified in XSETID is smaller than the target stream length");

@@ -152,7 +152,8 @@ bool acknowledge_everywhere(Call& call, Write<Stream>& stream, std::span<const S
     for (const StreamId id : ids) {
       if (group.acknowledge(id)) found.push_back(id);
     }
-    found_any |= !found.empty();
+    if (found.empty()) return;
+    found_any = true;
     propagate_ids(call, {"XACK", stream.key(), group.name()}, found);
   });
   return found_any;

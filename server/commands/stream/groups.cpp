@@ -62,7 +62,8 @@ void create(Call& call) {
   if (!options.may_create) require_key(stream);
   if (call.args.all().size() > 8) fail_subcommand(call);
   const std::optional<StreamId> id = position == "$" ? std::nullopt : std::optional(to_id(position));
-  if (stream && stream->find_group(name)) fail("BUSYGROUP Consumer Group name already exists");
+  if (stream && stream->find_group(name))
+    return call.fail_on_return("BUSYGROUP Consumer Group name already exists");
 
   const bool is_new = !stream;
   Stream view = create_stream(call, stream);

@@ -115,7 +115,7 @@ std::size_t read_full_count(Call& call) {
 
 void xinfo_stream(Call& call) {
   const auto stream = call.read<Stream>(call.args.next());
-  if (!stream) fail(errors::no_such_key);
+  if (!stream) return call.fail_on_return(errors::no_such_key);
   ReplyWriter& reply = call.reply;
   const store::StreamLog& log = stream->log();
   if (call.args.done()) {
@@ -138,7 +138,7 @@ void xinfo_stream(Call& call) {
 
 void xinfo_groups(Call& call) {
   const auto stream = call.read<Stream>(call.args.next());
-  if (!stream) fail(errors::no_such_key);
+  if (!stream) return call.fail_on_return(errors::no_such_key);
   call.reply.array(stream->groups().size());
   stream->groups().for_each([&](const StreamGroup& group) {
     call.reply.map(6);
@@ -151,7 +151,7 @@ void xinfo_groups(Call& call) {
 
 void xinfo_consumers(Call& call) {
   const auto stream = call.read<Stream>(call.args.next());
-  if (!stream) fail(errors::no_such_key);
+  if (!stream) return call.fail_on_return(errors::no_such_key);
   const std::string_view name = call.args.next();
   const StreamGroup* group = stream->find_group(name);
   if (!group) fail_no_group(stream.key(), name);

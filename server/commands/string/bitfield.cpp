@@ -104,8 +104,8 @@ struct Program {
 
 void run_reads(Call& call, std::string_view name, const Program& program) {
   const auto string = call.read<String>(name);
-  Digits digits;
-  const std::string_view text = string ? string->text(digits) : "";
+  store::TextBuffer buffer;
+  const std::string_view text = string ? string->text(buffer) : "";
   call.reply.array(program.steps.size());
   for (const Step& step : program.steps) call.reply.integer(step.field.read(text));
 }

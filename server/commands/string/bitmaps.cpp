@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "server/commands/common/handler.h"
 #include "server/commands/string/bit_offsets.h"
@@ -23,8 +22,8 @@ void getbit(Call& call) {
   const std::string_view name = call.args.next();
   const std::size_t offset = to_bit_offset(call, call.args.next());
   const auto string = call.read<String>(name);
-  Digits digits;
-  call.reply.integer(string && store::read_bits(string->text(digits), offset, 1) != 0);
+  store::TextBuffer buffer;
+  call.reply.integer(string && store::read_bits(string->text(buffer), offset, 1) != 0);
 }
 
 void setbit(Call& call) {
@@ -32,8 +31,8 @@ void setbit(Call& call) {
   const std::size_t offset = to_bit_offset(call, call.args.next());
   const bool bit = to_integer(call.args.next(), 0, 1, "ERR bit is not an integer or out of range") != 0;
   auto string = call.write<String>(name);
-  Digits digits;
-  const std::string_view text = string ? string->text(digits) : "";
+  store::TextBuffer buffer;
+  const std::string_view text = string ? string->text(buffer) : "";
   const bool old = store::read_bits(text, offset, 1) != 0;
   if (old != bit || offset / 8 >= text.size()) {
     store::write_bits(string.create().edit(offset / 8, offset / 8 + 1), offset, 1, bit);
@@ -57,8 +56,8 @@ void bitcount(Call& call) {
   const std::size_t unit = to_unit(call.args.rest());
 
   const auto string = call.read<String>(name);
-  Digits digits;
-  const std::string_view text = string ? string->text(digits) : "";
+  store::TextBuffer buffer;
+  const std::string_view text = string ? string->text(buffer) : "";
   const auto range = StringRange::ordered(first, last, 8 * text.size() / unit);
   call.reply.integer(
       static_cast<std::int64_t>(store::count_bits(text, range.begin * unit, range.end * unit)));
@@ -77,8 +76,8 @@ void bitpos(Call& call) {
 
   const auto string = call.read<String>(name);
   if (!string) return call.reply.integer(bit == 1 ? -1 : 0);
-  Digits digits;
-  const std::string_view text = string->text(digits);
+  store::TextBuffer buffer;
+  const std::string_view text = string->text(buffer);
   const StringRange range(first, last, 8 * text.size() / unit);
   auto found = store::find_bit(text, bit == 1, range.begin * unit, range.end * unit);
   // With no end given, zeros follow the string.
@@ -121,22 +120,25 @@ void bitop(Call& call) {
   const std::string_view word = call.args.next();
   const std::string_view name = call.args.next();
   const BitOperation operation = to_operation(word, call.args.remaining());
-  std::vector<Digits> buffers(call.args.remaining());
-  std::vector<std::string_view> sources;
-  sources.reserve(buffers.size());
-  for (Digits& digits : buffers) {
-    const auto string = call.read<String>(call.args.next());
-    sources.push_back(string ? string->text(digits) : "");
+  const Arguments names = call.args.rest();
+  std::size_t size = 0;
+  for (const std::string_view source : names) {
+    if (const auto string = call.read<String>(source)) size = std::max(size, string->size());
   }
-  const std::size_t size = std::ranges::max(sources, {}, &std::string_view::size).size();
+  // Compressed sources are expanded only a few at a time.
+  std::array<store::TextBuffer, 3> buffers;
+  const auto text_at = [&](std::size_t index) {
+    const auto string = call.read<String>(names[index], Use::peek);
+    return string ? string->text(buffers[index == 0 ? 2 : index % 2]) : "";
+  };
   auto result = call.draft<String>();
-  store::combine_bits(operation, sources, result->edit(0, size));
+  store::combine_bits(operation, {names.size(), text_at}, {result->splice(0, 0, size), size});
 
   auto target = call.write(name);
   if (size > 0) {
     target.store_result(result.finish(), events::set);
-    Digits digits;
-    if (is_recent(operation)) call.propagate({"SET", name, target.as<String>().text(digits)});
+    store::TextBuffer buffer;
+    if (is_recent(operation)) call.propagate({"SET", name, target.as<String>().text(buffer)});
   } else if (target) {
     target.erase();
     target.changed(events::del);

@@ -24,14 +24,16 @@ std::int64_t integer_in(const KeyReader& counter) {
 }
 
 long double float_in(const KeyReader& counter) {
-  Digits digits;
-  return counter ? to_long_double(counter.as<String>().text(digits)) : 0;
+  store::TextBuffer buffer;
+  return counter ? to_long_double(counter.as<String>().text(buffer)) : 0;
 }
 
 [[gnu::flatten]] void add(Call& call, std::string_view name, std::int64_t increment) {
   auto counter = call.write<String>(name);
+  const std::optional<std::int64_t> old = counter ? counter->integer() : 0;
+  if (!old || call.has_failed()) return call.fail_on_return(errors::not_integer);
   std::int64_t sum = 0;
-  if (__builtin_add_overflow(integer_in(counter), increment, &sum)) fail(errors::overflow);
+  if (__builtin_add_overflow(*old, increment, &sum)) return call.fail_on_return(errors::overflow);
   counter.create().assign(sum);
   counter.changed(events::incrby);
   call.reply.integer(sum);

@@ -114,16 +114,16 @@ void reply_with_places(ReplyWriter& reply, std::vector<Match> matches, const Lcs
   }
 }
 
-std::string_view text_of(const KeyReader& key, Digits& digits) {
+std::string_view text_of(const KeyReader& key, store::TextBuffer& buffer) {
   if (!key) return "";
   if (key.type() != String::type) fail("ERR The specified keys must contain string values");
-  return key.as<String>().text(digits);
+  return key.as<String>().text(buffer);
 }
 
 void lcs(Call& call) {
   const auto first = call.read(call.args.next());
   const auto second = call.read(call.args.next());
-  std::array<Digits, 2> buffers;
+  std::array<store::TextBuffer, 2> buffers;
   const std::string_view a = text_of(first, buffers[0]);
   const std::string_view b = text_of(second, buffers[1]);
   const LcsOptions options(call.args);

@@ -20,8 +20,8 @@ using store::String;
 [[gnu::always_inline]] inline void reply_with_text(Call& call, const KeyReader& key) {
   if (key.value().can_be_lent()) [[unlikely]]
     return call.reply.bulk(key.value().bytes(), key.value().lend());
-  Digits digits;
-  call.reply.bulk(key.as<String>().text(digits));
+  store::TextBuffer buffer;
+  call.reply.bulk(key.as<String>().text(buffer));
 }
 
 void reply_with_string(Call& call, const Read<String>& string) {
@@ -86,8 +86,8 @@ struct Comparison {
   bool holds_for(const KeyReader& key) const {
     if (!key) return !wants_equal;
     key.require(String::type);
-    Digits digits;
-    if (!by_digest) return (key.as<String>().text(digits) == operand) == wants_equal;
+    store::TextBuffer buffer;
+    if (!by_digest) return (key.as<String>().text(buffer) == operand) == wants_equal;
     if (operand.size() != String::digest_size) fail("ERR must be exactly 16 hexadecimal characters");
     return is_keyword(operand, key.as<String>().digest()) == wants_equal;
   }
@@ -320,8 +320,8 @@ void getrange(Call& call) {
   const std::int64_t first = call.args.next_integer();
   const std::int64_t last = call.args.next_integer();
   const auto string = call.read<String>(name);
-  Digits digits;
-  const std::string_view text = string ? string->text(digits) : "";
+  store::TextBuffer buffer;
+  const std::string_view text = string ? string->text(buffer) : "";
   const auto range = StringRange::ordered(first, last, text.size());
   call.reply.bulk(text.substr(range.begin, range.end - range.begin));
 }
@@ -350,6 +350,7 @@ void setrange(Call& call) {
 void append(Call& call) {
   auto string = call.write<String>(call.args.next());
   const std::string_view text = call.args.next();
+  if (call.has_failed()) return;
   if (string) {
     const std::size_t size = string->size();
     check_size(call, size + text.size());

@@ -51,7 +51,13 @@ class Source {
   template <class Visit>
   void for_each(Printed& printed, Visit visit) const {
     if (size_ == 0) return;
-    if (!is_plain()) return key_->as<SortedSet>().for_each(visit);
+    if (!is_plain()) {
+      const auto set = key_->as<SortedSet>();
+      return set.for_each([&](const Scored& item) {
+        return visit(set.is_printed(item.member) ? Scored{printed.emplace_back(item.member), item.score}
+                                                 : item);
+      });
+    }
     const bool prints = key_->value().encoding() == "intset";
     bool goes_on = true;
     store::Cursor cursor = 0;

@@ -62,6 +62,7 @@ void add_with(Call& call, AddOptions options) {
   }
 
   auto set = call.write<SortedSet>(key);
+  if (call.has_failed()) return;
   const ScoreUpdates updates(set, all.empty() ? std::span(&first, 1) : std::span<const Scored>(all),
                              options.rules);
   if (!options.rules.increments)
@@ -131,7 +132,8 @@ void zrandmember(Call& call, Random& random) {
   if (call.args.done()) {
     const auto set = call.read<SortedSet>(key);
     if (!set) return call.reply.null();
-    return call.reply.bulk(set->at(random.below(set->size())).member);
+    Digits digits;
+    return call.reply.bulk(set->at(random.below(set->size()), digits).member);
   }
   const auto [count, with_scores] = read_sample_size(call.args, "withscores");
   const auto set = call.read<SortedSet>(key);

@@ -11,7 +11,12 @@ class HashType final : public PackedType {
   std::string_view name() const override { return "hash"; }
   std::string_view keysizes_name() const override { return "hashes_items"; }
   std::size_t length(const Value& value) const override { return view_of<Hash>(value).size(); }
-  std::string_view packed_encoding(const Value& /*value*/) const override { return "listpack"; }
+  std::string_view packed_encoding(const Value& value) const override {
+    return value.variant() ? "hashtable" : "listpack";
+  }
+  void count_references(std::string_view bytes, int change) const noexcept override {
+    packed_fields::count_references(bytes, change);
+  }
   std::optional<FieldExpiry> field_expiry() const override { return {{"HDEL", events::hexpired}}; }
 
   void add_to_digest(const Value& value, Digest& digest) const override {

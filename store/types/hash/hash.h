@@ -5,22 +5,26 @@
 #include <limits>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <typeinfo>
 
 #include "base/random.h"
 #include "store/keyspace/encoding_limits.h"
 #include "store/keyspace/value.h"
-#include "store/types/hash/packed.h"
 #include "store/types/hash/table.h"
+#include "store/types/hash/timed_fields.h"
 
 namespace aerie::store {
 
 class Sample;
 
 // A view of a value as a hash. A small one is packed_fields, which move into TimedFields when one of them is
-// first given an expiry time; a big one is a FieldTable, and stays one.
+// first given an expiry time; a big one is a FieldTable, and stays one. A hash of a few fields stays
+// packed even with a word that is too long for the limits. The entry's variant then says that Redis would
+// have made a table of it.
 //
+// A Field's views last until the hash changes or `digits` is used again, and a visitor's for the visit.
 // What is given to a change must not lie in the hash's own memory, and `visit` must not change the hash.
 // Expiry times are kept between the years 1970 and 10889.
 class Hash {
@@ -34,14 +38,18 @@ class Hash {
   // Counting expired fields out takes time, which `max_expired` bounds: any further ones may count as live.
   std::size_t size(std::size_t max_expired = std::numeric_limits<std::size_t>::max()) const;
   bool hides_fields() const { return value_.is_object() && next_expiry().value_or(now_) < now_; }
-  std::optional<Field> find(std::string_view name) const;
-  std::optional<std::string_view> get(std::string_view name) const {
+  std::optional<Field> find(std::string_view name, Digits& digits) const;
+  std::optional<std::string_view> get(std::string_view name, Digits& digits) const {
     if (value_.is_object()) {
-      const std::optional<Field> field = find(name);
+      const std::optional<Field> field = find(name, digits);
       return field ? std::optional(field->value) : std::nullopt;
     }
     const char* at = packed_fields::find(value_.bytes(), name);
-    return at ? std::optional(FieldRecord::read(at).value) : std::nullopt;
+    return at ? std::optional(PackedWord::text_at(packed_fields::Record(at).value(), digits)) : std::nullopt;
+  }
+  bool contains(std::string_view name) const {
+    Digits digits;
+    return get(name, digits).has_value();
   }
   // The earliest expiry time of any field.
   Expiry next_expiry() const {
@@ -69,7 +77,7 @@ class Hash {
   // Stops early if `visit` returns false.
   void draw(const Sample& sample, Random& random, const std::function<bool(const Field&)>& visit) const;
   // None if every field has expired.
-  std::optional<std::string_view> random_name(Random& random) const;
+  std::optional<std::string> random_name(Random& random) const;
 
   // Returns whether the field is new.
   bool set(Field field, OldExpiry old_expiry = OldExpiry::replace);
@@ -96,7 +104,12 @@ class Hash {
   std::string_view packed() const { return value_.is_object() ? timed().bytes() : value_.bytes(); }
   bool is_live(const Field& field) const { return !field.expiry || *field.expiry >= now_; }
 
-  bool fits_packed(std::size_t count, std::size_t longest) const;
+  void draw_packed(const Sample& sample, Random& random,
+                   const std::function<bool(const Field&)>& visit) const;
+  bool has_long_words() const { return !value_.is_object() && value_.variant(); }
+  bool is_long(std::string_view word) const { return word.size() > limits_.hash_max_listpack_value; }
+  bool fits_packed(std::size_t count) const;
+  bool fits_with_long_words(std::size_t count, std::size_t bytes) const;
   bool pack(std::span<const std::string_view> pairs);
   void become_table();
   void prepare_for(Expiry& expiry);

@@ -2,91 +2,168 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
+#include <utility>
 
+#include "store/containers/packed_word.h"
 #include "store/containers/records.h"
-#include "store/keyspace/collection.h"
-#include "store/memory/block.h"
 #include "store/types/hash/record.h"
+#include "store/types/hash/shared_names.h"
 
-// The bytes of a small hash: records (see records.h) that are FieldRecords.
+// The bytes of a small hash are records (see records.h), one for each field:
+//
+//   | name | (100 | expiry time (6))? | value |
+//
+// The value is a PackedWord. So is the name, unless it is a number of shared_names.h:
+//
+//   | 101 + number |, below 123     or     | 224 + number / 256 | number % 256 |
 namespace aerie::store::packed_fields {
 
-inline Field field_of(const FieldRecord& record) {
-  if (!record.stamp) return {record.name, record.value, std::nullopt};
-  return {record.name, record.value, Time(Time::duration(static_cast<std::int64_t>(*record.stamp)))};
+inline constexpr std::uint8_t expiry_tag = PackedWord::first_free_tag;
+inline constexpr std::uint8_t first_short_number = expiry_tag + 1;
+inline constexpr std::uint8_t first_long_number = 256 - shared_names::max_count / 256;
+
+// A record that lies in a hash.
+class Record {
+ public:
+  explicit Record(const char* at) : at_(at) {}
+
+  const char* start() const { return at_; }
+  std::optional<shared_names::Number> number() const {
+    if (tag() < first_short_number) return std::nullopt;
+    if (tag() < first_long_number) return tag() - first_short_number;
+    return (tag() - first_long_number) * 256 + static_cast<std::uint8_t>(at_[1]);
+  }
+  [[gnu::always_inline]] const char* after_name() const {
+    if (tag() < first_short_number) return PackedWord::after(at_);
+    return at_ + (tag() < first_long_number ? 1 : 2);
+  }
+  [[gnu::always_inline]] const char* value() const {
+    return after_name() + (has_expiry() ? 1 + FieldRecord::stamp_size : 0);
+  }
+  [[gnu::always_inline]] const char* end() const { return PackedWord::after(value()); }
+  std::size_t size() const { return static_cast<std::size_t>(end() - at_); }
+
+  [[gnu::always_inline]] std::string_view name(Digits& digits) const {
+    const auto shared = number();
+    return shared ? shared_names::names[*shared] : PackedWord::text_at(at_, digits);
+  }
+  [[gnu::always_inline]] Expiry expiry() const {
+    if (!has_expiry()) return std::nullopt;
+    return Time(Time::duration(static_cast<std::int64_t>(load<std::uint64_t>(after_name() - 1) >> 16)));
+  }
+  void count_reference(int change) const noexcept {
+    if (const auto shared = number()) shared_names::count_reference(*shared, change);
+  }
+
+ private:
+  std::uint8_t tag() const { return static_cast<std::uint8_t>(*at_); }
+  [[gnu::always_inline]] bool has_expiry() const {
+    return static_cast<std::uint8_t>(*after_name()) == expiry_tag;
+  }
+
+  const char* at_;
+};
+
+// The name of a record that is to be written. Until it is, this holds the reference to a shared one.
+class NewName {
+ public:
+  explicit NewName(std::string_view name)
+      : word_(name), number_(word_.is_integer() ? std::nullopt : shared_names::share(name)) {}
+  NewName(NewName&& other) noexcept
+      : word_(other.word_), number_(std::exchange(other.number_, std::nullopt)) {}
+  ~NewName() {
+    if (number_) shared_names::count_reference(*number_, -1);
+  }
+
+  std::size_t size() const {
+    if (!number_) return word_.size();
+    return *number_ < first_long_number - first_short_number ? 1 : 2;
+  }
+  // Only once. Returns the end of what it wrote.
+  char* write(char* out) {
+    if (!number_) return word_.write(out);
+    if (size() == 1) {
+      *out++ = static_cast<char>(first_short_number + *number_);
+    } else {
+      *out++ = static_cast<char>(first_long_number + *number_ / 256);
+      *out++ = static_cast<char>(*number_);
+    }
+    number_.reset();
+    return out;
+  }
+
+ private:
+  PackedWord word_;
+  std::optional<shared_names::Number> number_;
+};
+
+inline std::size_t size_of(Expiry expiry) { return expiry ? 1 + FieldRecord::stamp_size : 0; }
+inline char* write(char* out, Expiry expiry) {
+  if (!expiry) return out;
+  const std::int64_t time = expiry->time_since_epoch().count();
+  *out = static_cast<char>(expiry_tag);
+  std::memcpy(out + 1, &time, FieldRecord::stamp_size);
+  return out + size_of(expiry);
 }
-inline FieldRecord record_of(const Field& field) {
-  if (!field.expiry) return {field.name, field.value, std::nullopt};
-  return {field.name, field.value, static_cast<std::uint64_t>(field.expiry->time_since_epoch().count())};
+
+// Calls visit(Record).
+template <class Visit>
+void for_each_record(std::string_view bytes, Visit visit) {
+  for (const char* at = records::begin(bytes); at != records::end(bytes); at = Record(at).end())
+    visit(Record(at));
+}
+
+// Calls visit(const Field&), whose views may last no longer.
+template <class Visit>
+void for_each(std::string_view bytes, Visit&& visit) {
+  Digits name;
+  Digits value;
+  for (const char* at = records::begin(bytes); at != records::end(bytes);) {
+    const Record record(at);
+    at = record.end();
+    visit(Field{record.name(name), PackedWord::text_at(record.value(), value), record.expiry()});
+  }
+}
+
+inline void count_references(std::string_view bytes, int change) noexcept {
+  for_each_record(bytes, [&](Record record) { record.count_reference(change); });
 }
 
 // Where the field's record starts, or null.
 inline const char* find(std::string_view bytes, std::string_view name) {
-  for (const char* at = records::begin(bytes); at != records::end(bytes);) {
-    const FieldRecord record = FieldRecord::read(at);
-    if (same_bytes(record.name, name)) return at;
-    at = record.end();
+  const PackedWord word(name);
+  for (const char* at = records::begin(bytes); at != records::end(bytes); at = Record(at).end()) {
+    const auto number = Record(at).number();
+    if (number ? same_bytes(shared_names::names[*number], name) : word.is_at(at)) return at;
   }
   return nullptr;
 }
 
-template <class Visit>
-void for_each(std::string_view bytes, Visit&& visit) {
-  for (const char* at = records::begin(bytes); at != records::end(bytes);) {
-    const FieldRecord record = FieldRecord::read(at);
-    at = record.end();
-    visit(field_of(record));
-  }
-}
-
-// Replaces the record at `old`, or appends one if that is null.
+// Changes the record at `old`, or appends one if that is null.
 template <class Bytes>
 void put(Bytes& storage, const char* old, const Field& field) {
-  const FieldRecord record = record_of(field);
-  record.write(old ? records::resize(storage, old, FieldRecord::read(old).size(), record.size())
-                   : records::append(storage, record.size()));
+  const PackedWord value(field.value);
+  const std::size_t rest = size_of(field.expiry) + value.size();
+  char* out = nullptr;
+  if (old) {
+    const char* after_name = Record(old).after_name();
+    out =
+        records::resize(storage, after_name, static_cast<std::size_t>(Record(old).end() - after_name), rest);
+  } else {
+    NewName name(field.name);
+    out = name.write(records::append(storage, name.size() + rest));
+  }
+  value.write(write(out, field.expiry));
+}
+
+template <class Bytes>
+void erase(Bytes& storage, const char* at) {
+  const auto number = Record(at).number();
+  records::remove(storage, at, Record(at).size());
+  if (number) shared_names::count_reference(*number, -1);
 }
 
 }  // namespace aerie::store::packed_fields
-
-namespace aerie::store {
-
-// A small hash whose fields may expire. It has the same bytes as any small hash, and knows their earliest
-// time. `at` is what packed_fields::find() gave.
-class TimedFields final : public CollectionOf<TimedFields, Type::hash> {
- public:
-  // From a hash in which nothing expires.
-  explicit TimedFields(std::string_view packed);
-
-  void put(const char* at, const Field& field);
-  void set_expiry(const char* at, Expiry expiry);
-  void erase(const char* at);
-
-  std::string_view bytes() const { return {bytes_.data(), bytes_.size()}; }
-  char* data() { return bytes_.data(); }
-  // As Value's.
-  char* splice(std::size_t at, std::size_t removed, std::size_t added);
-
-  bool empty() const override { return bytes_.empty(); }
-  std::string_view encoding() const override { return "listpackex"; }
-  std::size_t memory() const override { return heap::rounded(sizeof *this) + bytes_.memory(); }
-  std::uint64_t relocate_some(std::uint64_t cursor) override;
-  bool dispose_some() override { return false; }
-  Expiry next_field_expiry() const override { return earliest_ == never ? Expiry() : earliest_; }
-  std::vector<std::string> remove_expired_fields(Time now, std::size_t limit) override;
-
- private:
-  static constexpr Time never = Time::max();
-
-  void note_change(Expiry before, Expiry after);
-  void find_earliest();
-
-  Block<> bytes_;
-  Time earliest_ = never;
-};
-
-}  // namespace aerie::store

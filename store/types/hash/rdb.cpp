@@ -56,9 +56,8 @@ class FrozenHashWriter final : public FrozenWriter {
   void write_head(Output& out) override { layout_.write_head(out, view_->size()); }
   bool write_items(Output& out) override {
     out.count_item();
-    return view_->read_some(
-        [&](const FieldNode& node) { layout_.write_field(out, hash_.field_of(node)); },
-        [&](const FieldNode& node) { layout_.write_field(out, packed_fields::field_of(node.record())); });
+    return view_->read_some([&](const FieldNode& node) { layout_.write_field(out, hash_.field_of(node)); },
+                            [&](const FieldNode& node) { layout_.write_field(out, node.record().field()); });
   }
 
   const FieldTable& hash_;
@@ -75,7 +74,7 @@ class HashCommandWriter final : public CommandWriter {
   Frozen& view() override { return *view_; }
   bool write_commands() override {
     return view_->read_some([&](const FieldNode& node) { add(hash_.field_of(node)); },
-                            [&](const FieldNode& node) { add(packed_fields::field_of(node.record())); });
+                            [&](const FieldNode& node) { add(node.record().field()); });
   }
   void add(const Field& field) {
     if (field.expiry) {

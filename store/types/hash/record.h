@@ -11,7 +11,7 @@
 
 namespace aerie::store {
 
-// A field of a hash. The views last until the hash changes.
+// A field of a hash.
 struct Field {
   std::string_view name;
   std::string_view value;
@@ -21,12 +21,12 @@ struct Field {
 // Whether setting a field that exists also replaces its expiry time.
 enum class OldExpiry : std::uint8_t { replace, keep };
 
-// How a field is laid out, in a small hash and in a big one's node:
+// How a field is laid out, in a big hash's node:
 //
 //   | name, counted | (spare mark | stamp (6))? | value, counted |
 //
-// Only a field that expires has a stamp. It is the time in a small hash, and in a big one the field's place
-// in the queue of times.
+// Only a field that expires has a stamp. It is the field's place in the queue of times, and once the node
+// has left the hash, the time itself.
 struct FieldRecord {
   static constexpr std::size_t stamp_size = 6;
   static constexpr std::uint64_t greatest_stamp = (std::uint64_t{1} << (8 * stamp_size)) - 1;
@@ -39,8 +39,13 @@ struct FieldRecord {
     std::memcpy(&stamp, at + 1, stamp_size);
     return {name, counted::read(at + 1 + stamp_size), stamp};
   }
-  // Where the next record lies, after one that was read.
+  // Of one that was read.
   const char* end() const { return counted::after(value); }
+  // For a node that has left the hash.
+  Field field() const {
+    if (!stamp) return {name, value, std::nullopt};
+    return {name, value, Time(Time::duration(static_cast<std::int64_t>(*stamp)))};
+  }
 
   std::size_t size() const { return counted::size_of(name) + stamp_buffer() + counted::size_of(value); }
   std::size_t stamp_buffer() const { return stamp ? 1 + stamp_size : 0; }

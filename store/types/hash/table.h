@@ -26,7 +26,7 @@ class FieldTable final : public CollectionOf<FieldTable, Type::hash> {
   }
   std::size_t count_expired(Time now, std::size_t maximum) const { return queue_.count_before(now, maximum); }
 
-  // The stamp of a node that the view has kept is its time, as in a small hash.
+  // The stamp of a node that the view has kept is its time.
   std::unique_ptr<FrozenTable<FieldNode>> freeze() { return nodes_.freeze(*this); }
 
   // Returns whether the field is new.

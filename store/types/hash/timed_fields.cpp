@@ -1,4 +1,4 @@
-#include "store/types/hash/packed.h"
+#include "store/types/hash/timed_fields.h"
 
 #include <algorithm>
 #include <cstring>
@@ -7,14 +7,16 @@
 namespace aerie::store {
 namespace {
 
-Expiry expiry_at(const char* at) {
-  return at ? packed_fields::field_of(FieldRecord::read(at)).expiry : Expiry();
-}
+using packed_fields::Record;
+
+Expiry expiry_at(const char* at) { return at ? Record(at).expiry() : Expiry(); }
 
 }  // namespace
 
 TimedFields::TimedFields(std::string_view packed) : bytes_(packed.size()) {
   copy_bytes(bytes_.data(), packed);
+  packed_fields::count_references(packed, 1);
+  find_earliest();
 }
 
 void TimedFields::put(const char* at, const Field& field) {
@@ -25,17 +27,15 @@ void TimedFields::put(const char* at, const Field& field) {
 
 void TimedFields::set_expiry(const char* at, Expiry expiry) {
   const Expiry before = expiry_at(at);
-  const FieldRecord old = FieldRecord::read(at);
-  const FieldRecord timed = packed_fields::record_of({.expiry = expiry});
-  FieldRecord::write_stamp(
-      records::resize(*this, counted::after(old.name), old.stamp_buffer(), timed.stamp_buffer()),
-      timed.stamp);
+  packed_fields::write(records::resize(*this, Record(at).after_name(), packed_fields::size_of(before),
+                                       packed_fields::size_of(expiry)),
+                       expiry);
   note_change(before, expiry);
 }
 
 void TimedFields::erase(const char* at) {
   const Expiry before = expiry_at(at);
-  records::remove(*this, at, FieldRecord::read(at).size());
+  packed_fields::erase(*this, at);
   note_change(before, std::nullopt);
 }
 
@@ -49,8 +49,8 @@ void TimedFields::note_change(Expiry before, Expiry after) {
 
 void TimedFields::find_earliest() {
   earliest_ = never;
-  packed_fields::for_each(
-      bytes(), [&](const Field& field) { earliest_ = std::min(earliest_, field.expiry.value_or(never)); });
+  packed_fields::for_each_record(
+      bytes(), [&](Record record) { earliest_ = std::min(earliest_, record.expiry().value_or(never)); });
 }
 
 char* TimedFields::splice(std::size_t at, std::size_t removed, std::size_t added) {
@@ -77,21 +77,26 @@ std::uint64_t TimedFields::relocate_some(std::uint64_t /*cursor*/) {
 std::vector<std::string> TimedFields::remove_expired_fields(Time now, std::size_t /*limit*/) {
   std::vector<std::string> names;
   std::size_t kept_size = 0;
-  packed_fields::for_each(bytes(), [&](const Field& field) {
-    if (field.expiry.value_or(never) < now) {
-      names.emplace_back(field.name);
+  const auto has_expired = [now](Record record) { return record.expiry().value_or(never) < now; };
+  packed_fields::for_each_record(bytes(), [&](Record record) {
+    Digits digits;
+    if (has_expired(record)) {
+      names.emplace_back(record.name(digits));
     } else {
-      kept_size += packed_fields::record_of(field).size();
+      kept_size += record.size();
     }
   });
-  TimedFields kept{std::string_view()};
+  // It takes the old bytes with it, and their references.
+  TimedFields other{std::string_view()};
   if (kept_size > 0) {
-    char* out = records::append(kept, kept_size, records::count(bytes()) - names.size());
-    packed_fields::for_each(bytes(), [&](const Field& field) {
-      if (field.expiry.value_or(never) >= now) out = packed_fields::record_of(field).write(out);
+    char* out = records::append(other, kept_size, records::count(bytes()) - names.size());
+    packed_fields::for_each_record(bytes(), [&](Record record) {
+      if (has_expired(record)) return;
+      out = std::copy(record.start(), record.end(), out);
+      record.count_reference(1);
     });
   }
-  bytes_ = std::move(kept.bytes_);
+  std::swap(bytes_, other.bytes_);
   find_earliest();
   return names;
 }

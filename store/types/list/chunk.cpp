@@ -4,14 +4,40 @@
 #include <bit>
 #include <utility>
 
+#include "store/compression/zstd.h"
+#include "store/memory/tidying.h"
 #include "store/types/list/frozen.h"
 
 namespace aerie::store {
 
+namespace {
+
+using FrameSize = std::uint32_t;
+
+std::string_view frame_of(const ListChunk& chunk) {
+  return {chunk.data + sizeof(FrameSize), load<FrameSize>(chunk.data)};
+}
+
+}  // namespace
+
+ListRun ListChunk::decompressed(TextBuffer& buffer) const {
+  const std::span<char> bytes = buffer.room(size());
+  zstd::Decompressor().decompress(frame_of(*this), bytes);
+  return {{bytes.data(), bytes.size()}, count};
+}
+
 // Delegating makes the destructor run if a copy fails halfway.
 ChunkRing::ChunkRing(const ChunkRing& other) : ChunkRing() {
   resize_slots(other.size_);
-  for (std::size_t i = 0; i < other.size_; ++i) insert(i, other[i].run()).first = other[i].first;
+  for (; size_ < other.size_; ++size_) {
+    ListChunk chunk = other[size_];
+    if (chunk.is_compressed()) {
+      fill_compressed(chunk, frame_of(chunk));
+    } else {
+      fill(chunk, chunk.run(), 0, End::back, 0);
+    }
+    slots_[size_] = chunk;
+  }
 }
 
 ChunkRing::ChunkRing(ChunkRing&& other) noexcept
@@ -42,6 +68,31 @@ void ChunkRing::fill(ListChunk& chunk, ListRun run, std::size_t spare, End side,
   block_bytes_ += capacity;
 }
 
+void ChunkRing::fill_compressed(ListChunk& chunk, std::string_view frame) {
+  const std::size_t capacity = heap::rounded(sizeof(FrameSize) + frame.size());
+  chunk.data = static_cast<char*>(heap::allocate(capacity));
+  chunk.capacity = capacity;
+  chunk.end -= std::exchange(chunk.begin, 0);
+  chunk.generation = generation_;
+  put(chunk.data, static_cast<FrameSize>(frame.size()));
+  copy_bytes(chunk.data + sizeof(FrameSize), frame);
+  block_bytes_ += capacity;
+}
+
+void ChunkRing::compress(std::size_t index) noexcept {
+  // One huge item would be a pause, now and at each read.
+  constexpr std::size_t max_size = std::size_t{1024} * 1024;
+  ListChunk old = std::as_const(*this)[index];
+  if (old.is_compressed() || old.size() > max_size) return;
+  if_memory_allows([&] {
+    static zstd::Compressor compressor;
+    const std::string_view frame = compressor.compress(old.run().bytes, zstd::Encoding(zstd::Level::fast));
+    if (heap::rounded(sizeof(FrameSize) + frame.size()) >= old.size()) return;
+    fill_compressed((*this)[index], frame);
+    vacate(old, Cause::change);
+  });
+}
+
 ListChunk& ChunkRing::insert(std::size_t index, ListRun run, std::size_t spare, End side) {
   if (size_ == slots_.size()) resize_slots(size_ + 1);
   ListChunk chunk;
@@ -59,7 +110,8 @@ ListChunk& ChunkRing::insert(std::size_t index, ListRun run, std::size_t spare, 
 
 void ChunkRing::reallocate(ListChunk& chunk, std::size_t spare, End side, std::size_t other_spare) {
   ListChunk old = chunk;
-  fill(chunk, old.run(), spare, side, other_spare);
+  TextBuffer buffer;
+  fill(chunk, old.run(buffer), spare, side, other_spare);
   vacate(old, Cause::change);
 }
 

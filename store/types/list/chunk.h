@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "store/compression/text_buffer.h"
 #include "store/keyspace/frozen.h"
 #include "store/memory/block.h"
 #include "store/types/list/run.h"
@@ -16,9 +17,16 @@ class FrozenList;
 //   | room | run | room |
 //   ^data  ^begin ^end  ^capacity
 //
+// A compressed one, which must be expanded before any change, has | size (4) | zstd frame | in its block.
+// `begin` is then 0, and `end` the size of the run, which is more than `capacity`.
+//
 // It is plain data, so that a ring of them moves as bytes. The ring frees the blocks.
 struct ListChunk {
+  bool is_compressed() const { return end > capacity; }
+  // For one that is not.
   ListRun run() const { return {{data + begin, size()}, count}; }
+  ListRun run(TextBuffer& buffer) const { return is_compressed() ? decompressed(buffer) : run(); }
+  ListRun decompressed(TextBuffer& buffer) const;
   std::size_t size() const { return end - begin; }
   std::size_t spare(End side) const { return side == End::front ? begin : capacity - end; }
 
@@ -95,6 +103,15 @@ class ChunkRing {
   ListChunk& insert(std::size_t index, ListRun run, std::size_t spare = 0, End side = End::back);
   // Moves a chunk's run to a new block, with at least `spare` on one side and `other_spare` on the other.
   void reallocate(ListChunk& chunk, std::size_t spare, End side = End::back, std::size_t other_spare = 0);
+  // It stays as it is if that gains nothing, or if there is no memory.
+  void compress(std::size_t index) noexcept;
+  // Gives the chunk, which is then not compressed.
+  ListChunk& expand(std::size_t index) {
+    ListChunk& chunk = (*this)[index];
+    if (chunk.is_compressed()) [[unlikely]]
+      reallocate(chunk, 0);
+    return chunk;
+  }
   // Frees a chunk's block, which leaves it vacant.
   void vacate(ListChunk& chunk, Cause cause = Cause::deletion) noexcept;
   // These shift the shorter side.
@@ -111,6 +128,7 @@ class ChunkRing {
   void copy_block(ListChunk& chunk) noexcept;
   void resize_slots(std::size_t count);
   void close_up(std::size_t index, std::size_t count) noexcept;
+  void fill_compressed(ListChunk& chunk, std::string_view frame);
   void fill(ListChunk& chunk, ListRun run, std::size_t spare, End side, std::size_t other_spare);
 
   // A power of two of them.

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <memory>
 
+#include "base/scope_guard.h"
 #include "store/memory/reclaimer.h"
 #include "store/memory/tidying.h"
 #include "store/types/list/frozen.h"
@@ -37,7 +38,7 @@ void ListDeque::make_room(End side, std::size_t needed, RunLimit limit) {
   };
   std::int64_t number = 0;
   if (size_ > 0) {
-    ListChunk& chunk = chunks_[chunks_.index_of(side)];
+    ListChunk& chunk = chunks_.expand(chunks_.index_of(side));
     const std::size_t taken = chunk.capacity - chunk.spare(side);
     if (limit.admits(taken + needed, chunk.count + 1))
       return chunks_.reallocate(chunk, room_beside(taken), side, taken - chunk.size());
@@ -45,16 +46,43 @@ void ListDeque::make_room(End side, std::size_t needed, RunLimit limit) {
     number = side == End::front ? chunk.first : chunk.past_last();
   }
   chunks_.insert(side == End::front ? 0 : chunks_.size(), empty_run, room_beside(1), side).first = number;
+  apply_depth_at_ends(1, limit);
+}
+
+// Compresses or expands the chunks in [from, to), by how far they are from the ends.
+void ListDeque::apply_depth(std::size_t from, std::size_t to, RunLimit limit) noexcept {
+  for (std::size_t at = from; at < std::min(to, chunks_.size()); ++at) {
+    if (limit.compress_depth > 0 && std::min(at, chunks_.size() - 1 - at) >= limit.compress_depth) {
+      chunks_.compress(at);
+    } else if (chunks()[at].is_compressed()) {
+      if_memory_allows([&] { chunks_.expand(at); });
+    }
+  }
+}
+
+// After `moved` chunks have come or gone, as many may have crossed the depth at each end. A few are seen to
+// now.
+void ListDeque::apply_depth_at_ends(std::size_t moved, RunLimit limit) noexcept {
+  constexpr std::size_t max_moved = 8;
+  const std::size_t depth = limit.compress_depth;
+  if (depth == 0) return;
+  const std::size_t from = depth - std::min({moved, max_moved, depth});
+  const std::size_t to = std::min(depth + std::min(moved, max_moved), chunks_.size());
+  if (from >= to) return;
+  apply_depth(from, to, limit);
+  apply_depth(chunks_.size() - to, chunks_.size() - from, limit);
 }
 
 // Drops the chunks that `count` items cover whole, and gives the number of items that are still to go.
-std::size_t ListDeque::drop_chunks(End side, std::size_t count) noexcept {
+std::size_t ListDeque::drop_chunks(End side, std::size_t count, RunLimit limit) {
   std::size_t whole = 0;
   for (; whole < chunks_.size(); ++whole) {
     const std::size_t here = chunks()[side == End::front ? whole : chunks_.size() - 1 - whole].count;
     if (here > count) break;
     count -= here;
   }
+  // Nothing else can fail.
+  if (count > 0) chunks_.expand(side == End::front ? whole : chunks_.size() - 1 - whole);
   const std::size_t first = side == End::front ? 0 : chunks_.size() - whole;
   const auto free_later = [&] {
     // Made first, so that a failure cannot free blocks that are shared.
@@ -64,12 +92,13 @@ std::size_t ListDeque::drop_chunks(End side, std::size_t count) noexcept {
   };
   if (whole <= chunks_freed_per_step || !if_memory_allows(free_later)) chunks_.erase(first, whole);
   if_memory_allows([&] { chunks_.shrink_if_sparse(); });
+  apply_depth_at_ends(whole, limit);
   return count;
 }
 
 void ListDeque::put(std::size_t index, const ListItem& item, bool replaces, RunLimit limit) {
   const Place place = locate(index);
-  ListChunk& chunk = chunks_[place.chunk];
+  ListChunk& chunk = chunks_.expand(place.chunk);
   const RunEdit edit = chunk.run().edit(place.index, replaces ? 1 : 0, &item);
   const std::size_t growth = replaces ? 0 : 1;
   const std::size_t chunks_before = chunks_.size();
@@ -116,25 +145,37 @@ std::size_t ListDeque::remove(const ListItem& unwanted, End from, std::size_t ma
   std::size_t removed = 0;
   std::size_t low = chunks_.size();
   std::size_t high = 0;
+  const ScopeGuard mend_at_the_end([&] {
+    size_ -= removed;
+    if (removed > 0) mend(low, high, limit);
+  });
   for (std::size_t step = 0; step < chunks_.size() && removed < maximum; ++step) {
     const std::size_t at = from == End::front ? step : chunks_.size() - 1 - step;
-    if (chunks_.is_shared(chunks()[at]) && chunks()[at].run().count_of(unwanted) == 0) continue;
-    ListChunk& chunk = chunks_.unshare(chunks_[at]);
-    const ListRun left = chunk.run().remove(chunk.data + chunk.begin, unwanted, from, maximum - removed);
-    if (left.count == chunk.count) continue;
-    removed += chunk.count - left.count;
-    chunk.count = static_cast<std::uint32_t>(left.count);
-    chunk.end = chunk.begin + left.bytes.size();
+    const bool was_compressed = chunks()[at].is_compressed();
+    const std::size_t here = remove_from(at, unwanted, from, maximum - removed);
+    if (here == 0) continue;
+    // Or all of a long list might be expanded at once.
+    if (was_compressed) chunks_.compress(at);
+    removed += here;
     low = std::min(low, at);
     high = std::max(high, at + 1);
   }
-  size_ -= removed;
-  if (removed > 0) mend(low, high, limit);
   return removed;
 }
 
+std::size_t ListDeque::remove_from(std::size_t at, const ListItem& unwanted, End from, std::size_t maximum) {
+  TextBuffer buffer;
+  const ListRun::Matches matches = chunks()[at].run(buffer).find(unwanted, from, maximum);
+  if (matches.count == 0) return 0;
+  ListChunk& chunk = chunks_.unshare(chunks_.expand(at));
+  const ListRun left = chunk.run().remove(chunk.data + chunk.begin, unwanted, matches);
+  chunk.count = static_cast<std::uint32_t>(left.count);
+  chunk.end = chunk.begin + left.bytes.size();
+  return matches.count;
+}
+
 // After changes to the chunks in [from, to): drops the empty ones, merges neighbours that fit in one, gives
-// back spare room and puts the numbers right.
+// back spare room, and puts the numbers and the compression right.
 void ListDeque::mend(std::size_t from, std::size_t to, RunLimit limit) noexcept {
   if (from > 0) --from;
   if (to < chunks_.size()) ++to;
@@ -149,6 +190,8 @@ void ListDeque::mend(std::size_t from, std::size_t to, RunLimit limit) noexcept 
   chunks_.erase(kept, to - kept);
   for (std::size_t at = from; at < kept; ++at) trim(chunks_[at]);
   renumber(from, kept);
+  apply_depth(from, kept, limit);
+  apply_depth_at_ends(std::max<std::size_t>(to - kept, 2), limit);
   if_memory_allows([&] { chunks_.shrink_if_sparse(); });
 }
 
@@ -156,8 +199,11 @@ void ListDeque::mend(std::size_t from, std::size_t to, RunLimit limit) noexcept 
 bool ListDeque::merge(ListChunk& left, ListChunk& right, RunLimit limit) noexcept {
   const std::size_t added = right.size() - 1;
   if (!limit.admits(left.size() + added, left.count + right.count)) return false;
-  if (left.spare(End::back) < added && !if_memory_allows([&] { chunks_.reallocate(left, added); }))
-    return false;
+  const bool has_room = if_memory_allows([&] {
+    if (right.is_compressed()) chunks_.reallocate(right, 0);
+    if (left.is_compressed() || left.spare(End::back) < added) chunks_.reallocate(left, added);
+  });
+  if (!has_room) return false;
   chunks_.unshare(left);
   left.data[left.end - 1] ^= right.data[right.begin];
   copy_bytes(left.data + left.end, right.run().bytes.substr(1));

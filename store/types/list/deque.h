@@ -22,9 +22,9 @@ class ListDeque final : public CollectionOf<ListDeque, Type::list> {
   std::size_t size() const { return size_; }
   const ChunkRing& chunks() const { return chunks_; }
 
-  // As ListRun::walk().
+  // As ListRun::walk(). Items of a compressed chunk lie in `buffer`, until the walk comes to the next.
   template <class Visit>
-  void walk(End from, std::size_t skip, std::size_t wanted, Visit& visit) const {
+  void walk(End from, std::size_t skip, std::size_t wanted, Visit& visit, TextBuffer& buffer) const {
     std::size_t at = chunks_.index_of(from);
     if (skip >= chunks_[at].count) {
       const Place place = locate(from == End::front ? skip : size_ - 1 - skip);
@@ -33,7 +33,7 @@ class ListDeque final : public CollectionOf<ListDeque, Type::list> {
     }
     for (; wanted > 0; skip = 0, from == End::front ? ++at : --at) {
       const std::size_t here = std::min(wanted, chunks_[at].count - skip);
-      if (!chunks_[at].run().walk(from, skip, here, visit)) return;
+      if (!chunks_[at].run(buffer).walk(from, skip, here, visit)) return;
       wanted -= here;
     }
   }
@@ -41,18 +41,18 @@ class ListDeque final : public CollectionOf<ListDeque, Type::list> {
   // For an empty deque.
   void start_with(ListRun run);
   void push(End side, const ListItem& item, RunLimit limit) {
-    if (size_ == 0 || chunk_at(side).spare(side) < item.size() ||
+    if (size_ == 0 || chunk_at(side).is_compressed() || chunk_at(side).spare(side) < item.size() ||
         !limit.admits(chunk_at(side).size() + item.size(), chunk_at(side).count + 1)) [[unlikely]] {
       make_room(side, item.size(), limit);
     }
     edit_chunk_at(side).push(side, item);
     ++size_;
   }
-  void drop(End side, std::size_t count) {
+  void drop(End side, std::size_t count, RunLimit limit) {
+    const bool is_simple = count < chunk_at(side).count && !chunk_at(side).is_compressed();
+    const std::size_t left = is_simple ? count : drop_chunks(side, count, limit);
     size_ -= count;
-    if (count >= chunk_at(side).count) [[unlikely]]
-      count = drop_chunks(side, count);
-    if (count > 0) edit_chunk_at(side).drop(side, count);
+    if (left > 0) edit_chunk_at(side).drop(side, left);
   }
   // Puts the item before `index`, or with `replaces` in the place of the one that is there.
   void put(std::size_t index, const ListItem& item, bool replaces, RunLimit limit);
@@ -75,8 +75,11 @@ class ListDeque final : public CollectionOf<ListDeque, Type::list> {
   const ListChunk& chunk_at(End side) const { return chunks_[chunks_.index_of(side)]; }
   ListChunk& edit_chunk_at(End side) { return chunks_.unshare(chunks_[chunks_.index_of(side)]); }
   Place locate(std::size_t index) const;
+  std::size_t remove_from(std::size_t at, const ListItem& unwanted, End from, std::size_t maximum);
   void make_room(End side, std::size_t needed, RunLimit limit);
-  std::size_t drop_chunks(End side, std::size_t count) noexcept;
+  std::size_t drop_chunks(End side, std::size_t count, RunLimit limit);
+  void apply_depth(std::size_t from, std::size_t to, RunLimit limit) noexcept;
+  void apply_depth_at_ends(std::size_t moved, RunLimit limit) noexcept;
   void apply(ListChunk& chunk, const RunEdit& edit);
   void put_in_own_chunk(Place place, const ListItem& item, bool replaces);
   void mend(std::size_t from, std::size_t to, RunLimit limit) noexcept;

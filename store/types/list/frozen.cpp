@@ -34,7 +34,8 @@ bool FrozenList::read_some(const std::function<void(ListRun)>& visit) {
   --chunks_left_;
   ListChunk chunk;
   read(slot * sizeof chunk, bytes_of(&chunk, 1));
-  visit(chunk.run());
+  TextBuffer buffer;
+  visit(chunk.run(buffer));
 
   // The chunk need not be shared any longer. One that has gone to another slot stays so, which does no harm.
   if (const auto block = blocks_.find(chunk.data); block != blocks_.end()) {

@@ -28,7 +28,7 @@ void List::push(End side, std::string_view text) {
 void List::drop(End side, std::size_t count) {
   if (count == 0) return;
   if (value_.is_object()) {
-    deque().drop(side, count);
+    deque().drop(side, count, limit_);
     if (deque().chunks().size() == 1) pack_if_small();
     return;
   }
@@ -39,8 +39,8 @@ void List::drop(End side, std::size_t count) {
 
 void List::rotate(End from) {
   if (size() == 1) return;
-  Digits digits;
-  const std::string text(at(from, 0, digits));
+  TextBuffer buffer;
+  const std::string text(at(from, 0, buffer));
   // A packed list must not outgrow its limit on the way, and a huge item must not be lost for want of memory.
   const bool drops_first = !value_.is_object();
   if (drops_first) drop(from, 1);
@@ -90,12 +90,12 @@ std::size_t List::remove(std::string_view text, End from, std::size_t maximum) {
     if (removed > 0) pack_if_small();
     return removed;
   }
+  const ListRun::Matches matches = packed().find(unwanted, from, maximum);
+  if (matches.count == 0) return 0;
   // On a copy, since even shrinking the value may fail.
   std::string bytes(packed().bytes);
-  const ListRun run{bytes, size()};
-  const ListRun left = run.remove(bytes.data(), unwanted, from, maximum);
-  if (left.count < run.count) store_packed(left);
-  return run.count - left.count;
+  store_packed(packed().remove(bytes.data(), unwanted, matches));
+  return matches.count;
 }
 
 void List::store_packed(ListRun run) {
@@ -106,7 +106,7 @@ void List::store_packed(ListRun run) {
 }
 
 void List::pack_if_small() noexcept {
-  if (deque().chunks().size() != 1) return;
+  if (deque().chunks().size() != 1 || deque().chunks()[0].is_compressed()) return;
   const ListRun run = deque().chunks()[0].run();
   if (!limit_.admits(2 * run.bytes.size(), 2 * run.count)) return;
   if_memory_allows([&] { store_packed(run); });

@@ -23,7 +23,8 @@ class List {
  public:
   static constexpr Type type = Type::list;
 
-  List(Value& value, const EncodingLimits& limits) : value_(value), limit_(limits.list_max_listpack_size) {}
+  List(Value& value, const EncodingLimits& limits)
+      : value_(value), limit_(limits.list_max_listpack_size, limits.list_compress_depth) {}
 
   std::size_t size() const { return value_.is_object() ? deque().size() : packed().count; }
 
@@ -31,9 +32,8 @@ class List {
   // returns false.
   template <class Visit>
   void walk(End from, std::size_t skip, std::size_t count, Visit visit) const {
-    if (count == 0) return;
-    if (value_.is_object()) return deque().walk(from, skip, count, visit);
-    packed().walk(from, skip, count, visit);
+    TextBuffer buffer;
+    walk(from, skip, count, visit, buffer);
   }
   // Calls visit(std::string_view) for `count` items, from the one at `first` on.
   template <class Visit>
@@ -44,13 +44,14 @@ class List {
       return true;
     });
   }
-  // The item `skip` places from one end. The view lasts until the list changes or `digits` is used again.
-  std::string_view at(End from, std::size_t skip, Digits& digits) const {
+  // The item `skip` places from one end. The view lasts until the list changes or `buffer` is used again.
+  std::string_view at(End from, std::size_t skip, TextBuffer& buffer) const {
     std::string_view text;
-    walk(from, skip, 1, [&](const ListItem& item) {
-      text = item.text(digits);
+    const auto keep = [&](const ListItem& item) {
+      text = item.text(buffer);
       return false;
-    });
+    };
+    walk(from, skip, 1, keep, buffer);
     return text;
   }
   std::optional<std::size_t> find(std::string_view text) const;
@@ -68,6 +69,12 @@ class List {
  private:
   using Count = std::uint16_t;
 
+  template <class Visit>
+  void walk(End from, std::size_t skip, std::size_t count, Visit& visit, TextBuffer& buffer) const {
+    if (count == 0) return;
+    if (value_.is_object()) return deque().walk(from, skip, count, visit, buffer);
+    packed().walk(from, skip, count, visit);
+  }
   ListDeque& deque() const { return value_.object<ListDeque>(); }
   ListRun packed() const {
     const std::string_view bytes = value_.bytes();

@@ -1,37 +1,40 @@
 #include "store/types/list/run.h"
 
-#include <algorithm>
-
 namespace aerie::store {
 
-std::size_t ListRun::count_of(const ListItem& item) const {
-  std::size_t matches = 0;
-  RunGap gap = gap_at(0);
-  for (std::size_t i = 0; i < count; ++i) matches += gap.next() == item;
+ListRun::Matches ListRun::find(const ListItem& wanted, End from, std::size_t maximum) const {
+  Matches matches;
+  RunGap gap = gap_at(from == End::front ? 0 : count);
+  for (std::size_t left = count; left > 0 && matches.count < maximum; --left) {
+    if (from == End::back) {
+      if (gap.previous() == wanted) matches = {matches.count + 1, offset_of(gap), gap.before};
+    } else if (const RunGap before = gap; gap.next() == wanted && matches.count++ == 0) {
+      matches = {1, offset_of(before), before.before};
+    }
+  }
   return matches;
 }
 
-ListRun ListRun::remove(char* data, const ListItem& unwanted, End from, std::size_t maximum) const {
-  const std::size_t matches = count_of(unwanted);
-  if (matches == 0) return *this;
-
-  const std::size_t removed = std::min(matches, maximum);
-  const std::size_t first_removed = from == End::front ? 0 : matches - removed;
-  std::size_t match = 0;
-  std::uint8_t last_kept = 0;
-  char* out = data;
-  RunGap gap = gap_at(0);
-  for (std::size_t i = 0; i < count; ++i) {
+ListRun ListRun::remove(char* data, const ListItem& unwanted, const Matches& matches) const {
+  char* out = data + matches.offset;
+  RunGap gap{out, matches.tag_before};
+  std::uint8_t last_kept = gap.before;
+  for (std::size_t left = matches.count; left > 0;) {
     const char* body = gap.link + 1;
     const ListItem item = gap.next();
-    if (item == unwanted && ++match > first_removed && match <= first_removed + removed) continue;
+    if (item == unwanted) {
+      --left;
+      continue;
+    }
     *out = static_cast<char>(last_kept ^ item.tag());
     std::memmove(out + 1, body, item.size() - 1);
     out += item.size();
     last_kept = item.tag();
   }
-  *out++ = static_cast<char>(last_kept);
-  return {{data, static_cast<std::size_t>(out - data)}, count - removed};
+  const auto rest = static_cast<std::size_t>(data + bytes.size() - gap.link) - 1;
+  *out++ = static_cast<char>(last_kept ^ gap.after());
+  std::memmove(out, gap.link + 1, rest);
+  return {{data, static_cast<std::size_t>(out - data) + rest}, count - matches.count};
 }
 
 }  // namespace aerie::store

@@ -167,10 +167,17 @@ struct ListRun {
     return true;
   }
 
-  std::size_t count_of(const ListItem& item) const;
-  // Removes up to `maximum` items that equal `unwanted`, those nearest to one end, by moving the others
-  // toward the front. `data` is the run's own bytes. Gives what is left.
-  ListRun remove(char* data, const ListItem& unwanted, End from, std::size_t maximum) const;
+  // Of up to `maximum` items that equal `wanted`, those nearest to one end.
+  struct Matches {
+    std::size_t count = 0;
+    // Of the gap before the first of them in the run.
+    std::size_t offset = 0;
+    std::uint8_t tag_before = 0;
+  };
+  Matches find(const ListItem& wanted, End from, std::size_t maximum) const;
+  // Removes what find() has found, by moving the others toward the front. `data` has the run's bytes, or a
+  // copy of them. Gives what is left there.
+  ListRun remove(char* data, const ListItem& unwanted, const Matches& matches) const;
 
   std::string_view bytes;
   std::size_t count;
@@ -178,10 +185,10 @@ struct ListRun {
 
 inline constexpr ListRun empty_run{{"\0", 1}, 0};
 
-// How big a run may be.
+// How big a run may be, and which of a list's runs are compressed.
 struct RunLimit {
-  // From list-max-listpack-size.
-  explicit RunLimit(int setting) {
+  // From list-max-listpack-size and list-compress-depth.
+  RunLimit(int setting, std::size_t depth) : compress_depth(depth) {
     if (setting >= 0) {
       count = setting == 0 ? 1 : static_cast<std::size_t>(setting);
     } else {
@@ -194,6 +201,8 @@ struct RunLimit {
 
   std::size_t bytes = 8192;
   std::size_t count = SIZE_MAX;
+  // If not 0, all but this many at each end.
+  std::size_t compress_depth;
 };
 
 }  // namespace aerie::store

@@ -2,41 +2,16 @@
 
 #include <algorithm>
 #include <bit>
-#include <functional>
 #include <string>
 
 #include "base/bytes.h"
+#include "store/types/string/kernels.h"
 
 namespace aerie::store {
 namespace {
 
 using Word = std::uint64_t;
-// Every processor that Aerie runs on has vectors this wide.
-using Vector [[gnu::vector_size(16)]] = Word;
-
-[[gnu::always_inline]] inline std::size_t count_by_words(std::string_view bytes) {
-  std::size_t count = 0;
-  std::size_t at = 0;
-#pragma GCC unroll 4
-  for (; at + sizeof(Word) <= bytes.size(); at += sizeof(Word))
-    count += __builtin_popcountll(load<Word>(&bytes[at]));
-  for (; at < bytes.size(); ++at) count += __builtin_popcount(static_cast<std::uint8_t>(bytes[at]));
-  return count;
-}
-
-#ifdef __x86_64__
-[[gnu::target("popcnt")]] std::size_t count_with_popcnt(std::string_view bytes) {
-  return count_by_words(bytes);
-}
-#endif
-
-std::size_t count_in_bytes(std::string_view bytes) {
-#ifdef __x86_64__
-  // The first x86-64 processors lack the instruction, as do the default ones of some virtual machines.
-  if (__builtin_cpu_supports("popcnt")) return count_with_popcnt(bytes);
-#endif
-  return count_by_words(bytes);
-}
+using kernels::Logic;
 
 // The bytes that a run of bits lies in.
 struct Window {
@@ -60,48 +35,57 @@ struct Window {
   Word mask;
 };
 
-// Over the length that they have in common.
-template <class Operation>
-void apply(std::span<char> result, std::string_view source, Operation operation) {
-  const std::size_t size = std::min(result.size(), source.size());
-  std::size_t at = 0;
-  for (; at + sizeof(Vector) <= size; at += sizeof(Vector)) {
-    put<Vector>(&result[at], operation(load<Vector>(&result[at]), load<Vector>(&source[at])));
+// Writes `first` and `second`, combined, to the start of `out`, where either may lie already. Like them, what
+// it gives counts as padded with zeros.
+std::string_view combine(Logic logic, std::string_view first, std::string_view second, std::span<char> out) {
+  const std::size_t common = std::min(first.size(), second.size());
+  kernels::combine(logic, first.data(), second.data(), out.first(common));
+  std::string_view rest;
+  if (logic != Logic::both) rest = first.substr(common);
+  if (rest.empty() && (logic == Logic::either || logic == Logic::differ)) rest = second.substr(common);
+  if (rest.data() != out.data() + common) copy_bytes(out.data() + common, rest);
+  return {out.data(), common + rest.size()};
+}
+
+std::string_view combine_from(std::size_t first, Logic logic, const BitSources& sources,
+                              std::span<char> out) {
+  std::string_view so_far = first < sources.count ? sources.at(first) : "";
+  for (std::size_t index = first + 1; index < sources.count; ++index)
+    so_far = combine(logic, so_far, sources.at(index), out);
+  return so_far;
+}
+
+std::string_view keep_single_bits(const BitSources& sources, std::span<char> out) {
+  std::string overlap_room(out.size(), '\0');
+  std::string repeated_room(out.size(), '\0');
+  std::string_view seen = sources.at(0);
+  std::string_view repeated;
+  for (std::size_t index = 1; index < sources.count; ++index) {
+    const std::string_view source = sources.at(index);
+    repeated =
+        combine(Logic::either, repeated, combine(Logic::both, seen, source, overlap_room), repeated_room);
+    seen = combine(Logic::either, seen, source, out);
   }
-  for (; at < size; ++at) result[at] = static_cast<char>(operation(result[at], source[at]));
+  return combine(Logic::first_only, seen, repeated, out);
 }
 
-template <class Operation>
-void apply_all(std::span<char> result, std::span<const std::string_view> sources, Operation operation) {
-  for (const std::string_view source : sources) apply(result, source, operation);
-}
-
-constexpr auto without = [](auto kept, auto removed) { return kept & ~removed; };
-
-void intersect(std::span<const std::string_view> sources, std::span<char> result) {
-  const std::size_t shortest = std::ranges::min(sources, {}, &std::string_view::size).size();
-  copy_bytes(result.data(), sources[0].substr(0, shortest));
-  apply_all(result.first(shortest), sources.subspan(1), std::bit_and());
-}
-
-void keep_single_bits(std::span<const std::string_view> sources, std::span<char> result) {
-  std::string repeated(result.size(), '\0');
-  for (const std::string_view source : sources) {
-    for (std::size_t at = 0; at < source.size(); at += sizeof(Word)) {
-      const auto add = [&]<class Bits>(Bits, std::size_t place) {
-        const auto seen = load<Bits>(&result[place]);
-        const auto bits = load<Bits>(&source[place]);
-        put<Bits>(&repeated[place], load<Bits>(&repeated[place]) | (seen & bits));
-        put<Bits>(&result[place], seen | bits);
-      };
-      if (at + sizeof(Word) <= source.size()) {
-        add(Word{}, at);
-      } else {
-        for (std::size_t place = at; place < source.size(); ++place) add(std::uint8_t{}, place);
-      }
+std::string_view operate(BitOperation operation, const BitSources& sources, std::span<char> out) {
+  const auto first = [&] { return sources.at(0); };
+  const auto any_other = [&] { return combine_from(1, Logic::either, sources, out); };
+  switch (operation) {
+    case BitOperation::all: return combine_from(0, Logic::both, sources, out);
+    case BitOperation::any: return combine_from(0, Logic::either, sources, out);
+    case BitOperation::odd: return combine_from(0, Logic::differ, sources, out);
+    case BitOperation::none: {
+      const std::string_view only = first();
+      return combine(Logic::not_first, only, only, out);
     }
+    case BitOperation::exactly_one: return keep_single_bits(sources, out);
+    case BitOperation::first_only: return combine_from(0, Logic::first_only, sources, out);
+    case BitOperation::others_only: return combine(Logic::first_only, any_other(), first(), out);
+    case BitOperation::first_and_another: break;
   }
-  apply(result, repeated, without);
+  return combine(Logic::both, any_other(), first(), out);
 }
 
 }  // namespace
@@ -111,7 +95,7 @@ std::size_t count_bits(std::string_view bytes, std::size_t begin, std::size_t en
   const std::string_view whole = bytes.substr(begin / 8, (end + 7) / 8 - begin / 8);
   const unsigned before = static_cast<std::uint8_t>(whole.front()) >> (8 - begin % 8);
   const unsigned after = static_cast<std::uint8_t>(whole.back()) & (0x7fU >> (end - 1) % 8);
-  return count_in_bytes(whole) - static_cast<std::size_t>(std::popcount(before) + std::popcount(after));
+  return kernels::count_ones(whole) - static_cast<std::size_t>(std::popcount(before) + std::popcount(after));
 }
 
 std::optional<std::size_t> find_bit(std::string_view bytes, bool wanted, std::size_t begin, std::size_t end) {
@@ -141,25 +125,10 @@ void write_bits(std::span<char> bytes, std::size_t offset, unsigned width, std::
   for (std::size_t at = window.end; at > window.first; bits >>= 8) bytes[--at] = static_cast<char>(bits);
 }
 
-void combine_bits(BitOperation operation, std::span<const std::string_view> sources, std::span<char> result) {
-  const std::string_view first = sources.front();
-  const auto others = sources.subspan(1);
-  switch (operation) {
-    case BitOperation::all: return intersect(sources, result);
-    case BitOperation::any: return apply_all(result, sources, std::bit_or());
-    case BitOperation::odd: return apply_all(result, sources, std::bit_xor());
-    case BitOperation::none: return apply(result, first, [](auto, auto bits) { return ~bits; });
-    case BitOperation::exactly_one: return keep_single_bits(sources, result);
-    case BitOperation::first_only:
-      copy_bytes(result.data(), first);
-      return apply_all(result, others, without);
-    case BitOperation::others_only:
-      apply_all(result, others, std::bit_or());
-      return apply(result, first, without);
-    case BitOperation::first_and_another:
-      apply_all(result.first(first.size()), others, std::bit_or());
-      return apply(result, first, std::bit_and());
-  }
+void combine_bits(BitOperation operation, const BitSources& sources, std::span<char> result) {
+  const std::string_view start = operate(operation, sources, result);
+  if (start.data() != result.data()) copy_bytes(result.data(), start);
+  std::ranges::fill(result.subspan(start.size()), '\0');
 }
 
 }  // namespace aerie::store

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -30,7 +31,14 @@ enum class BitOperation : std::uint8_t {
   first_and_another,
 };
 
-// `result` must be zeros, and as long as the longest source. Shorter sources count as padded with zeros.
-void combine_bits(BitOperation operation, std::span<const std::string_view> sources, std::span<char> result);
+// at(index) gives one of `count`. What it gives for 0 must last until that is asked for again, and any other
+// until two more have been.
+struct BitSources {
+  std::size_t count;
+  std::function<std::string_view(std::size_t)> at;
+};
+
+// `result` must be as long as the longest source. Shorter sources count as padded with zeros.
+void combine_bits(BitOperation operation, const BitSources& sources, std::span<char> result);
 
 }  // namespace aerie::store

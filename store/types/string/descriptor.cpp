@@ -12,15 +12,17 @@ class StringType final : public PackedType {
   std::size_t length(const Value& value) const override { return view_of<String>(value).size(); }
 
   std::string_view packed_encoding(const Value& value) const override {
-    // Redis keeps a string this short beside its header, and names its encoding for that.
-    constexpr std::size_t longest_embedded = 44;
     if (value.is_integer()) return "int";
-    return value.variant() || value.bytes().size() > longest_embedded ? "raw" : "embstr";
+    return value.variant() || length(value) > String::longest_embedded ? "raw" : "embstr";
+  }
+
+  void count_references(std::string_view bytes, int change) const noexcept override {
+    compressed::count_reference(bytes, change);
   }
 
   void add_to_digest(const Value& value, Digest& digest) const override {
-    Digits digits;
-    digest.then(view_of<String>(value).text(digits));
+    TextBuffer buffer;
+    digest.then(view_of<String>(value).text(buffer));
   }
 };
 

@@ -11,6 +11,7 @@
 
 #include "base/bytes.h"
 #include "base/murmur.h"
+#include "store/types/string/kernels.h"
 
 namespace aerie::store {
 namespace {
@@ -71,25 +72,9 @@ std::int64_t estimate(const Histogram& histogram) {
   return std::llround(scale / z);
 }
 
-// Calls visit(index, value). Four registers fill three bytes.
-template <class Visit>
-void for_each_dense(std::string_view body, Visit visit) {
-  for (std::size_t group = 0; group < register_count / 4; ++group) {
-    const char* at = &body[3 * group];
-    const std::uint32_t bits = load<std::uint16_t>(at) | std::uint32_t{load<std::uint8_t>(at + 2)} << 16;
-#pragma GCC unroll 4
-    for (unsigned i = 0; i < 4; ++i)
-      visit(4 * group + i, static_cast<std::uint8_t>(bits >> register_bits * i & register_mask));
-  }
-}
-
 std::string dense_body(const Registers& registers) {
   std::string body(dense_size, '\0');
-  for (std::size_t group = 0; group < register_count / 4; ++group) {
-    std::uint32_t bits = 0;
-    for (unsigned i = 0; i < 4; ++i) bits |= std::uint32_t{registers[4 * group + i]} << register_bits * i;
-    std::memcpy(&body[3 * group], &bits, 3);
-  }
+  kernels::pack_registers(registers, body.data());
   return body;
 }
 
@@ -187,9 +172,13 @@ class RunWriter {
 
 std::optional<std::string> sparse_body(const Registers& registers) {
   RunWriter writer;
-  for (const std::uint8_t value : registers) {
-    if (value > largest_sparse_value) return std::nullopt;
-    writer.add({value, 1});
+  for (std::size_t at = 0; at < register_count;) {
+    // Most are zero.
+    const std::size_t first = at;
+    while (at + 8 <= register_count && load<std::uint64_t>(&registers[at]) == 0) at += 8;
+    if (at == first) ++at;
+    if (registers[first] > largest_sparse_value) return std::nullopt;
+    writer.add({registers[first], at - first});
   }
   return writer.finish();
 }
@@ -200,7 +189,7 @@ void mark_stale(char* header) { header[count_at + 7] |= '\x80'; }
 
 std::int64_t HyperLogLog::Union::count() const {
   Histogram histogram{};
-  for (const std::uint8_t value : registers) ++histogram[value];
+  kernels::count_registers(registers, histogram.data());
   return estimate(histogram);
 }
 
@@ -210,7 +199,7 @@ std::string_view HyperLogLog::body() const { return value_.bytes().substr(header
 bool HyperLogLog::is_dense() const { return value_.bytes()[encoding_at] == 0; }
 
 HyperLogLog::Validity HyperLogLog::check() const {
-  if (value_.is_integer()) return Validity::foreign;
+  if (value_.is_integer() || value_.is_compressed()) return Validity::foreign;
   const std::string_view bytes = value_.bytes();
   if (bytes.size() < header_size || !bytes.starts_with(magic)) return Validity::foreign;
   if (is_dense()) return body().size() == dense_size ? Validity::valid : Validity::foreign;
@@ -281,18 +270,15 @@ void HyperLogLog::assign_body(bool dense, std::string_view body) {
 }
 
 void HyperLogLog::add_to(Union& all) const {
-  const auto raise = [&](std::size_t index, std::uint8_t value) {
-    all.registers[index] = std::max(all.registers[index], value);
-  };
   if (is_dense()) {
     all.has_dense_part = true;
-    return for_each_dense(body(), raise);
+    return kernels::raise_registers(body().data(), all.registers);
   }
   for (RunReader reader{body()}; !reader.done();) {
     const Run run = reader.next();
     if (run.value == 0) continue;
     for (std::size_t index = reader.index - run.length; index < reader.index; ++index)
-      raise(index, run.value);
+      all.registers[index] = std::max(all.registers[index], run.value);
   }
 }
 
@@ -313,7 +299,9 @@ std::optional<std::int64_t> HyperLogLog::cached_count() const {
 std::int64_t HyperLogLog::recount() {
   Histogram histogram{};
   if (is_dense()) {
-    for_each_dense(body(), [&](std::size_t /*index*/, std::uint8_t value) { ++histogram[value]; });
+    Union all;
+    add_to(all);
+    kernels::count_registers(all.registers, histogram.data());
   } else {
     for (RunReader reader{body()}; !reader.done();) {
       const Run run = reader.next();

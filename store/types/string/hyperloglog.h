@@ -34,7 +34,7 @@ class HyperLogLog {
   struct Union {
     std::int64_t count() const;
 
-    std::array<std::uint8_t, register_count> registers{};
+    alignas(cache_line) std::array<std::uint8_t, register_count> registers{};
     bool has_dense_part = false;
   };
 

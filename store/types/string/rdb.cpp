@@ -1,5 +1,6 @@
 #include <array>
 
+#include "store/compression/strings.h"
 #include "store/keyspace/frozen_string.h"
 #include "store/rdb/codec.h"
 #include "store/rdb/command_writer.h"
@@ -75,7 +76,8 @@ class StringCodec final : public Codec {
 
   void write(Buffer& out, const Value& value, const WriteOptions& options) const override {
     if (value.is_integer()) return Output(out).integer(value.integer());
-    const std::string_view text = value.bytes();
+    TextBuffer buffer;
+    const std::string_view text = compressed::text_of(value, buffer);
     if (text.size() <= work_per_slice) return Output(out, options.compression).string(text);
     LongStringWriter writer(text.size(), options.compression);
     while (!writer.write_some(out, text.substr(writer.wanted().offset, writer.wanted().size))) continue;

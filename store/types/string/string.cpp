@@ -10,18 +10,18 @@
 namespace aerie::store {
 
 std::string String::digest() const {
-  Digits digits;
-  const std::string_view bytes = text(digits);
+  TextBuffer buffer;
+  const std::string_view bytes = text(buffer);
   XXH64_canonical_t big_endian;
   XXH64_canonicalFromHash(&big_endian, XXH3_64bits(bytes.data(), bytes.size()));
   return to_hex(big_endian.digest);
 }
 
 char* String::splice(std::size_t at, std::size_t removed, std::size_t added) {
-  Digits digits;
-  if (value_.is_integer()) value_.assign(text(digits));
+  TextBuffer buffer;
+  if (value_.is_integer() || value_.is_compressed()) value_.assign(text(buffer));
   char* gap = value_.splice(at, removed, added);
-  value_.set_variant(true);
+  value_.set_variant(value_.bytes().size() <= longest_embedded);
   return gap;
 }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/numbers.h"
+#include "store/compression/strings.h"
 #include "store/keyspace/encoding_limits.h"
 #include "store/keyspace/value.h"
 
@@ -16,24 +17,29 @@ namespace aerie::store {
 // A view of a value as a string. Each type has such a view: it owns nothing, is made for each use, and takes
 // an empty value as an empty one of its own type.
 //
-// Text that spells an integer is kept as the number until it is changed in place.
+// Text that spells an integer is kept as the number, and a compressed string stays so, until it is changed in
+// place. On a short string, the entry's variant says that it has been.
 class String {
  public:
   static constexpr Type type = Type::string;
   static constexpr std::size_t digest_size = 16;
+  // Redis keeps a string this short beside its header, and names its encoding for that.
+  static constexpr std::size_t longest_embedded = 44;
 
   String(Value& value, const EncodingLimits& /*limits*/) : value_(value) {}
 
-  // The view lasts until the value changes or `digits` is used again.
-  [[gnu::always_inline]] std::string_view text(Digits& digits) const {
-    return value_.is_integer() ? digits.print(value_.integer()) : value_.bytes();
+  // The view lasts until the value changes or `buffer` is used again.
+  [[gnu::always_inline]] std::string_view text(TextBuffer& buffer) const {
+    return compressed::text_of(value_, buffer);
   }
   std::size_t size() const {
+    if (value_.is_compressed()) return compressed::text_size(value_.bytes());
     Digits digits;
-    return text(digits).size();
+    return value_.is_integer() ? digits.print(value_.integer()).size() : value_.bytes().size();
   }
   std::optional<std::int64_t> integer() const {
-    return value_.is_integer() ? value_.integer() : parse_integer(value_.bytes());
+    if (value_.is_integer()) return value_.integer();
+    return value_.is_compressed() ? std::nullopt : parse_integer(value_.bytes());
   }
   // XXH3, in hexadecimal.
   std::string digest() const;

@@ -6,8 +6,7 @@
 #include <cstring>
 
 #include "base/bytes.h"
-#include "store/containers/counted_text.h"
-#include "store/types/zset/member.h"
+#include "store/containers/packed_word.h"
 
 namespace aerie::store {
 namespace {
@@ -53,10 +52,10 @@ class PackedScore {
 };
 
 std::size_t size_for(const Scored& item) {
-  return counted::size_of(item.member) + PackedScore(item.score).size();
+  return PackedWord(item.member).size() + PackedScore(item.score).size();
 }
 char* write(char* to, const Scored& item) {
-  return PackedScore(item.score).write(counted::write(to, item.member));
+  return PackedScore(item.score).write(PackedWord(item.member).write(to));
 }
 
 // Goes through the items from the first.
@@ -67,8 +66,10 @@ class Walk {
   bool done() const { return offset_ == bytes_.size(); }
   std::size_t rank() const { return rank_; }
   std::size_t offset() const { return offset_; }
-  std::string_view member() const { return counted::read(bytes_.data() + offset_); }
-  Scored item() const { return {member(), PackedScore::read(tag())}; }
+  std::string_view member(Digits& digits) const {
+    return PackedWord::text_at(bytes_.data() + offset_, digits);
+  }
+  double score() const { return PackedScore::read(tag()); }
   std::size_t end_offset() const {
     return static_cast<std::size_t>(tag() - bytes_.data()) + 1 +
            size_after(static_cast<std::uint8_t>(*tag()));
@@ -79,26 +80,32 @@ class Walk {
     return *this;
   }
   Walk& skip_to(std::string_view wanted) {
-    while (!done() && !same_bytes(member(), wanted)) skip();
+    const PackedWord word(wanted);
+    while (!done() && !word.is_at(bytes_.data() + offset_)) skip();
     return *this;
   }
   template <class Cut>
   Walk& skip_before(const Cut& cut) {
-    while (!done() && cut.follows(item())) skip();
+    while (!done() && is_before(cut)) skip();
     return *this;
   }
 
  private:
-  const char* tag() const { return member().data() + member().size(); }
+  const char* tag() const { return PackedWord::after(bytes_.data() + offset_); }
+  // A member that is a number is printed only if it must be.
+  bool is_before(ScoreCut cut) const { return cut.follows({{}, score()}); }
+  bool is_before(const LexCut& cut) const {
+    Digits digits;
+    return cut.follows({member(digits)});
+  }
+  bool is_before(const Scored& item) const {
+    Digits digits;
+    return score() < item.score || (score() == item.score && member(digits) < item.member);
+  }
 
   std::string_view bytes_;
   std::size_t offset_;
   std::size_t rank_ = 0;
-};
-
-struct ItemCut {
-  bool follows(const Scored& other) const { return other < item; }
-  Scored item;
 };
 
 }  // namespace
@@ -115,7 +122,7 @@ std::optional<double> PackedSortedSet::score(std::string_view member) const {
 std::optional<Ranked> PackedSortedSet::rank(std::string_view member) const {
   Walk walk(value_.bytes());
   if (walk.skip_to(member).done()) return std::nullopt;
-  return Ranked{walk.rank(), walk.item().score};
+  return Ranked{walk.rank(), walk.score()};
 }
 
 std::size_t PackedSortedSet::count_before(ScoreCut cut) const {
@@ -126,11 +133,11 @@ std::size_t PackedSortedSet::count_before(const LexCut& cut) const {
   return Walk(value_.bytes()).skip_before(cut).rank();
 }
 
-void PackedSortedSet::read(std::size_t first, std::span<Scored> items) const {
+void PackedSortedSet::read(std::size_t first, std::span<Scored> items, Digits* digits) const {
   Walk walk(value_.bytes());
   walk.skip(first);
   for (Scored& item : items) {
-    item = walk.item();
+    item = {walk.member(*digits++), walk.score()};
     walk.skip();
   }
 }
@@ -138,7 +145,7 @@ void PackedSortedSet::read(std::size_t first, std::span<Scored> items) const {
 void PackedSortedSet::add(Scored item) {
   const std::size_t count = size();
   if (count == 0) return assign({&item, 1});
-  const std::size_t at = Walk(value_.bytes()).skip_before(ItemCut{item}).offset();
+  const std::size_t at = Walk(value_.bytes()).skip_before(item).offset();
   write(value_.splice(at, 0, size_for(item)), item);
   put(value_.data(), static_cast<Count>(count + 1));
 }
@@ -146,7 +153,7 @@ void PackedSortedSet::add(Scored item) {
 // One splice, which may fail, and then a shift, which cannot.
 void PackedSortedSet::move(Scored item) {
   Walk walk(value_.bytes());
-  const std::size_t place = Walk(walk).skip_before(ItemCut{item}).offset();
+  const std::size_t place = Walk(walk).skip_before(item).offset();
   const std::size_t from = walk.skip_to(item.member).offset();
   const std::size_t old_size = walk.end_offset() - from;
   const std::size_t new_size = size_for(item);

@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/numbers.h"
 #include "store/keyspace/value.h"
 #include "store/types/zset/items.h"
 
@@ -14,7 +15,7 @@ namespace aerie::store {
 
 // A small sorted set as bytes, none at all when it is empty:
 //
-//   | count in 2 bytes | counted text | tag | score | counted text | tag | score | ...     in ascending order
+//   | count in 2 bytes | PackedWord | tag | score | PackedWord | tag | score | ...     in ascending order
 //
 // A tag of 1 to 7 is the size of a signed integer, and 8 that of a double. A greater one is itself a score
 // from 0 to 246. As in Redis, -0 becomes 0. SortedSet describes the operations.
@@ -29,7 +30,8 @@ class PackedSortedSet {
   std::optional<Ranked> rank(std::string_view member) const;
   std::size_t count_before(ScoreCut cut) const;
   std::size_t count_before(const LexCut& cut) const;
-  void read(std::size_t first, std::span<Scored> items) const;
+  // There are `digits` for each item.
+  void read(std::size_t first, std::span<Scored> items, Digits* digits) const;
 
   // The member must be new.
   void add(Scored item);

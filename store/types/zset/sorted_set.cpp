@@ -46,13 +46,14 @@ Ranks SortedSet::between(const LexCut& from, const LexCut& to) const {
   return with_form([&](auto& form) { return ranks_between(form, from, to); });
 }
 
-void SortedSet::read(std::size_t first, std::span<Scored> items) const {
-  with_form([&](auto& form) { form.read(first, items); });
+void SortedSet::read(std::size_t first, std::span<Scored> items, Digits* digits) const {
+  if (is_packed()) return PackedSortedSet(value_).read(first, items, digits);
+  value_.object<LargeSortedSet>().read(first, items);
 }
 
-Scored SortedSet::at(std::size_t rank) const {
+Scored SortedSet::at(std::size_t rank, Digits& digits) const {
   Scored item;
-  read(rank, {&item, 1});
+  read(rank, {&item, 1}, &digits);
   return item;
 }
 
@@ -70,7 +71,8 @@ void SortedSet::draw(const Sample& sample, Random& random,
                      const std::function<bool(const Scored&)>& visit) const {
   if (is_packed()) {
     std::vector<Scored> items(size());
-    read(0, items);
+    std::vector<Digits> digits(size());
+    read(0, items, digits.data());
     return sample.draw(items.size(), random, [&](std::size_t rank) { return visit(items[rank]); });
   }
   sample.draw(value_.object<LargeSortedSet>().table(), random, [&](const MemberNode& node) {

@@ -9,7 +9,9 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
+#include "base/numbers.h"
 #include "base/random.h"
 #include "store/keyspace/encoding_limits.h"
 #include "store/keyspace/value.h"
@@ -20,8 +22,8 @@ namespace aerie::store {
 class Sample;
 
 // A view of a value as a sorted set: packed bytes while it is within the limits, and from then on a
-// LargeSortedSet. Members that it gives last until it changes, and those given to a change must not be its
-// own. A change that throws has changed nothing.
+// LargeSortedSet. Members that it gives last until it changes, unless is_printed(), and those given to a
+// change must not be its own. A change that throws has changed nothing.
 class SortedSet {
  public:
   static constexpr Type type = Type::zset;
@@ -29,6 +31,8 @@ class SortedSet {
   SortedSet(Value& value, const EncodingLimits& limits) : value_(value), limits_(limits) {}
 
   bool is_packed() const { return !value_.is_object(); }
+  // Whether a member that it has given is kept as a number. Its text then lasts only for the visit.
+  bool is_printed(std::string_view member) const { return is_packed() && parse_integer(member); }
   std::size_t size() const;
   std::optional<double> score(std::string_view member) const;
   std::optional<Ranked> rank(std::string_view member) const;
@@ -37,8 +41,7 @@ class SortedSet {
   Ranks between(const LexCut& from, const LexCut& to) const;
 
   // Wherever ranks are given, they must exist. A rank also serves to resume a walk.
-  void read(std::size_t first, std::span<Scored> items) const;
-  Scored at(std::size_t rank) const;
+  Scored at(std::size_t rank, Digits& digits) const;
   // Calls visit(const Scored&), which may return false to stop.
   template <class Visit>
   void for_each(Ranks ranks, bool descending, Visit visit) const;
@@ -66,6 +69,11 @@ class SortedSet {
  private:
   template <class Act>
   auto with_form(Act act) const;
+  // There are `digits` for each item.
+  void read(std::size_t first, std::span<Scored> items, Digits* digits) const;
+  template <class Visit>
+  void visit_in_batches(Ranks ranks, bool descending, std::span<Scored> batch, Digits* digits,
+                        Visit& visit) const;
   bool fits_packed(std::size_t count, std::size_t longest_member) const;
   void unpack();
 
@@ -75,10 +83,24 @@ class SortedSet {
 
 template <class Visit>
 void SortedSet::for_each(Ranks ranks, bool descending, Visit visit) const {
-  std::array<Scored, 64> batch;
+  constexpr std::size_t usual_batch = 64;
+  // Each read of a packed set starts from its first member.
+  if (is_packed() && ranks.count > usual_batch) {
+    std::vector<Scored> batch(ranks.count);
+    std::vector<Digits> digits(ranks.count);
+    return visit_in_batches(ranks, descending, batch, digits.data(), visit);
+  }
+  std::array<Scored, usual_batch> batch;
+  std::array<Digits, usual_batch> digits;
+  visit_in_batches(ranks, descending, batch, digits.data(), visit);
+}
+
+template <class Visit>
+void SortedSet::visit_in_batches(Ranks ranks, bool descending, std::span<Scored> batch, Digits* digits,
+                                 Visit& visit) const {
   for (std::size_t left = ranks.count; left > 0;) {
     const std::size_t count = std::min(left, batch.size());
-    read(ranks.first + (descending ? left - count : ranks.count - left), {batch.data(), count});
+    read(ranks.first + (descending ? left - count : ranks.count - left), batch.first(count), digits);
     left -= count;
     for (std::size_t i = 0; i < count; ++i) {
       const Scored& item = batch[descending ? count - 1 - i : i];

@@ -88,8 +88,14 @@ TEST_F(Caching, KeysPastTheLimitAreInvalidated) {
   configure("tracking-table-max-keys", "2");
   cache.run("CLIENT TRACKING ON");
   cache.run("MGET a b c");
-  EXPECT_EQ(cache.read(), array("invalidate", array("a")));
+  const Reply dropped = cache.read();
   EXPECT_FALSE(cache.has_reply());
+  // Which one goes is left to chance. The others are still tracked.
+  for (const std::string key : {"a", "b", "c"}) {
+    const Reply message = array("invalidate", array(key));
+    call({"SET", key, "1"});
+    EXPECT_EQ(cache.has_reply() ? cache.read() : dropped, message);
+  }
 }
 
 }  // namespace

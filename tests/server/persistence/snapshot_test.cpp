@@ -103,7 +103,7 @@ TEST_F(Saving, RemovingALargeValueDoesNotWaitForIt) {
     run("BGSAVE");
     step_jobs(3);
     EXPECT_EQ(run("DEL large"), 1);
-    EXPECT_GT(std::stoul(info("current_save_deleted_size")), 400'000U) << type;
+    EXPECT_GE(std::stoul(info("current_save_deleted_size")), 400'000U) << type;
     EXPECT_EQ(info("current_cow_size"), "0") << type;
     EXPECT_EQ(run("SET large other"), "OK");
     finish_jobs();

@@ -19,8 +19,8 @@ using namespace std::chrono_literals;
 class KeyHandles : public testing::Test {
  protected:
   static std::string text_of(KeyHandle& handle) {
-    Digits digits;
-    return std::string(String(handle, {}).text(digits));
+    TextBuffer buffer;
+    return std::string(String(handle, {}).text(buffer));
   }
   std::string any_text() {
     if (random.one_in(4)) return std::to_string(static_cast<std::int64_t>(random.next()) >> random.below(64));

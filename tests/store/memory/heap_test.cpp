@@ -1,12 +1,16 @@
 #include "store/memory/heap.h"
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <string>
 #include <vector>
 
 #include "store/memory/drain.h"
+#include "store/memory/slabs.h"
 #include "store/memory/upkeep.h"
 #include "tests/support/random.h"
 
@@ -35,7 +39,7 @@ void give_back_all() {
 TEST(Heap, RoundsUpByLittleAndNeverTwice) {
   for (std::size_t size = 1; size < 10'000'000; size += 1 + size / 50) {
     ASSERT_GE(rounded(size), size);
-    ASSERT_LE(rounded(size), size <= 256 ? size + 3 : size + size / 4);
+    ASSERT_LE(rounded(size), size <= 256 ? size + 3 : size + size / 16);
     ASSERT_EQ(rounded(rounded(size)), rounded(size));
   }
 }
@@ -102,6 +106,59 @@ TEST(Heap, DrainingGathersWhatIsScattered) {
   for (const Held& one : kept) {
     ASSERT_TRUE(one.is_intact());
     release(one.block, one.model.size());
+  }
+}
+
+TEST(Heap, BlocksThatDoNotDivideASlabLeaveLittleOver) {
+  for (const std::size_t size : {3584, 5120, 10240, 14336}) {
+    give_back_all();
+    const std::size_t held_before = usage().held;
+    std::vector<Held> held;
+    while (held.size() * size < 100 * Chunk::size / 2)
+      held.emplace_back(std::string(size, static_cast<char>(held.size())));
+    EXPECT_LE(usage().held - held_before, 52 * Chunk::size) << size;
+    for (const Held& one : held) {
+      ASSERT_TRUE(one.is_intact());
+      release(one.block, size);
+    }
+  }
+}
+
+std::size_t resident_bytes_of_chunks() {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  std::vector<unsigned char> pages(Chunk::size / page);
+  std::size_t count = 0;
+  for (Chunk* chunk : slabs().chunks()) {
+    EXPECT_EQ(mincore(chunk, Chunk::size, pages.data()), 0);
+    count += static_cast<std::size_t>(std::ranges::count(pages, 1));
+  }
+  return count * page;
+}
+
+TEST(Heap, ASmallHeapAtRestGivesBackThePagesOfEmptySlabs) {
+  constexpr std::size_t size = 1024;
+  note_tick(0);
+  give_back_all();
+  const std::size_t before = resident_bytes_of_chunks();
+  std::vector<Held> all;
+  std::vector<Held> kept;
+  for (int count = 0; count < 16'000; ++count) all.emplace_back(std::string(size, static_cast<char>(count)));
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (index % 1000 < 100) {
+      kept.push_back(all[index]);
+    } else {
+      release(all[index].block, size);
+    }
+  }
+  EXPECT_FALSE(can_trim());
+  for (int tick = 0; tick < 2; ++tick) note_tick(0);
+  EXPECT_TRUE(can_trim());
+  while (trim_some()) continue;
+  EXPECT_FALSE(can_trim());
+  EXPECT_LT(resident_bytes_of_chunks(), before + 2 * kept.size() * size);
+  for (const Held& one : kept) {
+    ASSERT_TRUE(one.is_intact());
+    release(one.block, size);
   }
 }
 

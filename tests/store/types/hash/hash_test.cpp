@@ -36,9 +36,16 @@ class HashModel : public testing::TestWithParam<std::size_t> {
     return live;
   }
 
+  std::string any_value() {
+    if (random_.one_in(3))
+      return std::to_string(static_cast<std::int64_t>(random_.next()) >> random_.below(64));
+    return random_.bytes(random_.one_in(30) ? 70 + random_.below(240) : random_.below(20));
+  }
+
   void change(Hash hash) {
-    const std::string name = std::to_string(random_.below(GetParam()));
-    const std::string value = random_.bytes(random_.one_in(30) ? 245 + random_.below(60) : random_.below(20));
+    const std::size_t number = random_.below(GetParam());
+    const std::string name = (number % 2 == 0 ? "" : "name") + std::to_string(number * number * number);
+    const std::string value = any_value();
     const Expiry expiry = any_expiry();
     const bool exists = model_.contains(name);
     if (random_.one_in(5)) {
@@ -54,7 +61,8 @@ class HashModel : public testing::TestWithParam<std::size_t> {
       model_[name] = {value, expiry};
     }
     ASSERT_EQ(hash.size(), model_.size());
-    ASSERT_EQ(hash.get(name),
+    Digits digits;
+    ASSERT_EQ(hash.get(name, digits),
               model_.contains(name) ? std::optional<std::string_view>(model_[name].first) : std::nullopt);
   }
 
@@ -65,7 +73,7 @@ class HashModel : public testing::TestWithParam<std::size_t> {
     ASSERT_EQ(content(hash), live);
     ASSERT_EQ(hash.size(), live.size());
     const auto name = hash.random_name(picks_);
-    ASSERT_TRUE(name ? live.contains(std::string(*name)) : live.empty());
+    ASSERT_TRUE(name ? live.contains(*name) : live.empty());
     std::set<std::string> drawn;
     hash.draw(Sample(5), picks_, [&](const Field& field) {
       return live.contains(std::string(field.name)) && drawn.emplace(field.name).second;
@@ -98,11 +106,11 @@ TEST_P(HashModel, AgreesAcrossEncodingsCopiesCompactionAndExpiry) {
       may_expire_ = step >= first_timed_step;
       ASSERT_NO_FATAL_FAILURE(change(Hash(value, limits_)));
       if (!random_.one_in(10 + GetParam() / 8)) continue;
-      ASSERT_TRUE(value.variant() || live_at(Time::max()) == model_);
+      ASSERT_TRUE(value.entry().has_expiring_fields() || live_at(Time::max()) == model_);
       if (random_.one_in(2)) value = OwnedValue::copy_of(value);
       if (value.is_object()) relocate_all(*value.entry().object());
       ASSERT_NO_FATAL_FAILURE(check_hiding(value));
-      if (value.variant()) expire(*value.entry().object());
+      if (value.entry().has_expiring_fields()) expire(*value.entry().object());
       ASSERT_EQ(content(Hash(value, limits_)), model_);
     }
   }
@@ -111,6 +119,72 @@ TEST_P(HashModel, AgreesAcrossEncodingsCopiesCompactionAndExpiry) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Names, HashModel, testing::Values(20, 50, 2000));
+
+class SmallHashes : public testing::Test {
+ protected:
+  OwnedValue make(const std::vector<std::string>& words) {
+    OwnedValue value(Type::hash);
+    Hash(value, limits_).set_all(std::vector<std::string_view>(words.begin(), words.end()));
+    return value;
+  }
+  // The last of enough for their names to be shared.
+  OwnedValue make_often(const std::vector<std::string>& words) {
+    for (int count = 0; count < 20; ++count) make(words);
+    return make(words);
+  }
+
+  EncodingLimits limits_;
+};
+
+TEST_F(SmallHashes, ANameThatRecursTakesAByteOrTwo) {
+  const std::vector<std::string> words{"a_long_field_name", "x", "another_field_name", "y"};
+  OwnedValue value = make_often(words);
+  EXPECT_LE(value.bytes().size(), 2 + 2 * (2 + 2));
+  EXPECT_EQ(content(Hash(value, limits_)), (Model{{words[0], {"x", {}}}, {words[2], {"y", {}}}}));
+}
+
+TEST_F(SmallHashes, IntegersTakeTheBytesThatTheyNeed) {
+  EXPECT_EQ(make({"7", "9", "1700000000", "-128"}).bytes().size(), 2 + (1 + 1) + (5 + 2));
+  OwnedValue value = make({"007", "+1", "-0", "9223372036854775808"});
+  EXPECT_EQ(content(Hash(value, limits_)), (Model{{"007", {"+1", {}}}, {"-0", {"9223372036854775808", {}}}}));
+}
+
+TEST_F(SmallHashes, NamesPastTheLimitStayPlainUntilOthersHaveGone) {
+  const std::size_t used = heap::used();
+  const auto name = [](std::size_t number) { return "one of many names, " + std::to_string(number); };
+  std::vector<OwnedValue> held;
+  for (std::size_t number = 0; number < shared_names::max_count + 10; ++number)
+    held.push_back(make_often({name(number), "v"}));
+  for (std::size_t number = 0; number < held.size(); ++number) {
+    ASSERT_EQ(content(Hash(held[number], limits_)), (Model{{name(number), {"v", {}}}}));
+    ASSERT_EQ(held[number].bytes().size() <= 6, number < shared_names::max_count) << number;
+  }
+  OwnedValue copy = OwnedValue::copy_of(held[5]);
+  held.clear();
+  for (std::size_t number = 0; number < 10; ++number)
+    held.push_back(make_often({"new " + name(number), "v"}));
+  EXPECT_EQ(held.back().bytes().size(), 2 + 1 + 2);
+  EXPECT_EQ(content(Hash(copy, limits_)), (Model{{name(5), {"v", {}}}}));
+  held.clear();
+  { const OwnedValue gone = std::move(copy); }
+  EXPECT_EQ(heap::used(), used);
+}
+
+TEST_F(SmallHashes, AFewLongValuesStayPackedUnderRedisNameForATable) {
+  OwnedValue value = make({"a", std::string(100, 'a'), "b", "1"});
+  Hash hash(value, limits_);
+  EXPECT_FALSE(value.is_object());
+  EXPECT_TRUE(hash.erase("a"));
+  EXPECT_EQ(value.encoding(), "hashtable");
+
+  OwnedValue timed = OwnedValue::copy_of(value);
+  EXPECT_TRUE(Hash(timed, limits_).set_expiry("b", Time(Time::duration(5))));
+  EXPECT_EQ(timed.encoding(), "hashtable");
+
+  hash.set({"c", std::string(9000, 'c')});
+  EXPECT_TRUE(value.is_object());
+  EXPECT_EQ(content(hash), (Model{{"b", {"1", {}}}, {"c", {std::string(9000, 'c'), {}}}}));
+}
 
 }  // namespace
 }  // namespace aerie::store

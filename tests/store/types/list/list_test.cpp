@@ -30,8 +30,8 @@ Model content(const List& list, End from, std::size_t skip, std::size_t count) {
   return items;
 }
 
-// The parameter is list-max-listpack-size.
-class ListModel : public testing::TestWithParam<int> {
+// The parameters are list-max-listpack-size and list-compress-depth.
+class ListModel : public testing::TestWithParam<std::pair<int, std::size_t>> {
  protected:
   std::string any_item() {
     constexpr std::array<std::size_t, 8> edges{0, 245, 246, 300, 4000, 9000, 65535, 65536};
@@ -39,6 +39,7 @@ class ListModel : public testing::TestWithParam<int> {
     if (random_.one_in(4))
       return std::to_string(static_cast<std::int64_t>(random_.next()) >> random_.below(64));
     if (random_.one_in(2)) return std::string(random_.below(6), '0');
+    if (limits_.list_compress_depth > 0 && !random_.one_in(4)) return std::string(random_.below(120), 'c');
     return random_.bytes(random_.below(120));
   }
   End any_end() { return random_.one_in(2) ? End::front : End::back; }
@@ -108,8 +109,9 @@ class ListModel : public testing::TestWithParam<int> {
     }
   }
 
-  test::Random random_{static_cast<std::uint64_t>(GetParam())};
-  EncodingLimits limits_{.list_max_listpack_size = GetParam()};
+  test::Random random_{static_cast<std::uint64_t>(GetParam().first)};
+  EncodingLimits limits_{.list_max_listpack_size = GetParam().first,
+                         .list_compress_depth = GetParam().second};
   Model model_;
 };
 
@@ -140,10 +142,44 @@ TEST_P(ListModel, AgreesWithADequeAcrossEncodings) {
   reclaim_all();
   EXPECT_EQ(heap::used(), used_before);
   // With chunks of one item, nothing is ever down to half of one.
-  EXPECT_GE(conversions, GetParam() == 0 ? 1 : 3);
+  EXPECT_GE(conversions, GetParam().first == 0 ? 1 : 3);
 }
 
-INSTANTIATE_TEST_SUITE_P(Limits, ListModel, testing::Values(-5, -2, -1, 0, 2, 5, 128));
+INSTANTIATE_TEST_SUITE_P(
+    Limits, ListModel,
+    testing::ValuesIn(std::vector<std::pair<int, std::size_t>>{
+        {-5, 0}, {-2, 0}, {-1, 0}, {0, 0}, {2, 0}, {5, 0}, {128, 0}, {-1, 1}, {5, 1}, {2, 3}}));
+
+TEST(CompressedList, KeepsOnlyItsEndsPlainThroughEveryKindOfChange) {
+  const EncodingLimits limits{.list_compress_depth = 2};
+  OwnedValue value(Type::list);
+  List list(value, limits);
+  const auto line = [](int number) {
+    return "GET /index.html 200 from a browser, request " + std::to_string(number);
+  };
+  const auto plain_chunks = [&] {
+    std::vector<std::ptrdiff_t> places;
+    const ChunkRing& chunks = value.object<ListDeque>().chunks();
+    for (std::size_t at = 0; at < chunks.size(); ++at) {
+      if (!chunks[at].is_compressed())
+        places.push_back(static_cast<std::ptrdiff_t>(2 * at < chunks.size() ? at : at - chunks.size()));
+    }
+    return places;
+  };
+  const std::vector<std::ptrdiff_t> ends{0, 1, -2, -1};
+  for (int number = 0; number < 20'000; ++number)
+    list.push(number % 2 == 0 ? End::front : End::back, line(number % 5000));
+  EXPECT_EQ(plain_chunks(), ends);
+  EXPECT_LT(value.entry().memory(), 20'000 * line(0).size() / 8);
+  list.drop(End::front, 3000);
+  for (int count = 0; count < 1000; ++count) list.drop(End::back, 1);
+  EXPECT_EQ(plain_chunks(), ends);
+  list.set(8000, "changed");
+  for (int count = 0; count < 500; ++count) list.insert(5, line(count));
+  EXPECT_GT(list.remove(line(2500), End::back, SIZE_MAX), 1);
+  EXPECT_EQ(plain_chunks(), ends);
+  EXPECT_TRUE(list.find("changed"));
+}
 
 class BigList : public testing::Test {
  protected:
@@ -158,7 +194,7 @@ class BigList : public testing::Test {
   EncodingLimits limits_;
   OwnedValue value_{Type::list};
   List list_{value_, limits_};
-  Digits room_;
+  TextBuffer room_;
 };
 
 TEST_F(BigList, SpendsLittleMoreThanAByteOnEachItem) { EXPECT_LT(value_.entry().memory(), count * 173 / 10); }

@@ -81,8 +81,8 @@ TEST(Bits, OperationsAgreeWithTheirDefinitions) {
     std::vector<std::string> texts(operation == BitOperation::none ? 1 : 1 + random.below(4));
     for (std::string& text : texts) text = patchy_bytes(random);
     const std::vector<std::string_view> sources(texts.begin(), texts.end());
-    std::string result(std::ranges::max(sources, {}, &std::string_view::size).size(), '\0');
-    combine_bits(operation, sources, result);
+    std::string result(std::ranges::max(sources, {}, &std::string_view::size).size(), '?');
+    combine_bits(operation, {sources.size(), [&](std::size_t index) { return sources[index]; }}, result);
     for (std::size_t at = 0; at < 8 * result.size(); ++at) {
       std::size_t ones = 0;
       for (const std::string_view source : sources) ones += bit_at(source, at);

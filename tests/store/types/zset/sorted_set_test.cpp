@@ -72,12 +72,11 @@ class SortedSetModel : public testing::Test {
   }
 
   void check_all(const SortedSet& set) {
-    std::vector<Scored> items;
-    set.for_each([&](const Scored& item) { items.push_back(item); });
-    ASSERT_TRUE(items == order_);
-    items.clear();
-    set.for_each({0, set.size()}, true, [&](const Scored& item) { items.push_back(item); });
-    ASSERT_TRUE(std::equal(items.rbegin(), items.rend(), order_.begin(), order_.end()));
+    std::size_t rank = 0;
+    set.for_each([&](const Scored& item) { EXPECT_TRUE(item == order_.at(rank++)); });
+    ASSERT_EQ(rank, order_.size());
+    set.for_each({0, set.size()}, true, [&](const Scored& item) { EXPECT_TRUE(item == order_.at(--rank)); });
+    ASSERT_EQ(rank, 0);
   }
 
   std::string any_member(std::size_t names) {
