@@ -13,6 +13,9 @@ endforeach()
 add_executable(aerie-load load.cpp request_template.cpp)
 target_link_libraries(aerie-load PRIVATE aerie_eventloop aerie_protocol aerie_store OpenSSL::SSL)
 
+add_executable(aerie-arrivals arrivals.cpp request_template.cpp)
+target_link_libraries(aerie-arrivals PRIVATE aerie_eventloop aerie_protocol)
+
 add_executable(aerie-cluster-simulation cluster_simulation.cpp ../server/cluster/simulation.cpp)
 target_link_libraries(aerie-cluster-simulation PRIVATE aerie_server)
 

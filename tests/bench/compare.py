@@ -71,10 +71,14 @@ def compare(servers, options):
     ]
 
 
-def conditions(options):
+def machine():
     processor = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return f"{processor[1] if processor else os.uname().machine}, {len(CORES)} cores"
+
+
+def conditions(options):
     return (f"{options.keys:,} keys, {options.value_size}-byte values, {options.clients} clients, median of "
-            f"{options.rounds}; {processor[1] if processor else os.uname().machine}, {len(CORES)} cores")
+            f"{options.rounds}; {machine()}")
 
 
 def main():

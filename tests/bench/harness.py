@@ -53,7 +53,8 @@ def wait_until(is_done, what, seconds=300):
 class Load:
     """A running aerie-load: see load.cpp for the options, and request_template.h for the templates."""
 
-    def __init__(self, server, templates, cores=CLIENT_CORE, **options):
+    def __init__(self, server, templates, cores=CLIENT_CORE, expects_errors=False, **options):
+        self.expects_errors = expects_errors
         words = [f"{name}={value}" for name, value in {"port": server.port, "pid": server.process.pid, **options}.items()]
         self.name = f"{server.name}: {templates[0]}"
         self.process = subprocess.Popen([LOAD, *words, *templates], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
@@ -62,8 +63,8 @@ class Load:
     def result(self):
         with self.process:
             report = self.process.stdout.read()
-        if self.process.returncode != 0 or json.loads(report)["errors"]:
-            raise Failure(f"{self.name} met errors")
+        if self.process.returncode != 0 or bool(json.loads(report)["errors"]) != self.expects_errors:
+            raise Failure(f"{self.name} met {'no ' * self.expects_errors}errors")
         return json.loads(report)
 
     def stop(self):

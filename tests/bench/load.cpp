@@ -8,8 +8,6 @@
 // Each connection sends `pipeline` requests, from the templates in turn, waits for the replies, and rests.
 // The load ends with its time or its requests, or when standard input is closed. Subscribers listen to the
 // channel `news`.
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <openssl/ssl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -30,6 +28,7 @@
 
 #include "eventloop/event_loop.h"
 #include "eventloop/file_descriptor.h"
+#include "tests/bench/loopback.h"
 #include "tests/bench/reply_counter.h"
 #include "tests/bench/request_template.h"
 
@@ -100,12 +99,6 @@ struct Load final : eventloop::FileHandler {
 class Client final : public eventloop::FileHandler {
  public:
   explicit Client(Load& load) : load_(load) {
-    const sockaddr_in address{.sin_family = AF_INET,
-                              .sin_port = htons(static_cast<std::uint16_t>(load.plan.port)),
-                              .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    checked(connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), "connect");
-    const int on = 1;
-    checked(setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), "setsockopt");
     if (load.plan.tls != 0) start_tls();
     load.loop.add_file(socket_.get(), Events::readable, *this);
   }
@@ -179,7 +172,7 @@ class Client final : public eventloop::FileHandler {
   }
 
   Load& load_;
-  eventloop::FileDescriptor socket_{checked(socket(AF_INET, SOCK_STREAM, 0), "socket")};
+  eventloop::FileDescriptor socket_ = connect_to_loopback(load_.plan.port);
   std::unique_ptr<SSL, void (*)(SSL*)> ssl_{nullptr, SSL_free};
   std::string batch_;
   std::string_view unsent_;

@@ -42,9 +42,11 @@ def compare_rates(benchmark, description, groups):
         if not names:
             continue
         with contextlib.ExitStack() as stack:
-            flags = group.flags(Path(stack.enter_context(tempfile.TemporaryDirectory())))
-            servers = [Server(*aerie, stack, *flags, "--event-backend", options.backend),
-                       *(Server(*peer, stack, *flags) for peer in peers)]
+            def flags():
+                return group.flags(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+
+            servers = [Server(*aerie, stack, *flags(), "--event-backend", options.backend),
+                       *(Server(*peer, stack, *flags()) for peer in peers)]
             for server in servers:
                 group.prepare(server)
             for name in names:
