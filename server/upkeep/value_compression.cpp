@@ -68,7 +68,13 @@ void ValueCompression::apply_setting() {
 void ValueCompression::conclude_training(bool has_new_dictionary) {
   if (has_new_dictionary) {
     skips_ = back_off_ = 0;
-    start_pass(Pass::rework);
+    // What lies ahead has gone longest without a look, so the walk first goes on.
+    reworks_next_ = !rests_until_ && pass_ != Pass::tight;
+    if (reworks_next_) {
+      pass_ = Pass::rework;
+    } else {
+      start_pass(Pass::rework);
+    }
   }
   credit_ = credit_per_second / settings_.hz;
   jobs_.start(*this);
@@ -107,6 +113,7 @@ void ValueCompression::start_pass(Pass pass) {
 }
 
 void ValueCompression::finish_pass() {
+  if (std::exchange(reworks_next_, false)) return start_pass(Pass::rework);
   rests_until_ = clock_.steady() + 1s;
   if (active_) active_->trainer.note_rest();
 }

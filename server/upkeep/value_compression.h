@@ -104,6 +104,7 @@ class ValueCompression final : public Job, private StringObserver {
   int db_ = 0;
   store::Cursor cursor_ = 0;
   Pass pass_ = Pass::usual;
+  bool reworks_next_ = false;
   // Of the last bucket.
   std::vector<DbKey> keys_;
   // Work that gains nothing is paid for from this, in entries looked at.
