@@ -1,5 +1,6 @@
 #include "server/command/arguments.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <limits>
@@ -7,14 +8,20 @@
 #include "base/numbers.h"
 
 namespace aerie {
+namespace {
+
+std::string out_of_range(std::int64_t minimum, std::int64_t maximum) {
+  return "ERR value is out of range, value must between " + std::to_string(minimum) + " and " +
+         std::to_string(maximum);
+}
+
+}  // namespace
 
 std::int64_t to_integer(std::string_view word, std::int64_t minimum, std::int64_t maximum,
                         std::string_view error) {
   const std::int64_t number = to_integer(word, error.empty() ? errors::not_integer : error);
   if (number >= minimum && number <= maximum) return number;
-  if (!error.empty()) fail(error);
-  fail("ERR value is out of range, value must between " + std::to_string(minimum) + " and " +
-       std::to_string(maximum));
+  fail(error.empty() ? out_of_range(minimum, maximum) : error);
 }
 
 std::int64_t to_count(std::string_view word, std::string_view error) {
@@ -31,6 +38,25 @@ long double to_long_double(std::string_view word, std::string_view error) {
   const auto number = parse_long_double(word);
   if (!number) fail(error);
   return *number;
+}
+
+[[gnu::noinline]] void ArgumentReader::reject(std::string_view error) const {
+  if (!deferred_ || !deferred_->takes_argument_errors()) fail(error);
+  deferred_->set(error);
+}
+
+std::int64_t ArgumentReader::next_integer(std::int64_t minimum, std::int64_t maximum,
+                                          std::string_view error) {
+  const std::int64_t number = next_integer(error.empty() ? errors::not_integer : error);
+  if (number >= minimum && number <= maximum) return number;
+  reject(error.empty() ? out_of_range(minimum, maximum) : error);
+  return std::clamp<std::int64_t>(1, minimum, maximum);
+}
+
+double ArgumentReader::next_double(std::string_view error) {
+  const auto number = parse_double(next());
+  if (!number) reject(error);
+  return number.value_or(1);
 }
 
 OwnedArguments::OwnedArguments(Arguments words) {

@@ -33,16 +33,27 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 long double to_long_double(std::string_view word, std::string_view error = errors::not_float);
 
 // Hands out the words after the command's name, in order. Asking for more than there are is a syntax error.
+//
+// What it rejects, it puts off if `deferred` takes that, and otherwise it fails. So reject() may return, and
+// a bad number is then given as some number within its bounds.
 class ArgumentReader {
  public:
-  ArgumentReader(Arguments all, std::size_t first) : all_(all), next_(first) {}
+  ArgumentReader(Arguments all, std::size_t first, DeferredError* deferred = nullptr)
+      : all_(all), next_(first), deferred_(deferred) {}
+
+  void reject(std::string_view error = errors::syntax) const;
+  // Also passes over the word, so that a loop over options ends.
+  void reject_next() {
+    next();
+    reject();
+  }
 
   Arguments all() const { return all_; }
   std::size_t position() const { return next_; }
   std::size_t remaining() const { return all_.size() - next_; }
   bool done() const { return next_ == all_.size(); }
   void expect_end() const {
-    if (!done()) fail(errors::syntax);
+    if (!done()) reject();
   }
 
   std::string_view peek() const {
@@ -54,7 +65,21 @@ class ArgumentReader {
     ++next_;
     return word;
   }
-  std::int64_t next_integer() { return to_integer(next()); }
+  std::int64_t next_integer(std::string_view error = errors::not_integer) {
+    return as_integer(next(), error);
+  }
+  std::int64_t next_integer(std::int64_t minimum, std::int64_t maximum, std::string_view error = {});
+  // Zero or more.
+  std::int64_t next_count(std::string_view error = errors::not_positive) {
+    return next_integer(0, INT64_MAX, error);
+  }
+  double next_double(std::string_view error = errors::not_float);
+  // For a word that was set aside, because other errors come before its own.
+  std::int64_t as_integer(std::string_view word, std::string_view error = errors::not_integer) const {
+    const auto number = parse_integer(word);
+    if (!number) reject(error);
+    return number.value_or(1);
+  }
   Arguments take(std::size_t count) {
     if (count > remaining()) fail(errors::syntax);
     next_ += count;
@@ -72,6 +97,7 @@ class ArgumentReader {
  private:
   Arguments all_;
   std::size_t next_;
+  DeferredError* deferred_;
 };
 
 // A request that outlives its batch.

@@ -167,6 +167,8 @@ struct Command : CommandRow {
   int key_step = 0;
   // Whether every request has exactly the one at `first_key`.
   bool has_one_key = false;
+  // Whether it acts on nothing but its keys, and so may go on past a bad argument as if they were missing.
+  bool defers_argument_errors = false;
   mutable CommandStats stats;
   // Counts from 0 over all commands and subcommands.
   std::size_t id = 0;

@@ -7,6 +7,13 @@
 namespace aerie {
 namespace {
 
+bool acts_only_on_keys(Group group) {
+  using enum Group;
+  constexpr std::array of_data{generic,     string, list,   set,    sorted_set, hash,
+                               hyperloglog, geo,    stream, bitmap, array};
+  return std::ranges::find(of_data, group) != of_data.end();
+}
+
 AclCategory categories_of(CommandFlag flags, AclCategory declared) {
   AclCategory all = declared;
   const auto imply = [&](CommandFlag flag, AclCategory category) {
@@ -38,6 +45,7 @@ void set_key_range(Command& command) {
   const bool may_find_more = command.group == Group::module && command.find_keys;
   command.has_one_key = command.keys.size() == 1 && !may_find_more && command.first_key > 0 &&
                         command.first_key == command.last_key;
+  command.defers_argument_errors = !command.keys.empty() && acts_only_on_keys(command.group);
 }
 
 // Few names share their length, their ends and their middle.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -19,6 +20,26 @@ class CommandError : public std::exception {
 
 // `text` starts with the error's code, and may hold any bytes.
 [[noreturn]] void fail(std::string_view text);
+
+// The error that a command ends with, whatever else it replies. Throwing takes as long as ten commands, so
+// the errors that users meet every day are put off: see Call::has_failed().
+class DeferredError {
+ public:
+  explicit DeferredError(bool takes_argument_errors) : takes_argument_errors_(takes_argument_errors) {}
+
+  bool is_set() const { return text_.has_value(); }
+  const std::string& text() const { return *text_; }
+  // Only the first counts.
+  void set(std::string_view text);
+
+  // A handler can safely go on past a bad argument only while it holds no key that it could change.
+  bool takes_argument_errors() const { return takes_argument_errors_; }
+  void note_opened_key() { takes_argument_errors_ = false; }
+
+ private:
+  std::optional<std::string> text_;
+  bool takes_argument_errors_;
+};
 
 // A user's word as Redis quotes it in errors: up to its first zero byte, and at most `limit` bytes.
 constexpr std::string_view excerpt(std::string_view word, std::size_t limit = std::string_view::npos) {

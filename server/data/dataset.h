@@ -101,14 +101,13 @@ class Replication;
 struct Scope {
   // Throws the error that has been put off, if there is one.
   void stop_if_failed() const {
-    if (!error.empty()) [[unlikely]]
-      fail(error);
+    if (error.is_set()) [[unlikely]]
+      fail(error.text());
   }
 
   Dataset& dataset;
   Session& session;
-  // What the command ends with, whatever else it replies: see Call::has_failed().
-  std::string_view error;
+  DeferredError error;
   std::size_t writers = 0;
   bool has_changed = false;
   // Once a value has been opened and still holds expired fields, opening removes no more. Otherwise a key

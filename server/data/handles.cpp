@@ -8,7 +8,13 @@ namespace aerie {
 [[gnu::noinline]] void KeyReader::meet_wrong_type(std::size_t own_writers) {
   // The command might go on to change another key.
   if (scope_.writers > own_writers || scope_.has_changed) fail(errors::wrong_type);
-  scope_.error = errors::wrong_type;
+  scope_.error.set(errors::wrong_type);
+  handle_.hide();
+}
+
+[[gnu::noinline]] void KeyReader::open_after_error() {
+  // A command that has found a key may count on finding it again.
+  if (!scope_.error.takes_argument_errors()) fail(scope_.error.text());
   handle_.hide();
 }
 

@@ -25,7 +25,11 @@ class KeyReader {
  public:
   KeyReader(Scope& scope, int db, std::string_view key, Use use)
       : handle_(scope.dataset.keyspace_[db], key), scope_(scope) {
-    scope.stop_if_failed();
+    if (scope.error.is_set()) [[unlikely]] {
+      open_after_error();
+      return;
+    }
+    scope.error.note_opened_key();
     scope.dataset.open(handle_, db, use, scope);
   }
 
@@ -65,6 +69,9 @@ class KeyReader {
 
   store::KeyHandle handle_;
   Scope& scope_;
+
+ private:
+  void open_after_error();
 };
 
 // A key of one type, for reading.

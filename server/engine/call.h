@@ -30,12 +30,12 @@ class Call {
   };
 
   Call(const Context& context, Session& sender, const Command& called, Arguments arguments)
-      : args(arguments, called.parent ? 2 : 1),
+      : args(arguments, called.parent ? 2 : 1, &scope_.error),
         reply(sender.reply),
         session(sender),
         command(called),
         context_(context),
-        scope_{context.dataset, sender} {}
+        scope_{context.dataset, sender, DeferredError(called.defers_argument_errors)} {}
 
   ArgumentReader args;
   ReplyWriter& reply;
@@ -51,14 +51,12 @@ class Call {
     return time <= now() && !session.is_from_primary_or_aof() && !scope_.dataset.follows_primary;
   }
 
-  // Throwing takes as long as ten commands, so the errors that data causes every day are put off: the handler
-  // goes on, and the error replaces its reply. Its first attempt to open another key, change anything or
-  // block then throws after all, which one that would create its key avoids by asking this.
-  bool has_failed() const { return !scope_.error.empty(); }
-  // Before the first change. `error` must outlast the call, and the handler returns next.
-  void fail_on_return(std::string_view error) {
-    if (!has_failed()) scope_.error = error;
-  }
+  // Whether an error has been put off. The handler goes on, and the error replaces its reply. After a bad
+  // argument all keys look missing, and after any other error opening one throws. So does an attempt to
+  // change anything or to block, which a handler that would create its key avoids by asking this.
+  bool has_failed() const { return scope_.error.is_set(); }
+  // Before the first change. The handler returns next.
+  void fail_on_return(std::string_view error) { scope_.error.set(error); }
 
   // If the key has another type than View's, these put off WRONGTYPE, and it looks missing.
   template <class View>
@@ -115,6 +113,8 @@ class Call {
   // For a change that has no event, and matters only to those who wait with `wakes_on_minor_changes`.
   void note_minor_change(std::string_view key);
 
+  // See ArgumentReader::reject().
+  void reject_arity() const { args.reject(errors::wrong_arity(command.full_name)); }
   [[noreturn]] void fail_arity() const { fail(errors::wrong_arity(command.full_name)); }
 
  private:

@@ -194,7 +194,7 @@ bool Engine::run_inner(const Request& request, Path path) {
   const protocol::OutputBuffer::Mark start = call.reply.buffer().mark();
   const auto answer = [&](std::string_view error) {
     call.reply.buffer().rewind(start);
-    call.reply.error(call.has_failed() ? call.scope_.error : error);
+    call.reply.error(call.has_failed() ? call.scope_.error.text() : error);
   };
   try {
     call.command.run(call);

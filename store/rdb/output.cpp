@@ -68,7 +68,7 @@ void Output::integer(std::int64_t number) {
   }
 }
 
-void Output::string(std::string_view text) {
+[[gnu::flatten]] void Output::string(std::string_view text) {
   if (std::int64_t number = 0; text.size() <= longest_integer && read_integer(text, number))
     return integer(number);
   work_ += work_per_item + text.size();
@@ -80,7 +80,7 @@ void Output::string(std::string_view text) {
 }
 
 // Compresses to beyond the place of the longest head, and closes the gap once the head is known.
-bool Output::try_compressed(std::string_view text) {
+[[gnu::noinline]] bool Output::try_compressed(std::string_view text) {
   constexpr std::size_t longest_head = 11;
   const bool is_sampled = compression_ == Compression::quick && text.size() > 2 * longest_counted;
   if (!may_compress(is_sampled ? text.substr(text.size() / 2, longest_counted) : text)) return false;

@@ -15,6 +15,7 @@ SCRIPTS = {
     "retry": "local job = cjson.decode(redis.call('GET', KEYS[1])) job.tries = job.tries + 1 "
              "return redis.call('SET', KEYS[1], cjson.encode(job))",
     "pcall": "return redis.pcall('LLEN', KEYS[1]).err",
+    "call": "return redis.call('LLEN', KEYS[1])",
     "cjson": "return #cjson.encode(cjson.decode(redis.call('GET', KEYS[1])))",
     "cmsgpack": "return #cmsgpack.pack(cmsgpack.unpack(redis.call('GET', KEYS[1])))",
 }
@@ -64,6 +65,9 @@ GROUPS = [
     Group(make_jobs, {
         "WRONGTYPE, pipeline 64": load("LLEN job:{any:200000}", pipeline=64, expects_errors=True),
         "a syntax error, pipeline 64": load("SET job value NOW", pipeline=64, expects_errors=True),
+        "a bad number, pipeline 64": load("ZADD scores none member", pipeline=64, expects_errors=True),
+        "NOGROUP, pipeline 64": load("XREADGROUP GROUP group ann STREAMS none >", pipeline=64, expects_errors=True),
+        "script: ended by WRONGTYPE, pipeline 16": script("call", "job:{any:200000}", pipeline=16, expects_errors=True),
         "script: WRONGTYPE in redis.pcall, pipeline 16": script("pcall", "job:{any:200000}", pipeline=16),
         "script: recode a JSON job, pipeline 16": script("retry", "job:{any:200000}", pipeline=16),
         "script: recode 1,000 objects with cjson": script("cjson", "json", connections=4),

@@ -19,7 +19,7 @@ void arinsert(Call& call) {
 
 void arring(Call& call) {
   const std::string_view key = call.args.next();
-  const std::int64_t size = to_integer(call.args.next(), "ERR invalid size");
+  const std::int64_t size = call.args.next_integer("ERR invalid size");
   if (size <= 0) fail("ERR size must be positive");
   const Arguments texts = call.args.rest();
 
@@ -51,7 +51,7 @@ void arseek(Call& call) {
 
 void arlastitems(Call& call) {
   const std::string_view key = call.args.next();
-  const std::int64_t wanted = to_integer(call.args.next(), "ERR invalid COUNT");
+  const std::int64_t wanted = call.args.next_integer("ERR invalid COUNT");
   if (wanted <= 0) return call.reply.array(0);
   if (call.args.remaining() > 1) call.fail_arity();
   const bool is_newest_first = call.args.accept("REV");

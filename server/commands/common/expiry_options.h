@@ -27,14 +27,15 @@ inline Expiry to_time(std::int64_t amount, TimeFormat format, Time now) {
   return Time(Time::duration(amount));
 }
 
-[[noreturn]] void fail_expiry_time(const Call& call);
+// See ArgumentReader::reject().
+void reject_expiry_time(const Call& call);
 
 // As SET reads it: the amount must be above zero.
 inline Time to_positive_time(const Call& call, std::string_view word, TimeFormat format) {
-  const std::int64_t amount = to_integer(word);
+  const std::int64_t amount = call.args.as_integer(word);
   const Expiry time = to_time(amount, format, call.now());
-  if (amount <= 0 || !time) fail_expiry_time(call);
-  return *time;
+  if (amount <= 0 || !time) reject_expiry_time(call);
+  return time.value_or(Time());
 }
 
 // Passes over EX, PX, EXAT or PXAT if another word follows it, and leaves that word.
@@ -52,13 +53,13 @@ struct ExpiryOption {
   // are a syntax error.
   bool accept(ArgumentReader& args, std::string_view keyword) {
     if (const auto given = accept_time_format(args)) {
-      if (has_keyword || format.value_or(*given) != *given) fail(errors::syntax);
+      if (has_keyword || format.value_or(*given) != *given) args.reject();
       format = given;
       amount = args.next();
       return true;
     }
     if (!args.accept(keyword)) return false;
-    if (format) fail(errors::syntax);
+    if (format) args.reject();
     has_keyword = true;
     return true;
   }

@@ -13,10 +13,10 @@ struct MultiPop {
   // Reads `numkeys key [key ...] side [COUNT count]` to the request's end.
   MultiPop(ArgumentReader& args, Side (*read_side)(ArgumentReader&))
       : keys(args.take(static_cast<std::size_t>(
-            to_integer(args.next(), 1, INT64_MAX, "ERR numkeys should be greater than 0")))),
+            args.next_integer(1, INT64_MAX, "ERR numkeys should be greater than 0")))),
         side(read_side(args)) {
     if (args.accept("COUNT", 1))
-      count = to_integer(args.next(), 1, INT64_MAX, "ERR count should be greater than 0");
+      count = args.next_integer(1, INT64_MAX, "ERR count should be greater than 0");
     args.expect_end();
   }
 

@@ -18,7 +18,7 @@ ScanOptions ScanOptions::read(ArgumentReader& args, Extra extra) {
   while (!args.done()) {
     if (args.accept("count", 1)) {
       const std::int64_t count = args.next_integer();
-      if (count < 1) fail(errors::syntax);
+      if (count < 1) args.reject();
       options.count = static_cast<std::size_t>(count);
     } else if (args.accept("match", 1)) {
       options.pattern = args.next();
@@ -26,12 +26,12 @@ ScanOptions ScanOptions::read(ArgumentReader& args, Extra extra) {
     } else if (extra == Extra::type && args.accept("type", 1)) {
       options.type = args.next();
     } else if (args.accept("novalues")) {
-      if (extra != Extra::novalues) fail("ERR NOVALUES option can only be used in HSCAN");
+      if (extra != Extra::novalues) args.reject("ERR NOVALUES option can only be used in HSCAN");
       options.novalues = true;
     } else if (extra == Extra::noscores && args.accept("noscores")) {
       options.novalues = true;
     } else {
-      fail(errors::syntax);
+      args.reject_next();
     }
   }
   return options;

@@ -18,7 +18,7 @@ inline Handler with_random(void (*handler)(Call&, Random&)) {
 
 // "count [keyword]", where the keyword asks for a second reply to each item.
 inline std::pair<std::int64_t, bool> read_sample_size(ArgumentReader& args, std::string_view keyword) {
-  const std::int64_t count = to_integer(args.next(), -INT64_MAX, INT64_MAX);
+  const std::int64_t count = args.next_integer(-INT64_MAX, INT64_MAX);
   const bool has_keyword = args.accept(keyword);
   args.expect_end();
   if (has_keyword && (count < -INT64_MAX / 2 || count > INT64_MAX / 2)) fail("ERR value is out of range");

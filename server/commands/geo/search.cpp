@@ -35,7 +35,7 @@ struct Search {
   }
 
   void read_circle(ArgumentReader& args) {
-    const double radius = to_double(args.next(), "ERR need numeric radius");
+    const double radius = args.next_double("ERR need numeric radius");
     if (radius < 0) fail("ERR radius cannot be negative");
     shape = Shape::circle;
     area.half_width = area.half_height = radius;
@@ -43,8 +43,8 @@ struct Search {
   }
 
   void read_box(ArgumentReader& args) {
-    const double width = to_double(args.next(), "ERR need numeric width");
-    const double height = to_double(args.next(), "ERR need numeric height");
+    const double width = args.next_double("ERR need numeric width");
+    const double height = args.next_double("ERR need numeric height");
     if (width < 0 || height < 0) fail("ERR height or width cannot be negative");
     shape = Shape::box;
     area = {.center = area.center,
@@ -56,7 +56,7 @@ struct Search {
 
   void read_polygon(ArgumentReader& args) {
     constexpr std::int64_t max_corners = 10'000;
-    const std::int64_t corner_count = to_integer(args.next(), "ERR invalid number of vertices");
+    const std::int64_t corner_count = args.next_integer("ERR invalid number of vertices");
     if (corner_count < 3 || corner_count > static_cast<std::int64_t>(args.remaining() / 2))
       fail("ERR GEOSEARCH BYPOLYGON must have at least 3 vertices");
     if (corner_count > max_corners) fail("ERR GEOSEARCH BYPOLYGON can have at most 10000 vertices");

@@ -30,18 +30,18 @@ void reply_with(Call& call, Outcome outcome) { call.reply.integer(static_cast<st
 
 Time to_field_time(const Call& call, std::string_view word, TimeFormat format) {
   constexpr Time latest{Time::duration((std::int64_t{1} << 46) - 1)};
-  const std::int64_t amount = to_integer(word);
-  if (amount < 0) fail("ERR invalid expire time, must be >= 0");
+  const std::int64_t amount = call.args.as_integer(word);
+  if (amount < 0) call.args.reject("ERR invalid expire time, must be >= 0");
   const Expiry time = to_time(amount, format, call.now());
-  if (!time || *time > latest) fail_expiry_time(call);
-  return *time;
+  if (!time || *time > latest) reject_expiry_time(call);
+  return time.value_or(Time());
 }
 
 // FIELDS numfields field [field ...], to the end of the request.
 Arguments read_final_fields(ArgumentReader& args) {
   if (!args.accept("fields")) fail("ERR Mandatory argument FIELDS is missing or not at the right position");
-  const std::int64_t count = to_integer(args.next(), 1, std::numeric_limits<std::int64_t>::max(),
-                                        "ERR Number of fields must be a positive integer");
+  const std::int64_t count = args.next_integer(1, std::numeric_limits<std::int64_t>::max(),
+                                               "ERR Number of fields must be a positive integer");
   if (static_cast<std::size_t>(count) != args.remaining())
     fail("ERR The `numfields` parameter must match the number of arguments");
   return args.rest();
@@ -56,7 +56,7 @@ struct FieldsClause {
   }
   void read(ArgumentReader& args, std::size_t words_per_field, std::string_view bad_count) {
     const auto count =
-        static_cast<std::size_t>(to_integer(args.next(), 1, std::numeric_limits<int>::max(), bad_count));
+        static_cast<std::size_t>(args.next_integer(1, std::numeric_limits<int>::max(), bad_count));
     if (count * words_per_field > args.remaining()) fail("ERR wrong number of arguments");
     words = args.take(count * words_per_field);
   }

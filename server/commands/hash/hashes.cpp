@@ -20,7 +20,8 @@ using store::Hash;
 std::int64_t set_pairs(Call& call) {
   const std::string_view key = call.args.next();
   const Arguments pairs = call.args.rest();
-  if (pairs.size() % 2 != 0) call.fail_arity();
+  if (pairs.size() % 2 != 0) call.reject_arity();
+  if (call.has_failed()) return 0;
   auto hash = write_fields(call, key, pairs, 2);
   if (call.has_failed()) return 0;
   const std::size_t added = hash.create().set_all(pairs);
@@ -43,7 +44,7 @@ void hsetnx(Call& call) {
   const std::string_view key = call.args.next();
   const Arguments name = call.args.take(1);
   auto hash = write_fields(call, key, name);
-  if (hash && hash->contains(name[0])) return call.reply.integer(0);
+  if (call.has_failed() || (hash && hash->contains(name[0]))) return call.reply.integer(0);
   hash.create().set({name[0], call.args.next()});
   hash.changed(events::hset, name);
   call.reply.integer(1);
@@ -69,8 +70,9 @@ void hincrby(Call& call) {
   if (call.has_failed()) return;
   Digits digits;
   if (const auto old = hash ? hash->get(name[0], digits) : std::nullopt) {
-    if (__builtin_add_overflow(sum, to_integer(*old, "ERR hash value is not an integer"), &sum))
-      fail(errors::overflow);
+    const std::optional<std::int64_t> number = parse_integer(*old);
+    if (!number) return call.fail_on_return("ERR hash value is not an integer");
+    if (__builtin_add_overflow(sum, *number, &sum)) return call.fail_on_return(errors::overflow);
   }
   hash.create().set({name[0], digits.print(sum)}, store::OldExpiry::keep);
   hash.changed(events::hincrby, name);
@@ -80,13 +82,17 @@ void hincrby(Call& call) {
 void hincrbyfloat(Call& call) {
   const std::string_view key = call.args.next();
   const Arguments name = call.args.take(1);
-  long double sum = to_long_double(call.args.next());
-  if (!std::isfinite(sum)) fail("ERR value is NaN or Infinity");
+  const std::optional<long double> increment = parse_long_double(call.args.next());
+  if (!increment) return call.fail_on_return(errors::not_float);
+  if (!std::isfinite(*increment)) return call.fail_on_return("ERR value is NaN or Infinity");
   auto hash = write_fields(call, key, name);
+  if (call.has_failed()) return;
   Digits digits;
   const std::optional<Field> old = hash ? hash->find(name[0], digits) : std::nullopt;
-  if (old) sum += to_long_double(old->value, "ERR hash value is not a float");
-  if (!std::isfinite(sum)) fail(errors::not_finite);
+  const std::optional<long double> number = old ? parse_long_double(old->value) : 0;
+  if (!number) return call.fail_on_return("ERR hash value is not a float");
+  const long double sum = old ? *number + *increment : *increment;
+  if (!std::isfinite(sum)) return call.fail_on_return(errors::not_finite);
   const std::string text = format_long_double(sum);
   const Field field{name[0], text, old ? old->expiry : std::nullopt};
   hash.create().set(field);

@@ -101,7 +101,8 @@ void restore(Call& call) {
   const std::string_view payload = call.args.next();
   const Arguments option_words = call.args.all().subspan(call.args.position());
   const RestoreOptions options = parse_restore_options(call.args);
-  if (!options.replaces && call.read(name, Use::peek)) fail("BUSYKEY Target key name already exists.");
+  if (!options.replaces && call.read(name, Use::peek))
+    return call.fail_on_return("BUSYKEY Target key name already exists.");
   const Expiry expiry = parse_expiry(call, ttl, options.is_absolute);
   store::OwnedValue value = parse_payload(call, payload);
 

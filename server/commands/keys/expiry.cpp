@@ -7,8 +7,8 @@
 
 namespace aerie {
 
-void fail_expiry_time(const Call& call) {
-  fail("ERR invalid expire time in '" + call.command.full_name + "' command");
+void reject_expiry_time(const Call& call) {
+  call.args.reject("ERR invalid expire time in '" + call.command.full_name + "' command");
 }
 
 void delete_key(Call& call, KeyWriter& key) {
@@ -44,13 +44,13 @@ struct ExpiryCondition {
       } else if (args.accept("lt")) {
         if_sooner = true;
       } else {
-        fail("ERR Unsupported option " + std::string(excerpt(args.next())));
+        args.reject("ERR Unsupported option " + std::string(excerpt(args.next())));
       }
     }
     if (if_none && (if_some || if_later || if_sooner)) {
-      fail("ERR NX and XX, GT or LT options at the same time are not compatible");
+      args.reject("ERR NX and XX, GT or LT options at the same time are not compatible");
     }
-    if (if_later && if_sooner) fail("ERR GT and LT options at the same time are not compatible");
+    if (if_later && if_sooner) args.reject("ERR GT and LT options at the same time are not compatible");
   }
 
   // No expiry counts as the latest.
@@ -70,8 +70,8 @@ void expire(Call& call) {
   const std::string_view name = call.args.next();
   const std::string_view amount = call.args.next();
   const ExpiryCondition condition(call.args);
-  const Expiry time = to_time(to_integer(amount), format, call.now());
-  if (!time) fail_expiry_time(call);
+  const Expiry time = to_time(call.args.as_integer(amount), format, call.now());
+  if (!time) return reject_expiry_time(call);
 
   auto key = call.write(name);
   const bool applies = key && condition.allows(key.expiry(), *time);

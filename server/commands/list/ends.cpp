@@ -22,8 +22,8 @@ constexpr std::string_view pop_command(End side) { return side == End::front ? "
 
 End read_end(ArgumentReader& args) {
   if (args.accept("LEFT")) return End::front;
-  if (args.accept("RIGHT")) return End::back;
-  fail(errors::syntax);
+  if (!args.accept("RIGHT")) args.reject_next();
+  return End::back;
 }
 
 void push_rest(Call& call, Write<List>& key, End side) {
@@ -73,8 +73,8 @@ void pop(Call& call) {
     auto list = call.write<List>(key);
     return list ? pop_one(call, list, side) : call.reply.null();
   }
-  if (call.args.remaining() > 1) call.fail_arity();
-  const std::int64_t count = to_count(call.args.next());
+  if (call.args.remaining() > 1) return call.reject_arity();
+  const std::int64_t count = call.args.next_count();
   auto list = call.write<List>(key);
   if (!list) return call.reply.null_array();
   pop_many(call, list, side, count);

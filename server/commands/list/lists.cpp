@@ -21,8 +21,8 @@ struct SignedCount {
   std::size_t amount;
 };
 
-SignedCount to_signed_count(std::string_view word) {
-  const std::int64_t number = to_integer(word, -INT64_MAX, INT64_MAX);
+SignedCount read_signed_count(ArgumentReader& args) {
+  const std::int64_t number = args.next_integer(-INT64_MAX, INT64_MAX);
   return {number < 0 ? End::back : End::front, static_cast<std::size_t>(number < 0 ? -number : number)};
 }
 
@@ -69,18 +69,18 @@ Search read_search(ArgumentReader& args) {
   Search search;
   while (!args.done()) {
     if (args.accept("RANK", 1)) {
-      search.rank = to_signed_count(args.next());
+      search.rank = read_signed_count(args);
       if (search.rank.amount == 0) {
-        fail(
+        args.reject(
             "ERR RANK can't be zero: use 1 to start from the first match, 2 from the second ... or use "
             "negative to start from the end of the list");
       }
     } else if (args.accept("COUNT", 1)) {
-      search.count = static_cast<std::size_t>(to_count(args.next(), "ERR COUNT can't be negative"));
+      search.count = static_cast<std::size_t>(args.next_count("ERR COUNT can't be negative"));
     } else if (args.accept("MAXLEN", 1)) {
-      search.max_compared = static_cast<std::size_t>(to_count(args.next(), "ERR MAXLEN can't be negative"));
+      search.max_compared = static_cast<std::size_t>(args.next_count("ERR MAXLEN can't be negative"));
     } else {
-      fail(errors::syntax);
+      args.reject_next();
     }
   }
   return search;
@@ -122,7 +122,7 @@ void lset(Call& call) {
   auto list = call.write<List>(call.args.next());
   if (!list) return call.fail_on_return(errors::no_such_key);
   const auto index = resolve_index(call.args.next_integer(), list->size());
-  if (!index) fail("ERR index out of range");
+  if (!index) return call.fail_on_return("ERR index out of range");
   list->set(*index, call.args.next());
   list.changed(events::lset);
   call.reply.ok();
@@ -131,7 +131,7 @@ void lset(Call& call) {
 void linsert(Call& call) {
   const std::string_view key = call.args.next();
   const bool is_after = call.args.accept("AFTER");
-  if (!is_after && !call.args.accept("BEFORE")) fail(errors::syntax);
+  if (!is_after && !call.args.accept("BEFORE")) return call.args.reject();
   auto list = call.write<List>(key);
   if (!list) return call.reply.integer(0);
   const auto pivot = list->find(call.args.next());
@@ -143,7 +143,7 @@ void linsert(Call& call) {
 
 void lrem(Call& call) {
   const std::string_view key = call.args.next();
-  const auto [from, maximum] = to_signed_count(call.args.next());
+  const auto [from, maximum] = read_signed_count(call.args);
   auto list = call.write<List>(key);
   if (!list) return call.reply.integer(0);
   const auto removed =

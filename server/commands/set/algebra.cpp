@@ -139,12 +139,12 @@ void sinter(Call& call) {
 
 void sintercard(Call& call) {
   constexpr std::int64_t maximum = std::numeric_limits<std::int64_t>::max();
-  const auto key_count = static_cast<std::size_t>(
-      to_integer(call.args.next(), 1, maximum, "ERR numkeys should be greater than 0"));
+  const auto key_count =
+      static_cast<std::size_t>(call.args.next_integer(1, maximum, "ERR numkeys should be greater than 0"));
   if (key_count > call.args.remaining()) fail("ERR Number of keys can't be greater than number of args");
   const Arguments keys = call.args.take(key_count);
   std::int64_t limit = 0;
-  while (call.args.accept("limit", 1)) limit = to_count(call.args.next(), "ERR LIMIT can't be negative");
+  while (call.args.accept("limit", 1)) limit = call.args.next_count("ERR LIMIT can't be negative");
   call.args.expect_end();
   const std::size_t count = intersect(
       Operands(call, keys), [](std::string_view) {}, static_cast<std::size_t>(limit == 0 ? maximum : limit));

@@ -123,8 +123,8 @@ void spop(Call& call, Random& random) {
     call.propagate({"SREM", key, member});
     return call.reply.bulk(member);
   }
-  if (call.args.remaining() > 1) fail(errors::syntax);
-  const std::int64_t count = to_count(call.args.next());
+  if (call.args.remaining() > 1) return call.args.reject();
+  const std::int64_t count = call.args.next_count();
   auto set = call.write<Set>(key);
   if (!set || count == 0) return call.reply.set(0);
   if (static_cast<std::size_t>(count) >= set->size()) {
@@ -137,9 +137,9 @@ void spop(Call& call, Random& random) {
 void srandmember(Call& call, Random& random) {
   constexpr std::int64_t maximum = std::numeric_limits<std::int64_t>::max();
   const std::string_view key = call.args.next();
-  if (call.args.remaining() > 1) fail(errors::syntax);
+  if (call.args.remaining() > 1) return call.args.reject();
   const bool has_count = !call.args.done();
-  const Sample sample(has_count ? to_integer(call.args.next(), -maximum, maximum) : 1);
+  const Sample sample(has_count ? call.args.next_integer(-maximum, maximum) : 1);
   const auto set = call.read<Set>(key);
   if (!set && has_count) return call.reply.array(0);
   if (!set) return call.reply.null();

@@ -158,7 +158,8 @@ void read_addition(Call& call, NewEntry& addition) {
     fail("ERR The ID specified in XADD must be greater than 0-0");
 }
 
-StreamId choose_id(const NewEntry& addition, StreamId last, Time now) {
+// None if the ID that was asked for is not above `last`.
+std::optional<StreamId> choose_id(const NewEntry& addition, StreamId last, Time now) {
   if (last == StreamId::max())
     fail("ERR The stream has exhausted the last possible ID, unable to add more items");
   if (!addition.ms) {
@@ -167,8 +168,7 @@ StreamId choose_id(const NewEntry& addition, StreamId last, Time now) {
   }
   const StreamId id{*addition.ms,
                     addition.sequence.value_or(*addition.ms == last.ms ? last.sequence + 1 : 0)};
-  if (id <= last) fail("ERR The ID specified in XADD is equal or smaller than the target stream top item");
-  return id;
+  return id > last ? std::optional(id) : std::nullopt;
 }
 
 void check_size(Arguments words) {
@@ -220,7 +220,11 @@ void xadd(Call& call) {
     }
     if (answer_duplicate(call, view.idempotency(), addition)) return;
   }
-  const StreamId id = choose_id(addition, view.log().last_id, call.now());
+  const std::optional<StreamId> chosen = choose_id(addition, view.log().last_id, call.now());
+  if (!chosen)
+    return call.fail_on_return(
+        "ERR The ID specified in XADD is equal or smaller than the target stream top item");
+  const StreamId id = *chosen;
   view.append(id, addition.words);
   stream.changed(events::xadd);
   view.idempotency().expire_some(call.now());
@@ -267,7 +271,7 @@ void xsetid(Call& call) {
     }
   }
   auto stream = call.write<Stream>(key);
-  if (!stream) fail(errors::no_such_key);
+  if (!stream) return call.fail_on_return(errors::no_such_key);
   store::StreamLog& log = stream->log();
   if (id < log.max_deleted_id)
     fail("ERR The ID specified in XSETID is smaller than current max_deleted_entry_id");
@@ -297,7 +301,7 @@ bool accept_setting(ArgumentReader& args, std::string_view name, std::int64_t ma
 void xcfgset(Call& call) {
   using store::StreamIdempotency;
   auto stream = call.write<Stream>(call.args.next());
-  if (!stream) fail(errors::no_such_key);
+  if (!stream) return call.fail_on_return(errors::no_such_key);
   if (call.args.done()) fail("ERR At least one parameter must be specified");
   std::optional<std::int64_t> seconds;
   std::optional<std::int64_t> size;
@@ -326,7 +330,7 @@ void xidmprecord(Call& call) {
   if (producer.empty()) fail("ERR producer ID must be non-empty");
   if (iid.empty()) fail("ERR idempotent ID must be non-empty");
   auto stream = call.write<Stream>(key);
-  if (!stream) fail(errors::no_such_key);
+  if (!stream) return call.fail_on_return(errors::no_such_key);
   if (!stream->log().find(id)) fail("ERR No such message in stream");
 
   store::StreamIdempotency& idempotency = stream->idempotency();

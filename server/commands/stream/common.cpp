@@ -80,9 +80,8 @@ bool accept_references(ArgumentReader& args, std::optional<References>& referenc
   return references.has_value();
 }
 
-void fail_no_key_or_group(std::string_view key, std::string_view group, std::string_view detail) {
-  fail("NOGROUP No such key " + in_quotes(key) + " or consumer group " + in_quotes(group) +
-       std::string(detail));
+std::string no_key_or_group_error(std::string_view key, std::string_view group) {
+  return "NOGROUP No such key " + in_quotes(key) + " or consumer group " + in_quotes(group);
 }
 
 void fail_no_group(std::string_view key, std::string_view group) {
@@ -144,18 +143,26 @@ void propagate_ids(Call& call, std::initializer_list<Word> head, std::span<const
 }
 
 bool acknowledge_everywhere(Call& call, Write<Stream>& stream, std::span<const StreamId> ids) {
+  store::PendingRange& range = stream->pending_range();
+  if (std::ranges::none_of(ids, [&](StreamId id) { return range.contains(id); })) return false;
   bool found_any = false;
   std::vector<StreamId> found;
+  store::PendingRange exact = store::PendingRange::none();
   stream->for_each_group([&](StreamGroup& group) {
     if (group.pending().empty()) return;
     found.clear();
     for (const StreamId id : ids) {
       if (group.acknowledge(id)) found.push_back(id);
     }
+    if (!group.pending().empty()) {
+      exact.include(group.pending().front().id);
+      exact.include(group.pending().back().id);
+    }
     if (found.empty()) return;
     found_any = true;
     propagate_ids(call, {"XACK", stream.key(), group.name()}, found);
   });
+  range = exact;
   return found_any;
 }
 
@@ -163,6 +170,7 @@ Claimant::Claimant(Call& call, Write<Stream>& stream, StreamGroup& group, std::s
     : call_(call),
       key_(stream.key()),
       group_(group),
+      pending_range_(stream->pending_range()),
       consumer_(find_or_add_consumer(call, stream, group, name)),
       first_position_(group.last_delivered) {
   if (!is_imported()) consumer_.seen = call.now();
@@ -171,6 +179,7 @@ Claimant::Claimant(Call& call, Write<Stream>& stream, StreamGroup& group, std::s
 bool Claimant::is_imported() const { return call_.session.origin == Session::Origin::import; }
 
 void Claimant::take(StreamId id, Time delivered, std::int64_t deliveries) {
+  pending_range_.include(id);
   group_.assign(id, consumer_, delivered, deliveries);
   if (!call_.is_propagating()) return;
   if (delivered != run_time_ || deliveries != run_deliveries_) propagate_run();

@@ -40,15 +40,14 @@ enum class References : std::uint8_t {
 // Reads such an option, unless one has been read.
 bool accept_references(ArgumentReader& args, std::optional<References>& references);
 
-[[noreturn]] void fail_no_key_or_group(std::string_view key, std::string_view group,
-                                       std::string_view detail = {});
+std::string no_key_or_group_error(std::string_view key, std::string_view group);
 [[noreturn]] void fail_no_group(std::string_view key, std::string_view group);
-// The group, whose stream need not exist.
+// The group, whose stream need not exist. If there is none, the command fails on its return.
 template <class Handle>
-auto& require_group(Handle& stream, std::string_view name) {
+auto* require_group(Call& call, Handle& stream, std::string_view name) {
   auto* group = stream ? stream->find_group(name) : nullptr;
-  if (!group) fail_no_key_or_group(stream.key(), name);
-  return *group;
+  if (!group) call.fail_on_return(no_key_or_group_error(stream.key(), name));
+  return group;
 }
 
 // To acknowledge or claim entries, which Redis counts as a hit or a miss, like a read.
@@ -94,6 +93,7 @@ class Claimant {
   Call& call_;
   std::string_view key_;
   StreamGroup& group_;
+  store::PendingRange& pending_range_;
   StreamConsumer& consumer_;
   StreamId first_position_;
   // Entries that were taken one after another with the same time and count.

@@ -41,8 +41,8 @@ class Deletion {
     while (!args.done()) {
       if (accept_references(args, references_)) continue;
       if (!args.accept("IDS", 1)) fail(errors::syntax);
-      const std::int64_t count = to_integer(args.next(), 1, std::numeric_limits<std::int64_t>::max(),
-                                            "ERR Number of IDs must be a positive integer");
+      const std::int64_t count = args.next_integer(1, std::numeric_limits<std::int64_t>::max(),
+                                                   "ERR Number of IDs must be a positive integer");
       if (std::cmp_greater(count, args.remaining()))
         fail("ERR The `numids` parameter must match the number of arguments");
       words_ = args.take(static_cast<std::size_t>(count));

@@ -89,11 +89,12 @@ void xpending(Call& call) {
   const std::string_view name = call.args.next();
   const auto query = call.args.done() ? std::nullopt : std::optional(read_pending_query(call.args));
   const auto stream = call.read<Stream>(key);
-  const StreamGroup& group = require_group(stream, name);
+  const StreamGroup* group = require_group(call, stream, name);
+  if (!group) return;
   if (query) {
-    reply_pending_entries(call, group, *query);
+    reply_pending_entries(call, *group, *query);
   } else {
-    reply_pending_summary(call.reply, group);
+    reply_pending_summary(call.reply, *group);
   }
 }
 
@@ -170,7 +171,7 @@ class Claims {
 void read_claim_options(Call& call, ClaimOptions& options) {
   ArgumentReader& args = call.args;
   const auto number = [&](std::string_view name) {
-    return to_integer(args.next(), "ERR Invalid " + std::string(name) + " option argument for XCLAIM");
+    return args.next_integer("ERR Invalid " + std::string(name) + " option argument for XCLAIM");
   };
   const std::int64_t now = call.now().time_since_epoch().count();
   std::int64_t time = now;
@@ -196,10 +197,10 @@ void read_claim_options(Call& call, ClaimOptions& options) {
 
 void xclaim(Call& call) {
   auto stream = open_for_consumer(call, call.args.next());
-  StreamGroup& group = require_group(stream, call.args.next());
+  StreamGroup* group = require_group(call, stream, call.args.next());
+  if (!group) return;
   const std::string_view consumer = call.args.next();
-  ClaimOptions options{.min_idle =
-                           to_integer(call.args.next(), "ERR Invalid min-idle-time argument for XCLAIM")};
+  ClaimOptions options{.min_idle = call.args.next_integer("ERR Invalid min-idle-time argument for XCLAIM")};
   std::vector<StreamId> ids;
   for (; !call.args.done(); call.args.next()) {
     const std::optional<StreamId> id = parse_id(call.args.peek());
@@ -208,9 +209,9 @@ void xclaim(Call& call) {
   }
   read_claim_options(call, options);
 
-  Claims claims(call, stream, group, consumer, options);
-  if (options.last_id > group.last_delivered) {
-    group.last_delivered = options.last_id;
+  Claims claims(call, stream, *group, consumer, options);
+  if (options.last_id > group->last_delivered) {
+    group->last_delivered = options.last_id;
     call.changed();
   }
   for (const StreamId id : ids) claims.consider(id);
@@ -240,13 +241,13 @@ std::pair<std::vector<StreamId>, StreamId> find_claimable(const store::StreamLog
 void xautoclaim(Call& call) {
   const Arguments names = call.args.take(3);
   ClaimOptions options{
-      .min_idle = to_integer(call.args.next(), "ERR Invalid min-idle-time argument for XAUTOCLAIM"),
+      .min_idle = call.args.next_integer("ERR Invalid min-idle-time argument for XAUTOCLAIM"),
       .delivered = call.now()};
   const StreamId start = to_start(call.args.next());
   std::int64_t count = 100;
   while (!call.args.done()) {
     if (call.args.accept("COUNT", 1)) {
-      count = to_integer(call.args.next(), 1, largest / 16, "ERR COUNT must be > 0");
+      count = call.args.next_integer(1, largest / 16, "ERR COUNT must be > 0");
     } else if (call.args.accept("JUSTID")) {
       options.ids_only = true;
     } else {
@@ -254,12 +255,13 @@ void xautoclaim(Call& call) {
     }
   }
   auto stream = open_for_consumer(call, names[0]);
-  StreamGroup& group = require_group(stream, names[1]);
+  StreamGroup* group = require_group(call, stream, names[1]);
+  if (!group) return;
 
-  const auto [ids, next] = find_claimable(stream->log(), group, start, count, options.min_idle, call.now());
+  const auto [ids, next] = find_claimable(stream->log(), *group, start, count, options.min_idle, call.now());
   call.reply.array(3);
   reply_id(call.reply, next);
-  Claims claims(call, stream, group, names[2], options);
+  Claims claims(call, stream, *group, names[2], options);
   for (const StreamId id : ids) claims.consider(id);
   claims.finish();
   call.reply.array(claims.dropped().size());
@@ -292,7 +294,7 @@ Release read_release(ArgumentReader& args) {
   }
   while (!args.done()) {
     if (args.accept("IDS", 1)) {
-      const std::int64_t count = to_integer(args.next(), 1, largest, "ERR numids must be a positive integer");
+      const std::int64_t count = args.next_integer(1, largest, "ERR numids must be a positive integer");
       if (std::cmp_greater(count, args.remaining())) fail("ERR number of IDs doesn't match numids");
       release.ids = args.take(static_cast<std::size_t>(count));
     } else if (args.accept("RETRYCOUNT", 1)) {
@@ -310,13 +312,15 @@ Release read_release(ArgumentReader& args) {
 
 void xnack(Call& call) {
   auto stream = call.write<Stream>(call.args.next());
-  StreamGroup& group = require_group(stream, call.args.next());
+  StreamGroup* group = require_group(call, stream, call.args.next());
+  if (!group) return;
   const Release release = read_release(call.args);
   std::int64_t released = 0;
   for (const StreamId id : to_ids(release.ids)) {
-    const PendingEntry* pending = group.pending().find(id);
+    const PendingEntry* pending = group->pending().find(id);
     if (!pending && !(release.is_forced && stream->log().find(id))) continue;
-    group.release(id, release.deliveries_after(pending ? pending->deliveries : 0));
+    stream->pending_range().include(id);
+    group->release(id, release.deliveries_after(pending ? pending->deliveries : 0));
     ++released;
   }
   if (released > 0) {

@@ -71,7 +71,7 @@ ReadOptions read_options(Call& call, Reader reader) {
       options.group = args.next();
       options.consumer = args.next();
     } else if (accept_group_option(args, reader, "CLAIM", 1)) {
-      options.min_idle = to_integer(args.next(), "ERR min-idle-time is not an integer or out of range");
+      options.min_idle = args.next_integer("ERR min-idle-time is not an integer or out of range");
       if (*options.min_idle < 0) fail("ERR min-idle-time must be a positive integer");
     } else if (accept_group_option(args, reader, "NOACK", 0)) {
       options.needs_ack = false;
@@ -280,7 +280,8 @@ void xreadgroup(Call& call) {
   for (std::size_t i = 0; i < options.keys.size(); ++i) {
     const auto stream = call.read<Stream>(options.keys[i], Use::inspect);
     if (!stream || !stream->find_group(*options.group)) {
-      fail_no_key_or_group(options.keys[i], *options.group, " in XREADGROUP with GROUP option");
+      return call.fail_on_return(no_key_or_group_error(options.keys[i], *options.group) +
+                                 " in XREADGROUP with GROUP option");
     }
     group_position(options.ids[i]);
   }

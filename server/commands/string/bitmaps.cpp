@@ -29,8 +29,9 @@ void getbit(Call& call) {
 void setbit(Call& call) {
   const std::string_view name = call.args.next();
   const std::size_t offset = to_bit_offset(call, call.args.next());
-  const bool bit = to_integer(call.args.next(), 0, 1, "ERR bit is not an integer or out of range") != 0;
+  const bool bit = call.args.next_integer(0, 1, "ERR bit is not an integer or out of range") != 0;
   auto string = call.write<String>(name);
+  if (call.has_failed()) return;
   store::TextBuffer buffer;
   const std::string_view text = string ? string->text(buffer) : "";
   const bool old = store::read_bits(text, offset, 1) != 0;
@@ -50,7 +51,7 @@ std::size_t to_unit(Arguments words) {
 
 void bitcount(Call& call) {
   const std::string_view name = call.args.next();
-  if (call.args.remaining() == 1 || call.args.remaining() > 3) fail(errors::syntax);
+  if (call.args.remaining() == 1 || call.args.remaining() > 3) return call.args.reject();
   const std::int64_t first = call.args.done() ? 0 : call.args.next_integer();
   const std::int64_t last = call.args.done() ? -1 : call.args.next_integer();
   const std::size_t unit = to_unit(call.args.rest());
@@ -66,8 +67,8 @@ void bitcount(Call& call) {
 void bitpos(Call& call) {
   const std::string_view name = call.args.next();
   const std::int64_t bit = call.args.next_integer();
-  if (bit != 0 && bit != 1) fail("ERR The bit argument must be 1 or 0.");
-  if (call.args.remaining() > 3) fail(errors::syntax);
+  if (bit != 0 && bit != 1) return call.args.reject("ERR The bit argument must be 1 or 0.");
+  if (call.args.remaining() > 3) return call.args.reject();
   const std::int64_t first = call.args.done() ? 0 : call.args.next_integer();
   const bool has_end = !call.args.done();
   const std::string_view end = has_end ? call.args.next() : "-1";

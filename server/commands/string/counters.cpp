@@ -23,9 +23,9 @@ std::int64_t integer_in(const KeyReader& counter) {
   return *number;
 }
 
-long double float_in(const KeyReader& counter) {
+std::optional<long double> float_in(const KeyReader& counter) {
   store::TextBuffer buffer;
-  return counter ? to_long_double(counter.as<String>().text(buffer)) : 0;
+  return counter ? parse_long_double(counter.as<String>().text(buffer)) : 0;
 }
 
 [[gnu::flatten]] void add(Call& call, std::string_view name, std::int64_t increment) {
@@ -50,15 +50,18 @@ void incrby(Call& call) {
 void decrby(Call& call) {
   const std::string_view name = call.args.next();
   const std::int64_t decrement = call.args.next_integer();
-  if (decrement == std::numeric_limits<std::int64_t>::min()) fail("ERR decrement would overflow");
+  if (decrement == std::numeric_limits<std::int64_t>::min())
+    return call.fail_on_return("ERR decrement would overflow");
   add(call, name, -decrement);
 }
 
 void incrbyfloat(Call& call) {
   auto counter = call.write<String>(call.args.next());
-  const long double old = float_in(counter);
-  const long double sum = old + to_long_double(call.args.next());
-  if (!std::isfinite(sum)) fail(errors::not_finite);
+  const std::optional<long double> old = float_in(counter);
+  const std::optional<long double> increment = parse_long_double(call.args.next());
+  if (!old || !increment || call.has_failed()) return call.fail_on_return(errors::not_float);
+  const long double sum = *old + *increment;
+  if (!std::isfinite(sum)) return call.fail_on_return(errors::not_finite);
   const std::string text = format_long_double(sum);
   counter.create().assign(text);
   counter.changed(events::incrbyfloat);
@@ -96,9 +99,10 @@ struct Floats {
     return *number;
   }
   static Number in(const KeyReader& counter) {
-    const Number number = float_in(counter);
-    if (std::isinf(number)) fail("ERR value cannot be Infinity");
-    return number;
+    const std::optional<Number> number = float_in(counter);
+    if (!number) fail(errors::not_float);
+    if (std::isinf(*number)) fail("ERR value cannot be Infinity");
+    return *number;
   }
   static std::string stored(Number number) { return format_long_double(number); }
   static void reply(ReplyWriter& reply, Number number) {

@@ -32,6 +32,7 @@ HyperLogLog::Union unite(Call& call, Arguments names) {
 
 void pfadd(Call& call) {
   auto sketch = call.write<HyperLogLog>(call.args.next());
+  if (call.has_failed()) return;
   std::int64_t changes = sketch ? 0 : 1;
   if (sketch) {
     check(sketch);

@@ -49,6 +49,7 @@ void mget(Call& call) {
 void getdel(Call& call) {
   const std::string_view name = call.args.next();
   reply_with_string(call, call.read<String>(name));
+  if (call.has_failed()) return;
   auto key = call.remove(name);
   delete_key(call, key);
 }
@@ -102,7 +103,7 @@ struct Presence {
   bool accept(ArgumentReader& args) {
     const bool is_xx = args.accept("xx");
     if (!is_xx && !args.accept("nx")) return false;
-    if (must_exist && *must_exist != is_xx) fail(errors::syntax);
+    if (must_exist && *must_exist != is_xx) args.reject();
     must_exist = is_xx;
     return true;
   }
@@ -120,10 +121,14 @@ struct SetOptions {
         continue;
       }
       const auto next = Comparison::accept(args);
-      if (!next || presence.must_exist) fail(errors::syntax);
+      if (!next) {
+        args.reject();
+        return;
+      }
+      if (presence.must_exist) args.reject();
       if (comparison &&
           (comparison->by_digest != next->by_digest || comparison->wants_equal != next->wants_equal)) {
-        fail(errors::syntax);
+        args.reject();
       }
       comparison = next;
     }
@@ -167,6 +172,7 @@ void propagate_set(Call& call, std::string_view name, std::string_view text, boo
 [[gnu::noinline]] void set_with_options(Call& call, std::string_view name, std::string_view text) {
   const SetOptions options(call.args);
   const Expiry time = options.expiry.time(call);
+  if (call.has_failed()) return;
   Expiry kept;
   if (options.needs_old()) {
     if (options.returns_old) reply_with_string(call, call.read<String>(name));
@@ -200,6 +206,7 @@ template <TimeFormat format>
 void setex(Call& call) {
   const std::string_view name = call.args.next();
   const Time time = to_positive_time(call, call.args.next(), format);
+  if (call.has_failed()) return;
   put_until(call, name, call.args.next(), time);
   call.reply.ok();
 }
@@ -208,13 +215,15 @@ void getset(Call& call) {
   const std::string_view name = call.args.next();
   const std::string_view text = call.args.next();
   reply_with_string(call, call.read<String>(name));
+  if (call.has_failed()) return;
   put(call, name, text);
   propagate_set(call, name, text, false);
 }
 
 Arguments take_pairs(Call& call) {
-  if (call.args.remaining() % 2 != 0) call.fail_arity();
-  return call.args.rest();
+  if (call.args.remaining() % 2 == 0) return call.args.rest();
+  call.reject_arity();
+  return {};
 }
 
 bool holds_for_all(Call& call, Presence presence, Arguments pairs) {
@@ -245,7 +254,7 @@ Expiry expiry_of(const KeyReader& key) { return key ? key.expiry() : std::nullop
 
 void msetex(Call& call) {
   const auto count = static_cast<std::size_t>(
-      to_integer(call.args.next(), 1, std::numeric_limits<int>::max(), "ERR invalid numkeys value"));
+      call.args.next_integer(1, std::numeric_limits<int>::max(), "ERR invalid numkeys value"));
   if (2 * count > call.args.remaining()) fail("ERR wrong number of key-value pairs");
   const Arguments pairs = call.args.take(2 * count);
   ExpiryOption expiry;
@@ -253,7 +262,7 @@ void msetex(Call& call) {
   while (expiry.accept(call.args, "keepttl") || presence.accept(call.args)) continue;
   call.args.expect_end();
   const Expiry time = expiry.time(call);
-  if (!holds_for_all(call, presence, pairs)) return call.reply.integer(0);
+  if (call.has_failed() || !holds_for_all(call, presence, pairs)) return call.reply.integer(0);
 
   for (std::size_t at = 0; at < pairs.size(); at += 2) {
     const std::string_view name = pairs[at];
@@ -283,7 +292,7 @@ bool may_delete(Call& call, const KeyReader& key) {
 void delex(Call& call) {
   const std::string_view name = call.args.next();
   if (!call.args.done()) {
-    if (call.args.remaining() != 2) call.fail_arity();
+    if (call.args.remaining() != 2) return call.reject_arity();
     if (!may_delete(call, call.read(name))) return call.reply.integer(0);
   }
   auto key = call.remove(name);
@@ -336,8 +345,9 @@ void setrange(Call& call) {
   const std::string_view name = call.args.next();
   const std::int64_t offset = call.args.next_integer();
   const std::string_view text = call.args.next();
-  if (offset < 0) fail("ERR offset is out of range");
+  if (offset < 0) return call.fail_on_return("ERR offset is out of range");
   auto string = call.write<String>(name);
+  if (call.has_failed()) return;
   if (!text.empty()) {
     const std::size_t end = static_cast<std::size_t>(offset) + text.size();
     check_size(call, end);

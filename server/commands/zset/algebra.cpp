@@ -110,14 +110,13 @@ struct Request {
     const bool weighs = options == Options::weights || options == Options::weights_and_scores;
     const bool shows = options == Options::scores || options == Options::weights_and_scores;
     if (weighs && args.accept("weights", sources.size())) {
-      for (Source& source : sources)
-        source.weight = to_double(args.next(), "ERR weight value is not a float");
+      for (Source& source : sources) source.weight = args.next_double("ERR weight value is not a float");
     } else if (weighs && args.accept("aggregate", 1)) {
       aggregate = read_aggregate(args);
     } else if (shows && args.accept("withscores")) {
       with_scores = true;
     } else if (options == Options::limit && args.accept("limit", 1)) {
-      limit = to_count(args.next(), "ERR LIMIT can't be negative");
+      limit = args.next_count("ERR LIMIT can't be negative");
     } else {
       fail(errors::syntax);
     }

@@ -22,8 +22,8 @@ constexpr std::string_view pop_command(Side side) { return side == Side::min ? "
 
 Side read_side(ArgumentReader& args) {
   if (args.accept("MIN")) return Side::min;
-  if (args.accept("MAX")) return Side::max;
-  fail(errors::syntax);
+  if (!args.accept("MAX")) args.reject_next();
+  return Side::max;
 }
 
 std::size_t available(Write<SortedSet>& set, std::int64_t wanted) {
@@ -48,9 +48,9 @@ void reply_with_item(ReplyWriter& reply, const Scored& item) {
 template <Side side>
 void zpop(Call& call) {
   const std::string_view key = call.args.next();
-  if (call.args.remaining() > 1) fail(errors::syntax);
+  if (call.args.remaining() > 1) return call.args.reject();
   const bool has_count = !call.args.done();
-  const std::int64_t wanted = has_count ? to_count(call.args.next()) : 1;
+  const std::int64_t wanted = has_count ? call.args.next_count() : 1;
   auto set = call.write<SortedSet>(key);
   const std::size_t count = available(set, wanted);
   if (has_count) return pop(set, side, count, ScoredArray(call.reply, count, true));

@@ -24,36 +24,40 @@ using store::SortedSet;
 enum class By : std::uint8_t { rank, score, lex };
 
 // Redis takes whatever strtod does here, which is more than it takes as a score: nothing at all is 0.
-double to_score_bound(std::string_view word) {
+double to_score_bound(const ArgumentReader& args, std::string_view word) {
   if (const std::optional<double> score = parse_double(word)) return *score;
   const std::string text(word);
   char* end = nullptr;
   const double score = std::strtod(text.c_str(), &end);
-  if (*end != '\0' || std::isnan(score)) fail("ERR min or max is not a float");
-  return score;
+  if (*end == '\0' && !std::isnan(score)) return score;
+  args.reject("ERR min or max is not a float");
+  return 0;
 }
 
-ScoreCut to_score_cut(std::string_view word, bool is_max) {
+ScoreCut to_score_cut(const ArgumentReader& args, std::string_view word, bool is_max) {
   const bool is_open = word.starts_with('(');
-  return {to_score_bound(word.substr(is_open ? 1 : 0)), is_open != is_max};
+  return {to_score_bound(args, word.substr(is_open ? 1 : 0)), is_open != is_max};
 }
 
-LexCut to_lex_cut(std::string_view word, bool is_max) {
+LexCut to_lex_cut(const ArgumentReader& args, std::string_view word, bool is_max) {
   if (word.starts_with('(') || word.starts_with('[')) return {word.substr(1), (word[0] == '(') != is_max};
-  if (excerpt(word) != "-" && excerpt(word) != "+") fail("ERR min or max not valid string range item");
-  return {std::nullopt, word[0] == '+'};
+  if (excerpt(word) != "-" && excerpt(word) != "+") args.reject("ERR min or max not valid string range item");
+  return {std::nullopt, word.starts_with('+')};
 }
 
 // The two ends of a range, as a command gives them: a descending range starts at its greater end.
 class Range {
  public:
-  Range(By by, Arguments ends, bool descending = false) : descending_(descending) {
+  Range(const ArgumentReader& args, By by, Arguments ends, bool descending = false)
+      : descending_(descending) {
     const std::string_view min = ends[descending ? 1 : 0];
     const std::string_view max = ends[descending ? 0 : 1];
     switch (by) {
-      case By::rank: ends_ = Ends<std::int64_t>{to_integer(ends[0]), to_integer(ends[1])}; break;
-      case By::score: ends_ = Ends<ScoreCut>{to_score_cut(min, false), to_score_cut(max, true)}; break;
-      case By::lex: ends_ = Ends<LexCut>{to_lex_cut(min, false), to_lex_cut(max, true)}; break;
+      case By::rank: ends_ = Ends<std::int64_t>{args.as_integer(ends[0]), args.as_integer(ends[1])}; break;
+      case By::score:
+        ends_ = Ends<ScoreCut>{to_score_cut(args, min, false), to_score_cut(args, max, true)};
+        break;
+      case By::lex: ends_ = Ends<LexCut>{to_lex_cut(args, min, false), to_lex_cut(args, max, true)}; break;
     }
   }
 
@@ -97,16 +101,16 @@ struct RangeOptions {
       } else if (!by && args.accept("bylex")) {
         by = By::lex;
       } else {
-        fail(errors::syntax);
+        args.reject_next();
       }
     }
     by = by.value_or(By::rank);
     descending = descending.value_or(false);
     if (by == By::rank && limit != -1) {
-      fail("ERR syntax error, LIMIT is only supported in combination with either BYSCORE or BYLEX");
+      args.reject("ERR syntax error, LIMIT is only supported in combination with either BYSCORE or BYLEX");
     }
     if (by == By::lex && with_scores)
-      fail("ERR syntax error, WITHSCORES not supported in combination with BYLEX");
+      args.reject("ERR syntax error, WITHSCORES not supported in combination with BYLEX");
   }
 
   // A negative offset leaves nothing, and a negative limit is none.
@@ -128,7 +132,7 @@ void reply_with_range(Call& call, RangeOptions options) {
   const std::string_view key = call.args.next();
   const Arguments ends = call.args.take(2);
   options.read(call.args, true);
-  const Range range(*options.by, ends, *options.descending);
+  const Range range(call.args, *options.by, ends, *options.descending);
   const auto set = call.read<SortedSet>(key);
   if (!set) return call.reply.array(0);
   const Ranks ranks = options.limited(range.in(*set));
@@ -166,7 +170,7 @@ void zrangestore(Call& call) {
   const Arguments ends = call.args.take(2);
   RangeOptions options;
   options.read(call.args, false);
-  const Range range(*options.by, ends, *options.descending);
+  const Range range(call.args, *options.by, ends, *options.descending);
   const auto set = call.read<SortedSet>(source);
   const Ranks ranks = set ? options.limited(range.in(*set)) : Ranks();
   auto result = call.draft<SortedSet>();
@@ -186,7 +190,7 @@ void zrangestore(Call& call) {
 template <By by>
 void count_range(Call& call) {
   const std::string_view key = call.args.next();
-  const Range range(by, call.args.rest());
+  const Range range(call.args, by, call.args.rest());
   const auto set = call.read<SortedSet>(key);
   call.reply.integer(set ? static_cast<std::int64_t>(range.in(*set).count) : 0);
 }
@@ -194,7 +198,7 @@ void count_range(Call& call) {
 template <By by, const Event& event>
 void remove_range(Call& call) {
   const std::string_view key = call.args.next();
-  const Range range(by, call.args.rest());
+  const Range range(call.args, by, call.args.rest());
   auto set = call.write<SortedSet>(key);
   const Ranks ranks = set ? range.in(*set) : Ranks();
   const auto removed = static_cast<std::int64_t>(ranks.count);

@@ -33,25 +33,28 @@ bool read_add_option(ArgumentReader& args, AddOptions& options) {
          flag("lt", rules.only_less) || flag("ch", options.counts_moved) || flag("incr", rules.increments);
 }
 
-void check_add_options(const store::ScoreRules& rules, std::size_t words_left) {
-  if (words_left == 0 || words_left % 2 != 0) fail(errors::syntax);
+void check_add_options(const store::ScoreRules& rules, const ArgumentReader& args) {
+  const std::size_t words_left = args.remaining();
+  if (words_left == 0 || words_left % 2 != 0) args.reject();
   if (rules.only_new && rules.only_existing)
-    fail("ERR XX and NX options at the same time are not compatible");
+    args.reject("ERR XX and NX options at the same time are not compatible");
   if (rules.only_new + rules.only_greater + rules.only_less > 1) {
-    fail("ERR GT, LT, and/or NX options at the same time are not compatible");
+    args.reject("ERR GT, LT, and/or NX options at the same time are not compatible");
   }
-  if (rules.increments && words_left > 2) fail("ERR INCR option supports a single increment-element pair");
+  if (rules.increments && words_left > 2)
+    args.reject("ERR INCR option supports a single increment-element pair");
 }
 
 Scored read_item(ArgumentReader& args) {
-  const double score = to_double(args.next());
+  const double score = args.next_double();
   return {args.next(), score};
 }
 
 void add_with(Call& call, AddOptions options) {
   const std::string_view key = call.args.next();
   while (read_add_option(call.args, options)) continue;
-  check_add_options(options.rules, call.args.remaining());
+  check_add_options(options.rules, call.args);
+  if (call.has_failed()) return;
   // A single item, the usual case, allocates nothing.
   const Scored first = read_item(call.args);
   std::vector<Scored> all;
@@ -67,7 +70,8 @@ void add_with(Call& call, AddOptions options) {
                              options.rules);
   if (!options.rules.increments)
     return call.reply.integer(updates.added + (options.counts_moved ? updates.moved : 0));
-  if (updates.last.outcome == ScoreOutcome::not_a_number) fail("ERR resulting score is not a number (NaN)");
+  if (updates.last.outcome == ScoreOutcome::not_a_number)
+    return call.fail_on_return("ERR resulting score is not a number (NaN)");
   if (updates.last.outcome == ScoreOutcome::refused) {
     call.reply.null();
   } else {
@@ -115,7 +119,7 @@ template <bool descending>
 void zrank(Call& call) {
   const std::string_view key = call.args.next();
   const std::string_view member = call.args.next();
-  if (call.args.remaining() > 1) call.fail_arity();
+  if (call.args.remaining() > 1) return call.reject_arity();
   const bool with_score = call.args.accept("withscore");
   call.args.expect_end();
   const auto set = call.read<SortedSet>(key);

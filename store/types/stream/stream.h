@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -14,6 +15,20 @@
 #include "store/types/stream/log.h"
 
 namespace aerie::store {
+
+// The IDs that some group may have pending, so that deleting another entry need not look into every group.
+struct PendingRange {
+  static PendingRange none() { return {StreamId::max(), StreamId()}; }
+
+  bool contains(StreamId id) const { return id >= lowest && id <= highest; }
+  void include(StreamId id) {
+    lowest = std::min(lowest, id);
+    highest = std::max(highest, id);
+  }
+
+  StreamId lowest;
+  StreamId highest = StreamId::max();
+};
 
 // A view of a value as a stream: its entries, its consumer groups and its idempotency records. The parts that
 // it hands out last while the value does, but not across a step of compaction.
@@ -47,6 +62,8 @@ class Stream {
   }
   // False if there is no such group.
   bool remove_group(std::string_view name);
+  // It starts out with all IDs. Whoever makes an entry pending in a stream that is in use includes it.
+  PendingRange& pending_range() { return state().pending_range; }
   // Whether some group has yet to be given the entry, or to acknowledge it.
   bool is_awaited(StreamId id) const;
 
@@ -65,6 +82,7 @@ class Stream {
 
     StreamLog log;
     streams::Tree<StreamGroup> groups;
+    PendingRange pending_range;
     StreamIdempotency idempotency;
   };
 

@@ -26,6 +26,7 @@ void LargeSortedSet::for_each_batch(Ranks ranks, Visit visit) const {
 }
 
 LargeSortedSet::LargeSortedSet(const LargeSortedSet& other) : LargeSortedSet() {
+  for (std::optional<Cursor> cursor = 0; cursor;) cursor = table_.make_room(*cursor, other.size());
   other.for_each_batch({0, other.size()}, [&](std::span<MemberNode*> batch) {
     for (const MemberNode* node : batch) add(node->key(), node->score(), table_.hash(node->key()));
   });

@@ -1,3 +1,6 @@
+#include <span>
+#include <string>
+
 #include "store/memory/heap.h"
 #include "tests/server/fixture.h"
 
@@ -19,6 +22,21 @@ TEST_F(Caching, AReaderIsToldOnceOfAChange) {
   EXPECT_FALSE(cache.has_reply());
   run("FLUSHALL");
   EXPECT_EQ(cache.read(), array("invalidate", nil));
+}
+
+TEST_F(Caching, NoKeyIsMissedWhileManyComeAndGo) {
+  constexpr int keys_per_round = 12'000;
+  cache.run("CLIENT TRACKING ON");
+  for (int round = 0; round < 3; ++round) {
+    Lines words{"MGET"};
+    for (int key = 0; key < keys_per_round; ++key)
+      words.push_back(std::to_string(round * keys_per_round + key));
+    cache.call(words);
+    for (const std::string& key : std::span(words).subspan(1)) {
+      call({"SET", key, "1"});
+      ASSERT_EQ(cache.read(), array("invalidate", array(key)));
+    }
+  }
 }
 
 TEST_F(Caching, SwitchingRepliesOffLosesNoNewsOfTheEvictionThatCameFirst) {

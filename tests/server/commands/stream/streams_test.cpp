@@ -113,6 +113,22 @@ TEST_F(Streams, DeletionKeepsRemovesOrRespectsReferences) {
   EXPECT_EQ(run("XRANGE s - +"), array(entry(5)));
 }
 
+TEST_F(Streams, DeletionFindsReferencesThatWereMadeAfterTheLastOne) {
+  for (const char* making : {"XREADGROUP GROUP g bob STREAMS s >", "XCLAIM s g bob 0 5-0 FORCE",
+                             "XNACK s g FAIL IDS 1 5-0 FORCE"}) {
+    run("DEL s");
+    deliver(2);
+    EXPECT_EQ(run("XDELEX s DELREF IDS 1 2-0"), array(1));
+    run("XADD s 5 n 5");
+    run(making);
+    EXPECT_EQ(run("XPENDING s g")[0], 2) << making;
+    run("XDELEX s DELREF IDS 1 5-0");
+    EXPECT_EQ(run("XPENDING s g")[0], 1) << making;
+    run("XDELEX s DELREF IDS 1 1-0");
+    EXPECT_EQ(run("XPENDING s g")[0], 0) << making;
+  }
+}
+
 TEST_F(Streams, AReleasedEntryCanBeClaimedAtOnce) {
   deliver(2);
   EXPECT_EQ(run("XNACK s g SILENT IDS 2 2-0 9-0"), 1);
