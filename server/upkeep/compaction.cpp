@@ -25,6 +25,14 @@ bool Compaction::passes_limit(const store::heap::Usage& usage) const {
   return std::min(usage.used, limit) + usage.scattered - store::heap::absent_bytes() > limit + tolerated;
 }
 
+// Until a round ends, what it has moved takes memory twice, unless that has filled a hole. So near the limit
+// it moves about as much as the holes can take.
+std::size_t Compaction::max_to_move(const store::heap::Usage& usage) const {
+  const std::size_t limit = settings_.maxmemory;
+  if (limit == 0) return SIZE_MAX;
+  return limit - std::min(limit, usage.held) + usage.scattered;
+}
+
 bool Compaction::has_work() {
   // Freeing garbage may empty the chunks anyway, but a busy server has some at every tick.
   constexpr int max_postponements = 10;
@@ -43,7 +51,7 @@ bool Compaction::has_work() {
       usage.scattered > std::exchange(last_scattered_, usage.scattered) + usage.used / 500;
   const std::size_t tolerated = std::max(min_worth_gathering, usage.used / (is_growing ? 6 : 10));
   if (usage.scattered < unavoidable_ + tolerated && !passes_limit(usage)) return false;
-  drain_.emplace();
+  drain_.emplace(max_to_move(usage));
   stage_ = Stage::choosing;
   scattered_at_start_ = usage.scattered;
   return true;

@@ -31,6 +31,7 @@ class Compaction final : public Job {
 
   bool may_run() const;
   bool passes_limit(const store::heap::Usage& usage) const;
+  std::size_t max_to_move(const store::heap::Usage& usage) const;
   void walk_some();
   void move_some();
   void finish();

@@ -6,7 +6,7 @@
 
 namespace aerie::store::heap {
 
-Drain::Drain() { enter(Stage::surveying); }
+Drain::Drain(std::size_t max_to_move) : max_to_move_(max_to_move) { enter(Stage::surveying); }
 
 void Drain::enter(Stage stage) {
   stage_ = stage;
@@ -41,7 +41,9 @@ bool Drain::choose_some() {
 // Whether emptying them would free a chunk.
 bool Drain::settle_quotas() {
   constexpr std::size_t fullest_worth_draining = Chunk::size / 100 * 95;
-  const std::size_t budget = std::max(slabs().chunks().size() / 8, std::size_t{2}) * Chunk::size;
+  const std::size_t budget =
+      std::max(std::min(slabs().chunks().size() / 8, max_to_move_ / Chunk::size), std::size_t{2}) *
+      Chunk::size;
   std::size_t to_move = 0;
   std::size_t chosen = 0;
   for (std::size_t grade = 0; grade < grades; ++grade) {

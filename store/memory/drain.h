@@ -11,7 +11,8 @@ namespace aerie::store::heap {
 // looks at a few chunks, and the heap may change between calls.
 class Drain {
  public:
-  Drain();
+  // It moves no more than `max_to_move` bytes, or two chunks if that is more.
+  explicit Drain(std::size_t max_to_move = SIZE_MAX);
   Drain(const Drain&) = delete;
   ~Drain() {
     while (stop_some()) continue;
@@ -33,6 +34,7 @@ class Drain {
   void enter(Stage stage);
   bool settle_quotas();
 
+  std::size_t max_to_move_;
   Stage stage_ = Stage::surveying;
   // The chunks below this index are yet to be seen. A chunk that goes is replaced by the last, so none is
   // missed.

@@ -109,6 +109,24 @@ TEST(Heap, DrainingGathersWhatIsScattered) {
   }
 }
 
+TEST(Heap, ADrainMovesNoMoreThanItMay) {
+  constexpr std::size_t size = 4096;
+  constexpr std::size_t allowed = 3 * Chunk::size;
+  std::vector<void*> blocks(64 * Chunk::size / size);
+  for (void*& block : blocks) block = allocate(size);
+  for (std::size_t at = 0; at < blocks.size(); at += 2) release(blocks[at], size);
+
+  Drain drain(allowed);
+  while (drain.choose_some()) continue;
+  std::size_t to_move = 0;
+  for (std::size_t at = 1; at < blocks.size(); at += 2) {
+    if (Chunk::of(blocks[at]).draining) to_move += size;
+  }
+  for (std::size_t at = 1; at < blocks.size(); at += 2) release(blocks[at], size);
+  EXPECT_GT(to_move, 0);
+  EXPECT_LE(to_move, allowed);
+}
+
 TEST(Heap, BlocksThatDoNotDivideASlabLeaveLittleOver) {
   for (const std::size_t size : {3584, 5120, 10240, 14336}) {
     give_back_all();
