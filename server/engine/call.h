@@ -30,13 +30,22 @@ class Call {
   };
 
   Call(const Context& context, Session& sender, const Command& called, Arguments arguments)
-      : args(arguments, called.parent ? 2 : 1, &scope_.error),
+      : context_(context),
+        scope_{context.dataset, sender, DeferredError(called.defers_argument_errors)},
+        args(arguments, called.parent ? 2 : 1, &scope_.error),
         reply(sender.reply),
         session(sender),
-        command(called),
-        context_(context),
-        scope_{context.dataset, sender, DeferredError(called.defers_argument_errors)} {}
+        command(called) {}
 
+ private:
+  friend class Engine;
+
+  // These come first, since `args` points into the scope.
+  const Context& context_;
+  Scope scope_;
+  bool is_propagated_ = false;
+
+ public:
   ArgumentReader args;
   ReplyWriter& reply;
   Session& session;
@@ -116,13 +125,6 @@ class Call {
   // See ArgumentReader::reject().
   void reject_arity() const { args.reject(errors::wrong_arity(command.full_name)); }
   [[noreturn]] void fail_arity() const { fail(errors::wrong_arity(command.full_name)); }
-
- private:
-  friend class Engine;
-
-  const Context& context_;
-  Scope scope_;
-  bool is_propagated_ = false;
 };
 
 }  // namespace aerie

@@ -41,16 +41,21 @@ bool Drain::choose_some() {
 // Whether emptying them would free a chunk.
 bool Drain::settle_quotas() {
   constexpr std::size_t fullest_worth_draining = Chunk::size / 100 * 95;
-  const std::size_t budget =
-      std::max(std::min(slabs().chunks().size() / 8, max_to_move_ / Chunk::size), std::size_t{2}) *
-      Chunk::size;
+  const std::size_t budget = std::max(slabs().chunks().size() / 8, std::size_t{2}) * Chunk::size;
   std::size_t to_move = 0;
   std::size_t chosen = 0;
   for (std::size_t grade = 0; grade < grades; ++grade) {
     const std::size_t live = (grade + 1) * (Chunk::size / grades);
-    counts_[grade] = live <= fullest_worth_draining ? std::min(counts_[grade], (budget - to_move) / live) : 0;
-    to_move += counts_[grade] * live;
-    chosen += counts_[grade];
+    const auto wants_another = [&] {
+      const bool frees_little = to_move + 2 * Chunk::size > chosen * Chunk::size;
+      return to_move + live <= budget && (to_move + live <= max_to_move_ || frees_little);
+    };
+    std::size_t quota = 0;
+    for (; live <= fullest_worth_draining && quota < counts_[grade] && wants_another(); ++quota) {
+      to_move += live;
+      ++chosen;
+    }
+    counts_[grade] = quota;
   }
   return to_move + Chunk::size <= chosen * Chunk::size;
 }

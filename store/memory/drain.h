@@ -11,7 +11,7 @@ namespace aerie::store::heap {
 // looks at a few chunks, and the heap may change between calls.
 class Drain {
  public:
-  // It moves no more than `max_to_move` bytes, or two chunks if that is more.
+  // It moves more than `max_to_move` bytes only where less would not free two chunks.
   explicit Drain(std::size_t max_to_move = SIZE_MAX);
   Drain(const Drain&) = delete;
   ~Drain() {

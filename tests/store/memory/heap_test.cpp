@@ -127,6 +127,19 @@ TEST(Heap, ADrainMovesNoMoreThanItMay) {
   EXPECT_LE(to_move, allowed);
 }
 
+TEST(Heap, ADrainWithNoAllowanceStillFreesAChunk) {
+  constexpr std::size_t size = 4096;
+  std::vector<void*> blocks(64 * Chunk::size / size);
+  for (void*& block : blocks) block = allocate(size);
+  for (std::size_t at = 0; at < blocks.size(); at += 4) release(std::exchange(blocks[at], nullptr), size);
+  std::erase(blocks, nullptr);
+
+  Drain drain(0);
+  while (drain.choose_some()) continue;
+  EXPECT_TRUE(drain.has_chosen_any());
+  for (void* block : blocks) release(block, size);
+}
+
 TEST(Heap, BlocksThatDoNotDivideASlabLeaveLittleOver) {
   for (const std::size_t size : {3584, 5120, 10240, 14336}) {
     give_back_all();
