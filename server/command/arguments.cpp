@@ -3,35 +3,22 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
-#include <limits>
 
 #include "base/numbers.h"
 
 namespace aerie {
-namespace {
-
-std::string out_of_range(std::int64_t minimum, std::int64_t maximum) {
-  return "ERR value is out of range, value must between " + std::to_string(minimum) + " and " +
-         std::to_string(maximum);
-}
-
-}  // namespace
 
 std::int64_t to_integer(std::string_view word, std::int64_t minimum, std::int64_t maximum,
                         std::string_view error) {
-  const std::int64_t number = to_integer(word, error.empty() ? errors::not_integer : error);
-  if (number >= minimum && number <= maximum) return number;
-  fail(error.empty() ? out_of_range(minimum, maximum) : error);
+  return ArgumentReader({&word, 1}, 0).next_integer(minimum, maximum, error);
 }
 
 std::int64_t to_count(std::string_view word, std::string_view error) {
-  return to_integer(word, 0, std::numeric_limits<std::int64_t>::max(), error);
+  return ArgumentReader({&word, 1}, 0).next_count(error);
 }
 
 double to_double(std::string_view word, std::string_view error) {
-  const auto number = parse_double(word);
-  if (!number) fail(error);
-  return *number;
+  return ArgumentReader({&word, 1}, 0).next_double(error);
 }
 
 long double to_long_double(std::string_view word, std::string_view error) {
@@ -49,7 +36,12 @@ std::int64_t ArgumentReader::next_integer(std::int64_t minimum, std::int64_t max
                                           std::string_view error) {
   const std::int64_t number = next_integer(error.empty() ? errors::not_integer : error);
   if (number >= minimum && number <= maximum) return number;
-  reject(error.empty() ? out_of_range(minimum, maximum) : error);
+  if (error.empty()) {
+    reject("ERR value is out of range, value must between " + std::to_string(minimum) + " and " +
+           std::to_string(maximum));
+  } else {
+    reject(error);
+  }
   return std::clamp<std::int64_t>(1, minimum, maximum);
 }
 

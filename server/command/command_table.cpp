@@ -45,7 +45,6 @@ void set_key_range(Command& command) {
   const bool may_find_more = command.group == Group::module && command.find_keys;
   command.has_one_key = command.keys.size() == 1 && !may_find_more && command.first_key > 0 &&
                         command.first_key == command.last_key;
-  command.defers_argument_errors = !command.keys.empty() && acts_only_on_keys(command.group);
 }
 
 // Few names share their length, their ends and their middle.
@@ -97,6 +96,7 @@ Command& CommandTable::adopt(const CommandRow& row, Group group, AclCategory acl
   command.parent = parent;
   if (parent) parent->children.push_back(&command);
   set_key_range(command);
+  command.defers_argument_errors = !command.keys.empty() && acts_only_on_keys(command.group);
   return command;
 }
 

@@ -89,9 +89,12 @@ void hincrbyfloat(Call& call) {
   if (call.has_failed()) return;
   Digits digits;
   const std::optional<Field> old = hash ? hash->find(name[0], digits) : std::nullopt;
-  const std::optional<long double> number = old ? parse_long_double(old->value) : 0;
-  if (!number) return call.fail_on_return("ERR hash value is not a float");
-  const long double sum = old ? *number + *increment : *increment;
+  long double sum = *increment;
+  if (old) {
+    const std::optional<long double> number = parse_long_double(old->value);
+    if (!number) return call.fail_on_return("ERR hash value is not a float");
+    sum += *number;
+  }
   if (!std::isfinite(sum)) return call.fail_on_return(errors::not_finite);
   const std::string text = format_long_double(sum);
   const Field field{name[0], text, old ? old->expiry : std::nullopt};
