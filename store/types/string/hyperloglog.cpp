@@ -11,7 +11,6 @@
 
 #include "base/bytes.h"
 #include "base/murmur.h"
-#include "store/types/string/kernels.h"
 
 namespace aerie::store {
 namespace {
@@ -31,8 +30,8 @@ constexpr unsigned register_mask = 63;
 constexpr std::size_t dense_size = register_count * register_bits / 8;
 constexpr std::uint8_t largest_sparse_value = 32;
 
-using Registers = std::array<std::uint8_t, register_count>;
-using Histogram = std::array<std::size_t, register_mask + 1>;
+using kernels::Histogram;
+using kernels::Registers;
 
 // The layout fixes it.
 constexpr std::uint64_t hash_seed = 0xadc83b19;
@@ -188,9 +187,7 @@ void mark_stale(char* header) { header[count_at + 7] |= '\x80'; }
 }  // namespace
 
 std::int64_t HyperLogLog::Union::count() const {
-  Histogram histogram{};
-  kernels::count_registers(registers, histogram.data());
-  return estimate(histogram);
+  return estimate(kernels::count_registers(registers.values()));
 }
 
 std::string_view HyperLogLog::empty() { return "HYLL\1\0\0\0\0\0\0\0\0\0\0\x80\x7f\xff"sv; }
@@ -260,7 +257,7 @@ bool HyperLogLog::raise_sparse(std::size_t index, std::uint8_t value) {
 void HyperLogLog::make_dense() {
   Union all;
   add_to(all);
-  assign_body(true, dense_body(all.registers));
+  assign_body(true, dense_body(all.registers.values()));
 }
 
 void HyperLogLog::assign_body(bool dense, std::string_view body) {
@@ -272,22 +269,23 @@ void HyperLogLog::assign_body(bool dense, std::string_view body) {
 void HyperLogLog::add_to(Union& all) const {
   if (is_dense()) {
     all.has_dense_part = true;
-    return kernels::raise_registers(body().data(), all.registers);
+    return all.registers.raise_all(body().data());
   }
   for (RunReader reader{body()}; !reader.done();) {
     const Run run = reader.next();
     if (run.value == 0) continue;
     for (std::size_t index = reader.index - run.length; index < reader.index; ++index)
-      all.registers[index] = std::max(all.registers[index], run.value);
+      all.registers.raise(index, run.value);
   }
 }
 
 void HyperLogLog::assign(const Union& all) {
-  const auto sparse = all.has_dense_part ? std::nullopt : sparse_body(all.registers);
+  const Registers registers = all.registers.values();
+  const auto sparse = all.has_dense_part ? std::nullopt : sparse_body(registers);
   if (sparse && header_size + sparse->size() <= std::max(sparse_limit_, value_.bytes().size())) {
     assign_body(false, *sparse);
   } else {
-    assign_body(true, dense_body(all.registers));
+    assign_body(true, dense_body(registers));
   }
 }
 
@@ -301,7 +299,7 @@ std::int64_t HyperLogLog::recount() {
   if (is_dense()) {
     Union all;
     add_to(all);
-    kernels::count_registers(all.registers, histogram.data());
+    histogram = kernels::count_registers(all.registers.values());
   } else {
     for (RunReader reader{body()}; !reader.done();) {
       const Run run = reader.next();

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "store/keyspace/encoding_limits.h"
+#include "store/types/string/kernels.h"
 #include "store/types/string/string.h"
 
 namespace aerie::store {
@@ -26,7 +27,7 @@ namespace aerie::store {
 class HyperLogLog {
  public:
   static constexpr Type type = Type::string;
-  static constexpr std::size_t register_count = 16384;
+  static constexpr std::size_t register_count = std::tuple_size_v<kernels::Registers>;
 
   enum class Validity : std::uint8_t { valid, foreign, damaged };
 
@@ -34,7 +35,7 @@ class HyperLogLog {
   struct Union {
     std::int64_t count() const;
 
-    alignas(cache_line) std::array<std::uint8_t, register_count> registers{};
+    kernels::RegisterMaxima registers;
     bool has_dense_part = false;
   };
 

@@ -24,24 +24,55 @@ HWY_INLINE auto load_bytes(const char* from) {
   return hn::LoadU(Bytes(), reinterpret_cast<const std::uint8_t*>(from));
 }
 
-std::size_t run_count_ones(std::string_view bytes) {
+#if HWY_TARGET != HWY_SCALAR
+using Words = hn::Repartition<std::uint64_t, Bytes>;
+constexpr std::size_t vectors_per_round = 16;
+
+HWY_INLINE std::size_t sum_of(hn::Vec<Words> sums) { return hn::GetLane(hn::SumOfLanes(Words(), sums)); }
+HWY_INLINE auto ones_by_word(hn::Vec<Bytes> bits) { return hn::SumsOf8(hn::PopulationCount(bits)); }
+
+// Adds two vectors to `sum`, each bit by itself, and gives the carries.
+HWY_INLINE auto add_bits(hn::Vec<Bytes>& sum, hn::Vec<Bytes> a, hn::Vec<Bytes> b) {
+  const auto differ = hn::Xor(a, b);
+  const auto carries = hn::OrAnd(hn::And(a, b), differ, sum);
+  sum = hn::Xor(sum, differ);
+  return carries;
+}
+
+// Harley and Seal's method. Counting a vector's bits takes more instructions than adding them to others, so
+// only the carries out of 16 vectors are counted.
+HWY_INLINE std::size_t count_in_rounds(const char* from, std::size_t rounds) {
+  auto ones = hn::Zero(Bytes());
+  auto twos = ones;
+  auto fours = ones;
+  auto eights = ones;
+  auto sixteens = hn::Zero(Words());
+  const auto add_2 = [&]() HWY_ATTR {
+    const std::size_t step = hn::Lanes(Bytes());
+    from += 2 * step;
+    return add_bits(ones, load_bytes(from - 2 * step), load_bytes(from - step));
+  };
+  const auto add_4 = [&]() HWY_ATTR { return add_bits(twos, add_2(), add_2()); };
+  const auto add_8 = [&]() HWY_ATTR { return add_bits(fours, add_4(), add_4()); };
+  for (; rounds > 0; --rounds) sixteens = hn::Add(sixteens, ones_by_word(add_bits(eights, add_8(), add_8())));
+  return 16 * sum_of(sixteens) + 8 * sum_of(ones_by_word(eights)) + 4 * sum_of(ones_by_word(fours)) +
+         2 * sum_of(ones_by_word(twos)) + sum_of(ones_by_word(ones));
+}
+#endif
+
+[[gnu::flatten]] std::size_t run_count_ones(std::string_view bytes) {
   std::size_t count = 0;
   std::size_t at = 0;
 #if HWY_TARGET != HWY_SCALAR
-  // A load across two cache lines takes twice as long.
-  for (; at < bytes.size() && reinterpret_cast<std::uintptr_t>(&bytes[at]) % widest != 0; ++at)
-    count += hwy::PopCount(static_cast<std::uint8_t>(bytes[at]));
-  const std::size_t step = hn::Lanes(Bytes());
-  const auto ones = [&](std::size_t index)
-                        HWY_ATTR { return hn::PopulationCount(load_bytes(&bytes[at + index * step])); };
-  const hn::Repartition<std::uint64_t, Bytes> words;
-  auto sums = hn::Zero(words);
-  for (; at + 8 * step <= bytes.size(); at += 8 * step) {
-    const auto low = hn::Add(hn::Add(ones(0), ones(1)), hn::Add(ones(2), ones(3)));
-    const auto high = hn::Add(hn::Add(ones(4), ones(5)), hn::Add(ones(6), ones(7)));
-    sums = hn::Add(sums, hn::SumsOf8(hn::Add(low, high)));
+  const std::size_t round = vectors_per_round * hn::Lanes(Bytes());
+  if (bytes.size() >= widest + round) {
+    // A load across two cache lines takes twice as long.
+    for (; reinterpret_cast<std::uintptr_t>(&bytes[at]) % widest != 0; ++at)
+      count += hwy::PopCount(static_cast<std::uint8_t>(bytes[at]));
+    const std::size_t rounds = (bytes.size() - at) / round;
+    count += count_in_rounds(&bytes[at], rounds);
+    at += rounds * round;
   }
-  count += hn::GetLane(hn::SumOfLanes(words, sums));
 #endif
   for (; at + 8 <= bytes.size(); at += 8) count += hwy::PopCount(load<std::uint64_t>(&bytes[at]));
   for (; at < bytes.size(); ++at) count += hwy::PopCount(static_cast<std::uint8_t>(bytes[at]));
@@ -84,38 +115,65 @@ void run_combine(Logic logic, const char* first, const char* second, std::span<c
 }
 
 // Four registers fill three bytes, and in a vector get four. Bytes are shuffled only within blocks of 16, so
-// each block is first given its 12. The last vector would reach past the end, and is left to the plain loop.
+// each block has 12 of them. The last vector would reach past the end of the packed bytes.
 #if HWY_TARGET != HWY_SCALAR
+using Pairs = hn::Repartition<std::uint16_t, Bytes>;
 using Groups = hn::Repartition<std::uint32_t, Bytes>;
 
 HWY_INLINE auto register_bits(unsigned shift) { return hn::Set(Groups(), 63U << shift); }
+
+HWY_INLINE auto load_blocks(const char* packed) {
+#if HWY_TARGET == HWY_AVX2
+  // Quicker than moving lanes between the halves.
+  const hn::Half<Bytes> half;
+  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(packed);
+  return hn::Combine(Bytes(), hn::LoadU(half, bytes + 12), hn::LoadU(half, bytes));
+#else
+  alignas(widest) static constexpr std::int32_t lanes[]{0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11};
+  const auto groups = hn::BitCast(Groups(), load_bytes(packed));
+  return hn::BitCast(Bytes(), hn::TableLookupLanes(groups, hn::SetTableIndices(Groups(), lanes)));
+#endif
+}
+
+// For 64 registers. It reads up to 64 bytes.
+HWY_INLINE void raise_widest(const char* packed, std::uint8_t* registers) {
+  alignas(16) static constexpr std::uint8_t to_pairs[]{0, 1, 1, 2, 3, 4, 4, 5, 6, 7, 7, 8, 9, 10, 10, 11};
+  // Puts both pairs of a group in the top 12 of their 16 bits.
+  const auto to_top = hn::BitCast(Pairs(), hn::Set(Groups(), 1U << 16 | 1U << 4));
+  for (std::size_t at = 0; at < widest; at += hn::Lanes(Bytes())) {
+    const auto bytes =
+        hn::TableLookupBytes(load_blocks(packed + at / 4 * 3), hn::LoadDup128(Bytes(), to_pairs));
+    const auto pairs = hn::Mul(hn::BitCast(Pairs(), bytes), to_top);
+    const auto values = hn::ShiftRight<2>(pairs);
+    hn::StoreU(hn::Max(hn::BitCast(Bytes(), values), hn::LoadU(Bytes(), registers + at)), Bytes(),
+               registers + at);
+  }
+}
+#else
+HWY_INLINE void raise_widest(const char* packed, std::uint8_t* registers) {
+  for (unsigned at = 0; at < widest; ++at) {
+    const unsigned value = load<std::uint16_t>(packed + at * 6 / 8) >> at * 6 % 8 & 63U;
+    registers[at] = std::max(registers[at], static_cast<std::uint8_t>(at % 2 == 0 ? value << 2 : value));
+  }
+}
 #endif
 
 void run_raise_registers(const char* packed, std::span<std::uint8_t> registers) {
-  std::size_t at = 0;
-#if HWY_TARGET != HWY_SCALAR
-  alignas(widest) static constexpr std::int32_t lanes[]{0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11};
-  alignas(16) static constexpr std::uint8_t bytes[]{0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11};
-  const auto to_blocks = hn::SetTableIndices(Groups(), lanes);
-  const auto to_groups = hn::BitCast(Groups(), hn::LoadDup128(Bytes(), bytes));
-  for (; at + widest * 2 <= registers.size(); at += hn::Lanes(Bytes())) {
-    const auto blocks =
-        hn::TableLookupLanes(hn::BitCast(Groups(), load_bytes(packed + at / 4 * 3)), to_blocks);
-    const auto groups = hn::TableLookupBytes(blocks, to_groups);
-    auto values = hn::And(groups, register_bits(0));
-    values = hn::OrAnd(values, hn::ShiftLeft<2>(groups), register_bits(8));
-    values = hn::OrAnd(values, hn::ShiftLeft<4>(groups), register_bits(16));
-    values = hn::OrAnd(values, hn::ShiftLeft<6>(groups), register_bits(24));
-    hn::StoreU(hn::Max(hn::BitCast(Bytes(), values), hn::LoadU(Bytes(), &registers[at])), Bytes(),
-               &registers[at]);
-  }
-#endif
-  for (; at < registers.size(); at += 4) {
-    const char* group = packed + at / 4 * 3;
-    const std::uint32_t bits = load<std::uint16_t>(group) | std::uint32_t{load<std::uint8_t>(group + 2)}
-                                                                << 16;
-    for (unsigned i = 0; i < 4; ++i)
-      registers[at + i] = std::max(registers[at + i], static_cast<std::uint8_t>(bits >> 6 * i & 63));
+  constexpr std::size_t packed_size = widest / 4 * 3;
+  const std::size_t last = registers.size() - widest;
+  std::array<char, widest> padded{};
+  std::memcpy(padded.data(), packed + last / 4 * 3, packed_size);
+  for (std::size_t at = 0; at < last; at += widest, packed += packed_size)
+    raise_widest(packed, &registers[at]);
+  raise_widest(padded.data(), &registers[last]);
+}
+
+void run_lower_even_registers(const Registers& from, Registers& to) {
+  const hn::CappedTag<std::uint16_t, widest / 2> tag;
+  for (std::size_t at = 0; at < from.size(); at += 2 * hn::Lanes(tag)) {
+    const auto pairs = hn::LoadU(tag, reinterpret_cast<const std::uint16_t*>(&from[at]));
+    const auto even = hn::And(hn::ShiftRight<2>(pairs), hn::Set(tag, 63));
+    hn::StoreU(hn::OrAnd(even, pairs, hn::Set(tag, 63 << 8)), tag, reinterpret_cast<std::uint16_t*>(&to[at]));
   }
 }
 
@@ -145,22 +203,48 @@ void run_pack_registers(std::span<const std::uint8_t> registers, char* packed) {
   }
 }
 
-// Registers have only some 20 different values, so with wide vectors a pass for each beats one of increments.
+#if HWY_TARGET != HWY_SCALAR
+// Counts four values from `first` on, in few enough registers that no byte overflows. Gives their total.
+HWY_INLINE std::size_t count_four(std::span<const std::uint8_t> registers, std::uint8_t first,
+                                  std::size_t* counts) {
+  const auto tally = [first](auto found, auto values, int offset) HWY_ATTR {
+    const auto wanted = hn::Set(Bytes(), static_cast<std::uint8_t>(first + offset));
+    return hn::Sub(found, hn::VecFromMask(Bytes(), hn::Eq(values, wanted)));
+  };
+  auto found_0 = hn::Zero(Bytes());
+  auto found_1 = found_0;
+  auto found_2 = found_0;
+  auto found_3 = found_0;
+  for (std::size_t at = 0; at < registers.size(); at += hn::Lanes(Bytes())) {
+    const auto values = hn::LoadU(Bytes(), &registers[at]);
+    found_0 = tally(found_0, values, 0);
+    found_1 = tally(found_1, values, 1);
+    found_2 = tally(found_2, values, 2);
+    found_3 = tally(found_3, values, 3);
+  }
+  std::size_t total = 0;
+  counts += first;
+  for (const std::size_t count : {sum_of(hn::SumsOf8(found_0)), sum_of(hn::SumsOf8(found_1)),
+                                  sum_of(hn::SumsOf8(found_2)), sum_of(hn::SumsOf8(found_3))}) {
+    *counts++ += count;
+    total += count;
+  }
+  return total;
+}
+#endif
+
+// Registers have only some 20 different values, so comparing vectors with each beats a pass of increments.
 void run_count_registers(std::span<const std::uint8_t> registers, std::size_t* counts) {
-  const std::size_t step = hn::Lanes(Bytes());
-  if (step < 32) {
-    for (const std::uint8_t value : registers) ++counts[value];
-    return;
+#if HWY_TARGET == HWY_SCALAR
+  for (const std::uint8_t value : registers) ++counts[value];
+#else
+  while (!registers.empty()) {
+    const auto part = registers.first(std::min(registers.size(), 64 * hn::Lanes(Bytes())));
+    std::size_t left = part.size();
+    for (std::uint8_t first = 0; left > 0; first += 4) left -= count_four(part, first, counts);
+    registers = registers.subspan(part.size());
   }
-  std::size_t left = registers.size();
-  for (std::uint8_t value = 0; left > 0; ++value) {
-    const auto wanted = hn::Set(Bytes(), value);
-    std::size_t count = 0;
-    for (std::size_t at = 0; at < registers.size(); at += step)
-      count += hn::CountTrue(Bytes(), hn::Eq(hn::LoadU(Bytes(), &registers[at]), wanted));
-    counts[value] += count;
-    left -= count;
-  }
+#endif
 }
 
 }  // namespace aerie::store::kernels::HWY_NAMESPACE
@@ -172,6 +256,7 @@ namespace aerie::store::kernels {
 HWY_EXPORT(run_count_ones);
 HWY_EXPORT(run_combine);
 HWY_EXPORT(run_raise_registers);
+HWY_EXPORT(run_lower_even_registers);
 HWY_EXPORT(run_pack_registers);
 HWY_EXPORT(run_count_registers);
 
@@ -181,16 +266,24 @@ void combine(Logic logic, const char* first, const char* second, std::span<char>
   HWY_DYNAMIC_DISPATCH(run_combine)(logic, first, second, out);
 }
 
-void raise_registers(const char* packed, std::span<std::uint8_t> registers) {
-  HWY_DYNAMIC_DISPATCH(run_raise_registers)(packed, registers);
-}
-
-void pack_registers(std::span<const std::uint8_t> registers, char* packed) {
+void pack_registers(const Registers& registers, char* packed) {
   HWY_DYNAMIC_DISPATCH(run_pack_registers)(registers, packed);
 }
 
-void count_registers(std::span<const std::uint8_t> registers, std::size_t* counts) {
-  HWY_DYNAMIC_DISPATCH(run_count_registers)(registers, counts);
+Histogram count_registers(const Registers& registers) {
+  Histogram counts{};
+  HWY_DYNAMIC_DISPATCH(run_count_registers)(registers, counts.data());
+  return counts;
+}
+
+void RegisterMaxima::raise_all(const char* packed) {
+  HWY_DYNAMIC_DISPATCH(run_raise_registers)(packed, bytes_);
+}
+
+Registers RegisterMaxima::values() const {
+  Registers registers;
+  HWY_DYNAMIC_DISPATCH(run_lower_even_registers)(bytes_, registers);
+  return registers;
 }
 
 }  // namespace aerie::store::kernels

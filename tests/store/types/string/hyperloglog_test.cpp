@@ -40,8 +40,8 @@ TEST(HyperLogLogs, SparseAndDenseAgreeAndEstimateWell) {
     ASSERT_TRUE(crossing.view().is_dense() || crossing.value.bytes().size() <= 3000);
     if (count % 500 != 0) continue;
     ASSERT_EQ(sparse.view().check(), Validity::valid);
-    ASSERT_EQ(sparse.registers().registers, dense.registers().registers);
-    ASSERT_EQ(crossing.registers().registers, dense.registers().registers);
+    ASSERT_EQ(sparse.registers().registers.values(), dense.registers().registers.values());
+    ASSERT_EQ(crossing.registers().registers.values(), dense.registers().registers.values());
     ASSERT_EQ(sparse.view().recount(), dense.view().recount());
     ASSERT_NEAR(static_cast<double>(dense.registers().count()), count, 0.04 * count);
   }
@@ -53,19 +53,21 @@ TEST(HyperLogLogs, AnyRegistersSurviveBeingStored) {
   test::Random random(2);
   for (const std::size_t values : {2, 33, 34, 64}) {
     HyperLogLog::Union all;
-    for (std::uint8_t& value : all.registers) value = static_cast<std::uint8_t>(random.below(values));
+    for (std::size_t at = 0; at < HyperLogLog::register_count; ++at)
+      all.registers.raise(at, static_cast<std::uint8_t>(random.below(values)));
     Sketch sketch(100'000);
     sketch.view().assign(all);
     ASSERT_EQ(sketch.view().check(), Validity::valid);
     EXPECT_EQ(sketch.view().is_dense(), values > 33);
-    EXPECT_EQ(sketch.registers().registers, all.registers);
+    EXPECT_EQ(sketch.registers().registers.values(), all.registers.values());
   }
 }
 
 TEST(HyperLogLogs, FullRegistersDoNotOverflowTheCount) {
   for (const int value : {50, 51, 63}) {
     HyperLogLog::Union all;
-    all.registers.fill(static_cast<std::uint8_t>(value));
+    for (std::size_t at = 0; at < HyperLogLog::register_count; ++at)
+      all.registers.raise(at, static_cast<std::uint8_t>(value));
     EXPECT_EQ(all.count(), INT64_MAX);
   }
 }

@@ -25,10 +25,10 @@ class StringKernels : public testing::TestWithParam<std::int64_t> {
 
 TEST_P(StringKernels, CountAndCombineAtAnyLengthAndAlignment) {
   for (int round = 0; round < 200; ++round) {
-    const std::string room = round == 0 ? std::string(4000, '\xff') : random_.bytes(4000);
-    const std::size_t size = round == 0 ? 1900 : random_.below(1900);
+    const std::string room = round == 0 ? std::string(8000, '\xff') : random_.bytes(8000);
+    const std::size_t size = round == 0 ? 3900 : random_.below(3900);
     const std::string_view a = std::string_view(room).substr(random_.below(100), size);
-    const std::string_view b = std::string_view(room).substr(2000 + random_.below(100), size);
+    const std::string_view b = std::string_view(room).substr(4000 + random_.below(100), size);
     std::size_t ones = 0;
     for (const char byte : a)
       ones += static_cast<std::size_t>(std::popcount(static_cast<std::uint8_t>(byte)));
@@ -43,30 +43,42 @@ TEST_P(StringKernels, CountAndCombineAtAnyLengthAndAlignment) {
   }
 }
 
+std::vector<char> packed_bit_by_bit(const Registers& registers) {
+  std::vector<char> packed(registers.size() * 6 / 8);
+  for (std::size_t bit = 0; bit < 6 * registers.size(); ++bit)
+    packed[bit / 8] = static_cast<char>(packed[bit / 8] | (registers[bit / 6] >> bit % 6 & 1) << bit % 8);
+  return packed;
+}
+
 TEST_P(StringKernels, PackRaiseAndCountRegisters) {
-  constexpr std::size_t count = 1024;
-  std::vector<std::uint8_t> first(count);
-  std::vector<std::uint8_t> second(count);
-  std::vector<std::uint8_t> greater(count);
-  std::vector<char> expected(count * 6 / 8);
-  std::array<std::size_t, 64> expected_counts{};
-  for (std::size_t at = 0; at < count; ++at) {
-    first[at] = static_cast<std::uint8_t>(random_.below(64));
-    second[at] = static_cast<std::uint8_t>(random_.below(64));
-    ++expected_counts[greater[at] = std::max(first[at], second[at])];
-    for (std::size_t bit = 0; bit < 6; ++bit) {
-      char& byte = expected[(6 * at + bit) / 8];
-      byte = static_cast<char>(byte | (first[at] >> bit & 1) << (6 * at + bit) % 8);
+  RegisterMaxima maxima;
+  Registers greatest{};
+  for (int round = 0; round < 4; ++round) {
+    Registers registers{};
+    for (std::size_t at = 0; at < registers.size(); ++at) {
+      registers[at] = static_cast<std::uint8_t>(random_.below(64));
+      greatest[at] = std::max(greatest[at], registers[at]);
+      if (round == 2) maxima.raise(at, registers[at]);
     }
+    std::vector<char> packed(registers.size() * 6 / 8);
+    pack_registers(registers, packed.data());
+    ASSERT_EQ(packed, packed_bit_by_bit(registers));
+    if (round != 2) maxima.raise_all(packed.data());
+    ASSERT_EQ(maxima.values(), greatest);
   }
-  std::vector<char> packed(expected.size());
-  pack_registers(first, packed.data());
-  EXPECT_EQ(packed, expected);
-  raise_registers(packed.data(), second);
-  EXPECT_EQ(second, greater);
-  std::array<std::size_t, 64> counts{};
-  count_registers(greater, counts.data());
-  EXPECT_EQ(counts, expected_counts);
+  Histogram expected{};
+  for (const std::uint8_t value : greatest) ++expected[value];
+  EXPECT_EQ(count_registers(greatest), expected);
+}
+
+TEST_P(StringKernels, CountRegistersThatAreAllTheSame) {
+  for (const std::uint8_t value : {0, 63}) {
+    Registers registers;
+    registers.fill(value);
+    Histogram expected{};
+    expected[value] = registers.size();
+    EXPECT_EQ(count_registers(registers), expected);
+  }
 }
 
 std::vector<std::int64_t> instruction_sets() {
