@@ -17,8 +17,8 @@ RUN groupadd --system --gid 999 redis \
  && install -d -o redis -g redis /data \
  && apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-      libhttp-parser2.9 libhwy1 liblzf1 libncursesw6 libre2-9 libsimdjson14 libspdlog1.10 libssl3 libsystemd0 \
-      liburing2 libxxhash0 iproute2 redis-tools \
+      libhttp-parser2.9 libhwy1 libisal2 liblzf1 libncursesw6 libre2-9 libsimdjson14 libspdlog1.10 libssl3 \
+      libsystemd0 liburing2 libxxhash0 iproute2 redis-tools \
  && rm -rf /var/lib/apt/lists/* \
  && ln -s aerie-server /usr/local/bin/redis-server \
  && ln -s aerie-server /usr/local/bin/valkey-server \

@@ -8,7 +8,8 @@ cores=$(nproc)
 build_packages=(
   g++ cmake make ninja-build pkg-config
   liblua5.1-0-dev liblzf-dev libncurses-dev libspdlog-dev libssl-dev libsystemd-dev liburing-dev libxxhash-dev libzstd-dev
-  lua-bitop-dev lua-cjson-dev libcli11-dev nlohmann-json3-dev libhwy-dev libre2-dev libsimdjson-dev libhttp-parser-dev
+  lua-bitop-dev lua-cjson-dev libcli11-dev nlohmann-json3-dev libhwy-dev libisal-dev libre2-dev libsimdjson-dev
+  libhttp-parser-dev
 )
 # redis-tools has the clients. Debian's redis-server package would start a service on port 6379.
 client_packages=(redis-tools)

@@ -14,7 +14,6 @@ namespace aerie::store::rdb {
 namespace {
 
 constexpr std::size_t longest_integer = 11;
-constexpr std::size_t shortest_compressed = 21;
 constexpr std::size_t min_saving = 4;
 constexpr std::size_t longest_counted = 128;
 
@@ -68,7 +67,7 @@ void Output::integer(std::int64_t number) {
   }
 }
 
-[[gnu::flatten]] void Output::string(std::string_view text) {
+void Output::any_string(std::string_view text) {
   if (std::int64_t number = 0; text.size() <= longest_integer && read_integer(text, number))
     return integer(number);
   work_ += work_per_item + text.size();

@@ -46,10 +46,21 @@ class Output {
     long_length(number);
   }
   // Both are read as strings, and count as an item.
-  void string(std::string_view text);
+  void string(std::string_view text) {
+    // Most items of collections are short words, which need neither parsing nor compressing.
+    if (text.empty() || text.size() >= shortest_compressed || text[0] <= '9') return any_string(text);
+    work_ += work_per_item + text.size();
+    char* const to = buffer_.reserve_tail(1 + text.size());
+    buffer_.advance(1 + text.size());
+    *to = static_cast<char>(text.size());
+    copy_bytes(to + 1, text);
+  }
   void integer(std::int64_t number);
 
  private:
+  static constexpr std::size_t shortest_compressed = 21;
+
+  void any_string(std::string_view text);
   void long_length(std::uint64_t number);
   bool try_compressed(std::string_view text);
 

@@ -128,7 +128,7 @@ TEST(Crc64, MatchesTheCheckValueHoweverTheBytesAreSplit) {
   EXPECT_EQ(crc64(0, "123456789"), 0xe9c6d914c4b8d9ca);
   std::string text;
   std::uint64_t byte_by_byte = 0;
-  for (int size = 1; size < 100; ++size) {
+  for (int size = 1; size < 1100; ++size) {
     text += static_cast<char>(size * 37);
     byte_by_byte = crc64(byte_by_byte, text.substr(text.size() - 1));
     EXPECT_EQ(crc64(0, text), byte_by_byte);
