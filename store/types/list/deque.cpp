@@ -195,10 +195,12 @@ void ListDeque::mend(std::size_t from, std::size_t to, RunLimit limit) noexcept 
   if_memory_allows([&] { chunks_.shrink_if_sparse(); });
 }
 
-// Adds the items of `right` to `left`, if they fit.
+// Adds the items of `right` to `left`, if they fit with room to spare. Without that, an item that comes and
+// goes would split and merge the same chunk each time.
 bool ListDeque::merge(ListChunk& left, ListChunk& right, RunLimit limit) noexcept {
   const std::size_t added = right.size() - 1;
-  if (!limit.admits(left.size() + added, left.count + right.count)) return false;
+  const auto with_room = [](std::size_t amount) { return amount + amount / 16; };
+  if (!limit.admits(with_room(left.size() + added), with_room(left.count + right.count))) return false;
   const bool has_room = if_memory_allows([&] {
     if (right.is_compressed()) chunks_.reallocate(right, 0);
     if (left.is_compressed() || left.spare(End::back) < added) chunks_.reallocate(left, added);

@@ -208,6 +208,19 @@ TEST_F(BigList, GivesBackTheRoomOfRemovedItems) {
   EXPECT_LT(value_.entry().memory(), 2000U * 20);
 }
 
+TEST_F(BigList, AnItemThatComesAndGoesSplitsAFullChunkOnlyOnce) {
+  const ChunkRing& chunks = value_.object<ListDeque>().chunks();
+  const std::string visitor(100, 'x');
+  list_.insert(5, visitor);
+  const std::size_t split = chunks.size();
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_EQ(list_.remove(visitor, End::front, 1), 1U);
+    EXPECT_EQ(chunks.size(), split);
+    list_.insert(5, visitor);
+    EXPECT_EQ(chunks.size(), split);
+  }
+}
+
 TEST_F(BigList, IsMovedInSteps) {
   const char* before = list_.at(End::back, 0, room_).data();
   EXPECT_GT(relocate_all(value_.object<Collection>()), 10);
