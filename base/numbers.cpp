@@ -24,15 +24,15 @@ std::optional<Float> parse_with(Float (*convert)(const char*, char**), std::stri
   return value;
 }
 
-// Most scores are counts or times, which a double holds exactly.
-std::optional<double> parse_short_whole_number(std::string_view text) {
+// Most numbers are counts or times: too short to overflow, and a double holds them exactly.
+std::optional<std::int64_t> parse_few_digits(std::string_view text) {
   if (text.empty() || text.size() > std::numeric_limits<double>::digits10) return std::nullopt;
   std::int64_t number = 0;
   for (const char digit : text) {
     if (digit < '0' || digit > '9') return std::nullopt;
     number = number * 10 + (digit - '0');
   }
-  return static_cast<double>(number);
+  return number;
 }
 
 }  // namespace
@@ -40,12 +40,16 @@ std::optional<double> parse_short_whole_number(std::string_view text) {
 bool detail::read_integer(std::string_view text, std::int64_t& value) {
   const char first_digit = text[text[0] == '-' && text.size() > 1 ? 1 : 0];
   if (first_digit < '1' && text != "0") return false;
+  if (const std::optional<std::int64_t> number = parse_few_digits(text)) {
+    value = *number;
+    return true;
+  }
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   return error == std::errc() && end == text.data() + text.size();
 }
 
 std::optional<double> parse_double(std::string_view text) {
-  if (const std::optional<double> whole = parse_short_whole_number(text)) return whole;
+  if (const std::optional<std::int64_t> whole = parse_few_digits(text)) return static_cast<double>(*whole);
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error == std::errc() && end == text.data() + text.size() && !std::isnan(value)) return value;
