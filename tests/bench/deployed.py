@@ -67,6 +67,7 @@ GROUPS = [
         "a syntax error, pipeline 64": load("SET job value NOW", pipeline=64, expects_errors=True),
         "a bad number, pipeline 64": load("ZADD scores none member", pipeline=64, expects_errors=True),
         "NOGROUP, pipeline 64": load("XREADGROUP GROUP group ann STREAMS none >", pipeline=64, expects_errors=True),
+        "a malformed cursor, pipeline 64": load("SCAN start", pipeline=64, expects_errors=True),
         "script: ended by WRONGTYPE, pipeline 16": script("call", "job:{any:200000}", pipeline=16, expects_errors=True),
         "script: WRONGTYPE in redis.pcall, pipeline 16": script("pcall", "job:{any:200000}", pipeline=16),
         "script: recode a JSON job, pipeline 16": script("retry", "job:{any:200000}", pipeline=16),

@@ -69,7 +69,7 @@ void reserve(Call& call) {
 
   auto key = call.write(name);
   key.require(BloomFilter::value_type);
-  if (key) fail(filter_exists);
+  if (key) return call.fail_on_return(filter_exists);
   create(call, key, options);
   call.reply.ok();
 }

@@ -6,7 +6,7 @@ namespace aerie::cluster {
 
 Handler in_cluster(Cluster* cluster, void (*handler)(Call&, Cluster&)) {
   return [cluster, handler](Call& call) {
-    if (!cluster) fail(disabled_error);
+    if (!cluster) return call.fail_on_return(disabled_error);
     handler(call, *cluster);
     if (call.command.is(CommandFlag::admin)) cluster->settle();
   };

@@ -14,7 +14,8 @@ void asking(Call& call, Cluster& /*cluster*/) {
 // Outside a cluster, these two are for clients that have said CLIENT CAPA REDIRECT.
 CommandRow read_mode_row(std::string_view name, bool reads_from_replicas, std::string_view summary) {
   const auto run = [reads_from_replicas](Call& call) {
-    if (!call.settings().cluster_enabled && !call.session.follows_redirects()) fail(disabled_error);
+    if (!call.settings().cluster_enabled && !call.session.follows_redirects())
+      return call.fail_on_return(disabled_error);
     call.session.reads_from_replicas = reads_from_replicas;
     call.reply.ok();
   };

@@ -12,6 +12,7 @@ using store::CountMinSketch;
 using Shape = CountMinSketch::Shape;
 
 constexpr std::string_view missing = "CMS: key does not exist";
+constexpr std::string_view exists = "CMS: key already exists";
 
 void create(Call& call, KeyWriter& key, Shape shape) {
   if (!shape.is_valid()) fail("CMS: invalid init arguments");
@@ -21,14 +22,9 @@ void create(Call& call, KeyWriter& key, Shape shape) {
   call.reply.ok();
 }
 
-KeyWriter open_new(Call& call) {
-  auto key = call.write(call.args.next());
-  if (key) fail("CMS: key already exists");
-  return key;
-}
-
 void initbydim(Call& call) {
-  auto key = open_new(call);
+  auto key = call.write(call.args.next());
+  if (key) return call.fail_on_return(exists);
   const auto next_size = [&](std::string_view error) {
     return static_cast<std::uint64_t>(to_integer(call.args.next(), 1, INT64_MAX, error));
   };
@@ -36,7 +32,8 @@ void initbydim(Call& call) {
 }
 
 void initbyprob(Call& call) {
-  auto key = open_new(call);
+  auto key = call.write(call.args.next());
+  if (key) return call.fail_on_return(exists);
   const auto next_share = [&](std::string_view error) {
     const double share = to_double(call.args.next(), error);
     if (share <= 0 || share >= 1) fail(error);

@@ -76,7 +76,7 @@ void reserve(Call& call) {
 
   auto key = call.write(name);
   key.require(CuckooFilter::value_type);
-  if (key) fail(filter_exists);
+  if (key) return call.fail_on_return(filter_exists);
   create(call, key, options);
   call.reply.ok();
 }
@@ -167,7 +167,7 @@ void count(Call& call) {
 
 void del(Call& call) {
   auto key = call.write(call.args.next());
-  if (!find_object<CuckooFilter>(key)) fail("Not found");
+  if (!find_object<CuckooFilter>(key)) return call.fail_on_return("Not found");
   const bool is_removed = key.value().object<CuckooFilter>().remove(CuckooHash(call.args.next()));
   if (is_removed) key.changed(events::unannounced);
   call.reply.boolean(is_removed);

@@ -8,8 +8,9 @@ namespace aerie {
 store::geo::Point read_point(ArgumentReader& args) {
   const store::geo::Point point{.longitude = args.next_double(), .latitude = args.next_double()};
   if (!store::geo::is_on_map(point)) {
-    fail("ERR invalid longitude,latitude pair " + std::to_string(point.longitude) + "," +
-         std::to_string(point.latitude));
+    args.reject("ERR invalid longitude,latitude pair " + std::to_string(point.longitude) + "," +
+                std::to_string(point.latitude));
+    return {};
   }
   return point;
 }

@@ -34,6 +34,7 @@ void geoadd(Call& call) {
     item.member = call.args.next();
   }
   auto places = call.write<SortedSet>(key);
+  if (call.has_failed()) return;
   const ScoreUpdates updates(places, items, rules);
   call.reply.integer(updates.added + (counts_moved ? updates.moved : 0));
 }

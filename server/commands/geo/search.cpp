@@ -23,14 +23,14 @@ enum class Shape : std::uint8_t { none, circle, box, polygon };
 enum class Order : std::uint8_t { none, nearest_first, farthest_first };
 
 struct Search {
-  void read_center(Center kind, ArgumentReader& args, const Places& places) {
+  void read_center(Center kind, Call& call, const Places& places) {
     center = kind;
     if (kind == Center::point) {
-      area.center = read_point(args);
-    } else if (const std::optional<geo::Point> point = position_of(places, args.next())) {
+      area.center = read_point(call.args);
+    } else if (const std::optional<geo::Point> point = position_of(places, call.args.next())) {
       area.center = *point;
     } else if (places) {
-      fail("ERR could not decode requested zset member");
+      call.fail_on_return("ERR could not decode requested zset member");
     }
   }
 
@@ -91,14 +91,15 @@ struct Search {
     return true;
   }
 
-  bool read_area_option(ArgumentReader& args, const Places& places) {
+  bool read_area_option(Call& call, const Places& places) {
+    ArgumentReader& args = call.args;
     if (shape == Shape::polygon) return false;
     if (center == Center::none && shape == Shape::none && args.accept("bypolygon", 2)) {
       read_polygon(args);
     } else if (center != Center::point && args.accept("frommember", 1)) {
-      read_center(Center::member, args, places);
+      read_center(Center::member, call, places);
     } else if (center != Center::member && args.accept("fromlonlat", 2)) {
-      read_center(Center::point, args, places);
+      read_center(Center::point, call, places);
     } else if (shape != Shape::box && args.accept("byradius", 2)) {
       read_circle(args);
     } else if (shape != Shape::circle && args.accept("bybox", 3)) {
@@ -199,6 +200,7 @@ void propagate_result(Call& call, std::string_view key, std::span<const store::S
 }
 
 void run_search(Call& call, const Places& places, const Search& search, Event store_event) {
+  if (call.has_failed()) return;
   if (search.takes_any && !search.count) fail("ERR the ANY argument requires COUNT argument");
   std::forward_list<std::string> printed;
   std::vector<Hit> hits = places ? find_hits(*places, search, printed) : std::vector<Hit>();
@@ -222,7 +224,7 @@ void search_area(Call& call, Search search) {
   while (!args.done()) {
     if (search.destination && args.accept("storedist")) {
       search.stores_distance = true;
-    } else if (!search.read_result_option(args) && !search.read_area_option(args, places)) {
+    } else if (!search.read_result_option(args) && !search.read_area_option(call, places)) {
       fail(errors::syntax);
     }
   }
@@ -244,7 +246,7 @@ void georadius(Call& call) {
   ArgumentReader& args = call.args;
   const auto places = call.read<SortedSet>(args.next());
   Search search;
-  search.read_center(center, args, places);
+  search.read_center(center, call, places);
   if (places || center == Center::point) {
     search.read_circle(args);
   } else {

@@ -99,7 +99,9 @@ void get(Call& call) {
   json::Printer printer(budget, options.layout);
   if (options.paths.size() == 1) {
     const json::Path path(options.paths[0]);
-    print_matches(printer, json::Matches(document->root(), path.steps(), budget), path.is_legacy());
+    const json::Matches matches(document->root(), path.steps(), budget);
+    if (path.is_legacy() && matches.empty()) return call.fail_on_return(errors::json::no_path);
+    print_matches(printer, matches, path.is_legacy());
   } else {
     print_by_path(printer, document->root(), options.paths.view(), budget);
   }

@@ -29,7 +29,7 @@ void assign(Call& call, std::string_view name, std::string_view path_text, json:
   const json::Path path(path_text);
   if (!document) {
     if (mode == Mode::set_if_present) return call.reply.null();
-    if (!path.is_root()) fail(not_at_root);
+    if (!path.is_root()) return call.fail_on_return(not_at_root);
     mode = Mode::set;
   }
   json::Revision revision = document ? json::Revision(*document) : json::Revision();

@@ -84,8 +84,8 @@ std::string no_key_or_group_error(std::string_view key, std::string_view group) 
   return "NOGROUP No such key " + in_quotes(key) + " or consumer group " + in_quotes(group);
 }
 
-void fail_no_group(std::string_view key, std::string_view group) {
-  fail("NOGROUP No such consumer group " + in_quotes(group) + " for key name " + in_quotes(key));
+std::string no_group_error(std::string_view key, std::string_view group) {
+  return "NOGROUP No such consumer group " + in_quotes(group) + " for key name " + in_quotes(key);
 }
 
 Stream create_stream(const Call& call, Write<Stream>& stream) {

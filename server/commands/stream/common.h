@@ -41,7 +41,7 @@ enum class References : std::uint8_t {
 bool accept_references(ArgumentReader& args, std::optional<References>& references);
 
 std::string no_key_or_group_error(std::string_view key, std::string_view group);
-[[noreturn]] void fail_no_group(std::string_view key, std::string_view group);
+std::string no_group_error(std::string_view key, std::string_view group);
 // The group, whose stream need not exist. If there is none, the command fails on its return.
 template <class Handle>
 auto* require_group(Call& call, Handle& stream, std::string_view name) {

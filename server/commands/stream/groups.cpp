@@ -39,18 +39,15 @@ PositionOptions read_position_options(Call& call, bool knows_mkstream) {
   return options;
 }
 
-void require_key(const Write<Stream>& stream) {
-  if (stream) return;
-  fail(
-      "ERR The XGROUP subcommand requires the key to exist. Note that for CREATE you may want to use the "
-      "MKSTREAM option to create an empty stream automatically.");
-}
+constexpr std::string_view no_stream_error =
+    "ERR The XGROUP subcommand requires the key to exist. Note that for CREATE you may want to use the "
+    "MKSTREAM option to create an empty stream automatically.";
 
-StreamGroup& existing_group(Write<Stream>& stream, std::string_view name) {
-  require_key(stream);
-  StreamGroup* group = stream->find_group(name);
-  if (!group) fail_no_group(stream.key(), name);
-  return *group;
+// If there is none, the command has failed, and the handler returns.
+StreamGroup* existing_group(Call& call, Write<Stream>& stream, std::string_view name) {
+  StreamGroup* group = stream ? stream->find_group(name) : nullptr;
+  if (!group) call.fail_on_return(stream ? no_group_error(stream.key(), name) : no_stream_error);
+  return group;
 }
 
 void create(Call& call) {
@@ -59,7 +56,7 @@ void create(Call& call) {
   const std::string_view position = call.args.next();
   const PositionOptions options = read_position_options(call, true);
   auto stream = call.write<Stream>(key);
-  if (!options.may_create) require_key(stream);
+  if (!stream && !options.may_create) return call.fail_on_return(no_stream_error);
   if (call.args.all().size() > 8) fail_subcommand(call);
   const std::optional<StreamId> id = position == "$" ? std::nullopt : std::optional(to_id(position));
   if (stream && stream->find_group(name))
@@ -80,17 +77,18 @@ void setid(Call& call) {
   const std::string_view position = call.args.next();
   const PositionOptions options = read_position_options(call, false);
   auto stream = call.write<Stream>(key);
-  StreamGroup& group = existing_group(stream, name);
+  StreamGroup* group = existing_group(call, stream, name);
+  if (!group) return;
   if (call.args.all().size() > 7) fail_subcommand(call);
-  group.last_delivered = position == "$" ? stream->log().last_id : to_bound(position);
-  group.entries_read = options.entries_read_of(stream->log());
+  group->last_delivered = position == "$" ? stream->log().last_id : to_bound(position);
+  group->entries_read = options.entries_read_of(stream->log());
   stream.changed(events::xgroup_setid);
   call.reply.ok();
 }
 
 void destroy(Call& call) {
   auto stream = call.write<Stream>(call.args.next());
-  require_key(stream);
+  if (!stream) return call.fail_on_return(no_stream_error);
   const bool existed = stream->remove_group(call.args.next());
   if (existed) stream.changed(events::xgroup_destroy);
   call.reply.integer(existed);
@@ -98,11 +96,12 @@ void destroy(Call& call) {
 
 void createconsumer(Call& call) {
   auto stream = call.write<Stream>(call.args.next());
-  StreamGroup& group = existing_group(stream, call.args.next());
+  StreamGroup* group = existing_group(call, stream, call.args.next());
+  if (!group) return;
   const std::string_view name = call.args.next();
-  const bool is_new = group.find_consumer(name) == nullptr;
+  const bool is_new = group->find_consumer(name) == nullptr;
   if (is_new) {
-    group.add_consumer(name, call.now());
+    group->add_consumer(name, call.now());
     stream.changed(events::xgroup_createconsumer);
   }
   call.reply.integer(is_new);
@@ -110,11 +109,12 @@ void createconsumer(Call& call) {
 
 void delconsumer(Call& call) {
   auto stream = call.write<Stream>(call.args.next());
-  StreamGroup& group = existing_group(stream, call.args.next());
-  const StreamConsumer* consumer = group.find_consumer(call.args.next());
+  StreamGroup* group = existing_group(call, stream, call.args.next());
+  if (!group) return;
+  const StreamConsumer* consumer = group->find_consumer(call.args.next());
   if (!consumer) return call.reply.integer(0);
   call.reply.integer(static_cast<std::int64_t>(consumer->pending_count()));
-  group.remove_consumer(*consumer);
+  group->remove_consumer(*consumer);
   stream.changed(events::xgroup_delconsumer);
 }
 

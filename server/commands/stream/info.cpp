@@ -154,7 +154,7 @@ void xinfo_consumers(Call& call) {
   if (!stream) return call.fail_on_return(errors::no_such_key);
   const std::string_view name = call.args.next();
   const StreamGroup* group = stream->find_group(name);
-  if (!group) fail_no_group(stream.key(), name);
+  if (!group) return call.fail_on_return(no_group_error(stream.key(), name));
   call.reply.array(group->consumer_count());
   group->visit_consumers("", [&](const StreamConsumer& consumer) {
     call.reply.map(4);

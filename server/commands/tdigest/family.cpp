@@ -29,7 +29,7 @@ void create(Call& call) {
   if (call.args.remaining() != 1 && call.args.remaining() != 3) call.fail_arity();
   auto key = call.write(call.args.next());
   key.require(TDigest::value_type);
-  if (key) fail("ERR T-Digest: key already exists");
+  if (key) return call.fail_on_return("ERR T-Digest: key already exists");
   std::int64_t compression = 100;
   if (call.args.accept("compression")) compression = to_compression(call.args.next());
   if (!call.args.done()) fail(wrong_keyword);

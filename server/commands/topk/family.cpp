@@ -15,7 +15,7 @@ constexpr std::string_view missing = "TopK: key does not exist";
 void reserve(Call& call) {
   if (call.args.remaining() != 2 && call.args.remaining() != 5) call.fail_arity();
   auto key = call.write(call.args.next());
-  if (key) fail("TopK: key already exists");
+  if (key) return call.fail_on_return("TopK: key already exists");
   const auto next_size = [&](std::string_view error) {
     return static_cast<std::uint64_t>(to_integer(call.args.next(), 1, UINT32_MAX, error));
   };

@@ -28,7 +28,7 @@ void vcard(Call& call) {
 
 void vdim(Call& call) {
   const auto key = call.read<VectorSet>(call.args.next());
-  if (!key) fail("ERR key does not exist");
+  if (!key) return call.fail_on_return("ERR key does not exist");
   call.reply.integer(static_cast<std::int64_t>(key->object().space().dimensions()));
 }
 

@@ -14,10 +14,11 @@ namespace {
 using namespace vset_commands;
 using namespace store::vset;
 
-std::vector<float> read_query(ArgumentReader& args, const VectorSetObject& set) {
+// Nothing if it names an element that is not in the set.
+std::optional<std::vector<float>> read_query(ArgumentReader& args, const VectorSetObject& set) {
   if (args.accept("ele")) {
     const std::optional<NodeId> node = set.find(args.next());
-    if (!node) fail("ERR element not found in set");
+    if (!node) return std::nullopt;
     return set.space().decode(set.graph().element(*node));
   }
   std::vector<float> vector = read_vector(args);
@@ -90,7 +91,9 @@ void vsim(Call& call) try {
   const auto key = call.read<VectorSet>(call.args.next());
   if (!key) return call.reply.array(0);
   const VectorSetObject& set = key->object();
-  const Owned<Element> query = set.space().encode(read_query(call.args, set));
+  const auto vector = read_query(call.args, set);
+  if (!vector) return call.fail_on_return("ERR element not found in set");
+  const Owned<Element> query = set.space().encode(*vector);
   Options options(call.args);
   std::vector<Match> matches = search(set.graph(), *query, options.search);
   std::erase_if(matches, [&](Match match) { return match.distance() / 2 > options.epsilon; });

@@ -76,6 +76,7 @@ void vadd(Call& call) {
   const std::string_view name = call.args.next();
   Addition addition = read_addition(call);
   auto key = call.write<VectorSet>(name);
+  if (call.has_failed()) return;
   if (!key) create(key, addition);
   VectorSetObject& set = key->object();
   check_agreement(addition, set);

@@ -110,6 +110,17 @@ TEST_F(DeferredErrors, ARequestWithABadWordChangesNothing) {
   }
 }
 
+TEST_F(DeferredErrors, ARequestThatTheDataRefusesChangesNothing) {
+  restart("enable-debug-command yes");
+  for (const char* line :
+       {"XGROUP CREATE new g 0", "XGROUP SETID stream none 0", "XGROUP DESTROY new g",
+        "XGROUP CREATECONSUMER stream none bob", "XGROUP DELCONSUMER list g ann", "GEOADD new 1 2 a 200 2 b",
+        "GEOSEARCHSTORE string zset FROMMEMBER none BYRADIUS 5 km",
+        "GEORADIUSBYMEMBER zset none 5 km STORE string", "VADD string VALUES 2 1 1 a",
+        "CMS.INITBYDIM string 5 5", "TOPK.RESERVE string 5", "JSON.SET new .a 1"})
+    EXPECT_TRUE(expect_no_trace_if_refused(*protocol::split_words(line))) << line;
+}
+
 TEST_F(DeferredErrors, TheFirstMistakeIsTheOneReported) {
   make_keys();
   EXPECT_EQ(run("SET string 1 NOW EX never"), error("ERR syntax error"));
