@@ -49,12 +49,15 @@ void ListDeque::make_room(End side, std::size_t needed, RunLimit limit) {
   apply_depth_at_ends(1, limit);
 }
 
-// Compresses or expands the chunks in [from, to), by how far they are from the ends.
+// Compresses or expands the chunks in [from, to), by how far they are from the ends. After a change of the
+// depth a whole list may be due, but a command that removes items must not add much memory.
 void ListDeque::apply_depth(std::size_t from, std::size_t to, RunLimit limit) noexcept {
+  if (limit.compress_depth == 0) return;
+  int expansions_left = 16;
   for (std::size_t at = from; at < std::min(to, chunks_.size()); ++at) {
-    if (limit.compress_depth > 0 && std::min(at, chunks_.size() - 1 - at) >= limit.compress_depth) {
+    if (std::min(at, chunks_.size() - 1 - at) >= limit.compress_depth) {
       chunks_.compress(at);
-    } else if (chunks()[at].is_compressed()) {
+    } else if (chunks()[at].is_compressed() && expansions_left-- > 0) {
       if_memory_allows([&] { chunks_.expand(at); });
     }
   }
@@ -181,7 +184,7 @@ void ListDeque::mend(std::size_t from, std::size_t to, RunLimit limit) noexcept 
   if (to < chunks_.size()) ++to;
   std::size_t kept = from;
   for (std::size_t at = from; at < to; ++at) {
-    if (chunks_[at].count == 0 || (kept > from && merge(chunks_[kept - 1], chunks_[at], limit))) {
+    if (chunks_[at].count == 0 || (kept > from && merge(kept - 1, at, limit))) {
       chunks_.vacate(chunks_[at]);
     } else {
       std::swap(chunks_[kept++], chunks_[at]);
@@ -195,12 +198,15 @@ void ListDeque::mend(std::size_t from, std::size_t to, RunLimit limit) noexcept 
   if_memory_allows([&] { chunks_.shrink_if_sparse(); });
 }
 
-// Adds the items of `right` to `left`, if they fit with room to spare. Without that, an item that comes and
-// goes would split and merge the same chunk each time.
-bool ListDeque::merge(ListChunk& left, ListChunk& right, RunLimit limit) noexcept {
+// Adds the items of the right chunk to the left, if they fit with room to spare. Without that, an item that
+// comes and goes would split and merge the same chunk each time.
+bool ListDeque::merge(std::size_t left_at, std::size_t right_at, RunLimit limit) noexcept {
+  ListChunk& left = chunks_[left_at];
+  ListChunk& right = chunks_[right_at];
   const std::size_t added = right.size() - 1;
   const auto with_room = [](std::size_t amount) { return amount + amount / 16; };
   if (!limit.admits(with_room(left.size() + added), with_room(left.count + right.count))) return false;
+  const bool was_compressed = left.is_compressed() || right.is_compressed();
   const bool has_room = if_memory_allows([&] {
     if (right.is_compressed()) chunks_.reallocate(right, 0);
     if (left.is_compressed() || left.spare(End::back) < added) chunks_.reallocate(left, added);
@@ -211,6 +217,7 @@ bool ListDeque::merge(ListChunk& left, ListChunk& right, RunLimit limit) noexcep
   copy_bytes(left.data + left.end, right.run().bytes.substr(1));
   left.end += added;
   left.count += right.count;
+  if (was_compressed) chunks_.compress(left_at);
   return true;
 }
 

@@ -83,7 +83,7 @@ class ListDeque final : public CollectionOf<ListDeque, Type::list> {
   void apply(ListChunk& chunk, const RunEdit& edit);
   void put_in_own_chunk(Place place, const ListItem& item, bool replaces);
   void mend(std::size_t from, std::size_t to, RunLimit limit) noexcept;
-  bool merge(ListChunk& left, ListChunk& right, RunLimit limit) noexcept;
+  bool merge(std::size_t left_at, std::size_t right_at, RunLimit limit) noexcept;
   void trim(ListChunk& chunk) noexcept;
   void renumber(std::size_t from, std::size_t to) noexcept;
 

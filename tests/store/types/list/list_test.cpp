@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "store/memory/upkeep.h"
 #include "tests/store/types/upkeep.h"
 #include "tests/support/random.h"
 
@@ -179,6 +180,22 @@ TEST(CompressedList, KeepsOnlyItsEndsPlainThroughEveryKindOfChange) {
   EXPECT_GT(list.remove(line(2500), End::back, SIZE_MAX), 1);
   EXPECT_EQ(plain_chunks(), ends);
   EXPECT_TRUE(list.find("changed"));
+}
+
+TEST(CompressedList, RemovingItemsAfterAChangeOfDepthDoesNotExpandIt) {
+  for (const std::size_t depth : {0, 1, 10'000}) {
+    EncodingLimits limits{.list_compress_depth = 1};
+    OwnedValue value(Type::list);
+    for (int number = 0; number < 60'000; ++number)
+      List(value, limits).push(End::back, std::string(200, number % 3 == 0 ? 'k' : 'x'));
+    const std::size_t before = value.entry().memory();
+    limits.list_compress_depth = depth;
+    heap::take_peak();
+    const std::size_t used = heap::used();
+    EXPECT_EQ(List(value, limits).remove(std::string(200, 'x'), End::front, SIZE_MAX), 40'000U);
+    EXPECT_LT(value.entry().memory(), before + 200'000) << depth;
+    EXPECT_LT(heap::take_peak(), used + 300'000) << depth;
+  }
 }
 
 class BigList : public testing::Test {
