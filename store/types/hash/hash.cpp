@@ -82,10 +82,10 @@ bool Hash::fits_packed(std::size_t count) const {
 }
 
 // Up to here, passing over fields and shifting bytes costs about what a table's cache misses do.
-bool Hash::fits_with_long_words(std::size_t count, std::size_t bytes) const {
+bool Hash::fits_with_long_words(std::size_t count, std::size_t bytes) {
   constexpr std::size_t max_count = 128;
   constexpr std::size_t max_bytes = 8192;
-  return !value_.is_object() && count <= max_count && bytes <= max_bytes;
+  return count <= max_count && bytes <= max_bytes;
 }
 
 bool Hash::set(Field field, OldExpiry old_expiry) {
@@ -112,6 +112,7 @@ bool Hash::set(Field field, OldExpiry old_expiry) {
   } else {
     if (old && old_expiry == OldExpiry::keep) field.expiry = packed_fields::Record(old).expiry();
     timed().put(old, field);
+    timed().has_long_words = has_long;
   }
   update_variant();
   return is_new;
@@ -196,8 +197,7 @@ void Hash::become_table() {
 // Brings the time into range, and has the keyspace come back for it.
 void Hash::prepare_for(Expiry& expiry) {
   expiry = std::clamp(*expiry, Time(), Time(Time::duration(FieldRecord::greatest_stamp)));
-  if (has_long_words()) become_table();
-  if (!value_.is_object()) value_.assign(std::make_unique<TimedFields>(value_.bytes()));
+  if (!value_.is_object()) value_.assign(std::make_unique<TimedFields>(value_.bytes(), has_long_words()));
   value_.note_field_expiry(*expiry);
 }
 

@@ -21,8 +21,8 @@ class Sample;
 
 // A view of a value as a hash. A small one is packed_fields, which move into TimedFields when one of them is
 // first given an expiry time; a big one is a FieldTable, and stays one. A hash of a few fields stays
-// packed even with a word that is too long for the limits. The entry's variant then says that Redis would
-// have made a table of it.
+// packed even with a word that is too long for the limits. The entry's variant, or TimedFields, then says
+// that Redis would have made a table of it.
 //
 // A Field's views last until the hash changes or `digits` is used again, and a visitor's for the visit.
 // What is given to a change must not lie in the hash's own memory, and `visit` must not change the hash.
@@ -106,10 +106,13 @@ class Hash {
 
   void draw_packed(const Sample& sample, Random& random,
                    const std::function<bool(const Field&)>& visit) const;
-  bool has_long_words() const { return !value_.is_object() && value_.variant(); }
+  bool has_long_words() const {
+    if (!value_.is_object()) return value_.variant();
+    return !is_table(value_) && timed().has_long_words;
+  }
   bool is_long(std::string_view word) const { return word.size() > limits_.hash_max_listpack_value; }
   bool fits_packed(std::size_t count) const;
-  bool fits_with_long_words(std::size_t count, std::size_t bytes) const;
+  static bool fits_with_long_words(std::size_t count, std::size_t bytes);
   bool pack(std::span<const std::string_view> pairs);
   void become_table();
   void prepare_for(Expiry& expiry);

@@ -24,23 +24,40 @@ std::array<std::size_t, max_count> references;
 std::array<std::uint64_t, max_count / 64> taken;
 std::size_t taken_count = 0;
 
-// Of the names that fall on it, the one that comes most often.
+// A name that is not shared yet. A load brings hashes in no order, so a name's count must outlast tens of
+// thousands of others.
 struct Candidate {
-  std::uint8_t tag;
-  std::uint8_t lead;
+  std::uint16_t tag : 13;
+  std::uint16_t count : 3;
 };
-std::array<Candidate, 8192> candidates;
+using CandidateSet = std::array<Candidate, 8>;
+std::array<CandidateSet, max_count> candidates;
+std::size_t replacements = 0;
 
-bool recurs(std::string_view name) {
-  constexpr std::uint8_t lead_to_join = 8;
+Candidate& candidate_for(std::string_view name) {
+  constexpr std::size_t replacements_per_ageing = 17;
   const std::uint64_t hash = numbers.hash_function()(name);
-  Candidate& candidate = candidates[hash % candidates.size()];
-  const auto tag = static_cast<std::uint8_t>(hash >> 56);
-  if (candidate.lead == 0) candidate.tag = tag;
-  candidate.lead += candidate.tag == tag ? 1 : -1;
-  if (candidate.lead < lead_to_join) return false;
-  candidate.lead = 0;
-  return true;
+  CandidateSet& set = candidates[hash % candidates.size()];
+  const auto tag = static_cast<std::uint16_t>(hash >> 51);
+  Candidate* rarest = set.data();
+  for (Candidate& candidate : set) {
+    if (candidate.count > 0 && candidate.tag == tag) return candidate;
+    if (candidate.count < rarest->count) rarest = &candidate;
+  }
+  // Or names that have stopped coming would hold their places for good.
+  if (rarest->count > 0 && ++replacements % replacements_per_ageing == 0) {
+    for (Candidate& candidate : set) --candidate.count;
+  }
+  return *rarest = {tag, 0};
+}
+
+// True at its eighth time.
+bool recurs(std::string_view name) {
+  constexpr std::uint16_t max_sightings = 7;
+  Candidate& candidate = candidate_for(name);
+  const bool is_enough = candidate.count == max_sightings;
+  candidate.count = is_enough ? 0 : candidate.count + 1;
+  return is_enough;
 }
 
 Number add(std::string_view name) {

@@ -13,7 +13,8 @@ Expiry expiry_at(const char* at) { return at ? Record(at).expiry() : Expiry(); }
 
 }  // namespace
 
-TimedFields::TimedFields(std::string_view packed) : bytes_(packed.size()) {
+TimedFields::TimedFields(std::string_view packed, bool with_long_words)
+    : has_long_words(with_long_words), bytes_(packed.size()) {
   copy_bytes(bytes_.data(), packed);
   packed_fields::count_references(packed, 1);
   find_earliest();

@@ -16,8 +16,8 @@ namespace aerie::store {
 // time. `at` is what packed_fields::find() gave.
 class TimedFields final : public CollectionOf<TimedFields, Type::hash> {
  public:
-  explicit TimedFields(std::string_view packed);
-  TimedFields(const TimedFields& other) : TimedFields(other.bytes()) {}
+  explicit TimedFields(std::string_view packed, bool with_long_words = false);
+  TimedFields(const TimedFields& other) : TimedFields(other.bytes(), other.has_long_words) {}
   TimedFields(TimedFields&&) noexcept = default;
   ~TimedFields() override { packed_fields::count_references(bytes(), -1); }
 
@@ -31,12 +31,15 @@ class TimedFields final : public CollectionOf<TimedFields, Type::hash> {
   char* splice(std::size_t at, std::size_t removed, std::size_t added);
 
   bool empty() const override { return bytes_.empty(); }
-  std::string_view encoding() const override { return "listpackex"; }
+  std::string_view encoding() const override { return has_long_words ? "hashtable" : "listpackex"; }
   std::size_t memory() const override { return heap::rounded(sizeof *this) + bytes_.memory(); }
   std::uint64_t relocate_some(std::uint64_t cursor) override;
   bool dispose_some() override { return false; }
   Expiry next_field_expiry() const override { return earliest_ == never ? Expiry() : earliest_; }
   std::vector<std::string> remove_expired_fields(Time now, std::size_t limit) override;
+
+  // Redis would have made a table of it.
+  bool has_long_words;
 
  private:
   static constexpr Time never = Time::max();

@@ -143,6 +143,18 @@ TEST_F(SmallHashes, ANameThatRecursTakesAByteOrTwo) {
   EXPECT_EQ(content(Hash(value, limits_)), (Model{{words[0], {"x", {}}}, {words[2], {"y", {}}}}));
 }
 
+TEST_F(SmallHashes, NamesAreSharedAsSoonWhenThousandsTakeTurns) {
+  constexpr std::size_t count = 7000;
+  std::vector<OwnedValue> held;
+  for (int round = 0; round < 8; ++round) {
+    held.clear();
+    for (std::size_t number = 0; number < count; ++number)
+      held.push_back(make({"a name in its turn, " + std::to_string(number), "v"}));
+  }
+  const auto is_shared = [](const OwnedValue& value) { return value.bytes().size() <= 6; };
+  EXPECT_GT(std::ranges::count_if(held, is_shared), count * 98 / 100);
+}
+
 TEST_F(SmallHashes, IntegersTakeTheBytesThatTheyNeed) {
   EXPECT_EQ(make({"7", "9", "1700000000", "-128"}).bytes().size(), 2 + (1 + 1) + (5 + 2));
   OwnedValue value = make({"007", "+1", "-0", "9223372036854775808"});
@@ -180,6 +192,8 @@ TEST_F(SmallHashes, AFewLongValuesStayPackedUnderRedisNameForATable) {
   OwnedValue timed = OwnedValue::copy_of(value);
   EXPECT_TRUE(Hash(timed, limits_).set_expiry("b", Time(Time::duration(5))));
   EXPECT_EQ(timed.encoding(), "hashtable");
+  EXPECT_EQ(OwnedValue::copy_of(timed).encoding(), "hashtable");
+  EXPECT_LT(timed.entry().memory(), value.entry().memory() + 100);
 
   hash.set({"c", std::string(9000, 'c')});
   EXPECT_TRUE(value.is_object());
