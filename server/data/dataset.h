@@ -57,7 +57,7 @@ class StringObserver {
  public:
   virtual void on_use(int db, const store::Entry& entry) = 0;
   // The key has been given a whole new value, whose way of being stored this may change.
-  virtual void on_put(store::KeyHandle& handle) noexcept = 0;
+  virtual void on_put(int db, store::KeyHandle& handle) noexcept = 0;
 
  protected:
   ~StringObserver() = default;

@@ -151,7 +151,7 @@ class KeyWriter : public KeyReader {
   }
   void note_put() {
     if (StringObserver* observer = scope_.dataset.string_observer) [[unlikely]]
-      observer->on_put(handle_);
+      observer->on_put(db_, handle_);
   }
   void note_change(Event event, std::int64_t count, Arguments fields) {
     if (!handle_.exists()) scope_.stop_if_failed();

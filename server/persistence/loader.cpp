@@ -70,7 +70,7 @@ bool Loader::step() {
   if (!load_ || is_ahead_of_pace() || parts_.compression.is_training()) return false;
   LoadResult result;
   try {
-    if (load_->step()) {
+    if (parts_.compression.compress_replayed_again() || load_->step()) {
       if (parts_.clock.steady() - last_logged_ < 2s) return true;
       last_logged_ = parts_.clock.steady();
       log::notice("Loading: {:.0f}% of {}", percent_loaded(), human_bytes(load_->total_bytes()));

@@ -22,6 +22,9 @@ class DictionaryTrainer {
   // Told at the end of each training whether there is a new dictionary.
   using Done = std::function<void(bool is_new)>;
 
+  // From a change in the data to its dictionary: up to two windows, and the samples.
+  static constexpr std::size_t usual_lag = 2 * store::zstd::Samples::max_bytes;
+
   DictionaryTrainer(eventloop::EventLoop& loop, Done done) : loop_(loop), done_(std::move(done)) {}
 
   const store::compressed::Dictionary& dictionary() const { return *dictionary_; }

@@ -68,6 +68,7 @@ void ValueCompression::apply_setting() {
 void ValueCompression::conclude_training(bool has_new_dictionary) {
   if (has_new_dictionary) {
     skips_ = back_off_ = 0;
+    active_->redoes_replayed = dataset_.is_loading;
     // What lies ahead has gone longest without a look, so the walk first goes on.
     reworks_next_ = !rests_until_ && pass_ != Pass::tight;
     if (reworks_next_) {
@@ -81,10 +82,12 @@ void ValueCompression::conclude_training(bool has_new_dictionary) {
   if (after_training) after_training();
 }
 
-void ValueCompression::on_put(store::KeyHandle& handle) noexcept {
+void ValueCompression::on_put(int db, store::KeyHandle& handle) noexcept {
   const store::Entry& entry = handle.entry();
   if (!compressed::is_candidate(entry) || !compressed::is_untried(entry) || !is_short_of_memory()) return;
   if (active_->hot.contains(entry)) return;
+  if (dataset_.is_loading)
+    store::if_memory_allows([&] { active_->replayed.add(db, entry.key(), entry.bytes().size()); });
   // Values that do not shrink are tried only now and then. The walk has the rest.
   constexpr unsigned tolerated_failures = 16;
   if (failed_puts_ >= tolerated_failures && ++failed_puts_ % tolerated_failures != 0) return;
@@ -139,6 +142,7 @@ bool ValueCompression::has_work() {
     active_->hot_since = clock_.steady();
     active_->expanded_bytes = 0;
   }
+  if (active_ && !dataset_.is_loading) active_->replayed.clear();
   protects_loaded();
   // A load or a full sync counts as no change.
   if (dataset_.is_loading) has_left_some_ = true;
@@ -287,7 +291,9 @@ ValueCompression::Relief ValueCompression::free_some() try {
 bool ValueCompression::protects_loaded() {
   if (!protects_loaded_ || dataset_.is_loading) return false;
   const std::size_t limit = settings_.maxmemory;
-  if (dataset_.memory() > limit && dataset_.memory() <= limit + limit / 10) return true;
+  // The end of an AOF may not have had its dictionary yet.
+  const std::size_t tolerated = std::max(limit / 10, std::min(limit / 2, DictionaryTrainer::usual_lag));
+  if (dataset_.memory() > limit && dataset_.memory() <= limit + tolerated) return true;
   protects_loaded_ = false;
   start_pass(pass_ == Pass::tight ? Pass::usual : Pass::rework);
   return false;
@@ -316,6 +322,16 @@ bool ValueCompression::compress_loaded(store::KeyHandle& handle) {
   const bool is_sample = is_sampling();
   compress(handle);
   return is_sample;
+}
+
+bool ValueCompression::compress_replayed_again() {
+  if (!active_ || !active_->redoes_replayed) return false;
+  const std::optional<DbKey> key = active_->replayed.take_oldest();
+  active_->redoes_replayed = key.has_value();
+  if (!key) return false;
+  store::KeyHandle handle = dataset_.open_to_recode(key->first, key->second);
+  if (handle.exists() && compressed::is_candidate(handle.entry())) compress(handle);
+  return true;
 }
 
 void ValueCompression::finish_training() {

@@ -15,6 +15,7 @@
 #include "server/info/info.h"
 #include "server/upkeep/dictionary_trainer.h"
 #include "server/upkeep/hot_strings.h"
+#include "server/upkeep/recent_keys.h"
 
 namespace aerie {
 
@@ -40,7 +41,7 @@ class ValueCompression final : public Job, private StringObserver {
   };
   // For eviction, before each key.
   Relief free_some();
-  // What has just been loaded probably fitted `maxmemory` before. So while it is at most a tenth over,
+  // What has just been loaded probably fitted `maxmemory` before. So while it is only a little over,
   // free_some() tries all that it can, which is slow, and no command should wait for that.
   bool protects_loaded();
 
@@ -51,6 +52,9 @@ class ValueCompression final : public Job, private StringObserver {
   // A load should wait meanwhile, or it would compress much without the dictionary.
   bool is_training() const { return active_ && active_->trainer.is_training(); }
   void finish_training();
+  // After a training in the middle of an AOF: gives one of the last strings to the new dictionary, as the
+  // walk would on a running server. False if none is left.
+  bool compress_replayed_again();
   std::function<void()> after_training;
 
  private:
@@ -65,6 +69,8 @@ class ValueCompression final : public Job, private StringObserver {
     HotStrings hot;
     Clock::Steady hot_since;
     std::vector<DbKey> to_expand;
+    RecentKeys replayed{DictionaryTrainer::usual_lag};
+    bool redoes_replayed = false;
     // Since `hot_since`, while memory was short.
     std::size_t expanded_bytes = 0;
     // For Pass::tight.
@@ -79,7 +85,7 @@ class ValueCompression final : public Job, private StringObserver {
   enum class Haste : std::uint8_t { none, short_of_memory, command_waits };
 
   void on_use(int db, const store::Entry& entry) override;
-  void on_put(store::KeyHandle& handle) noexcept override;
+  void on_put(int db, store::KeyHandle& handle) noexcept override;
   void apply_setting();
   void conclude_training(bool has_new_dictionary);
   void start_pass(Pass pass);

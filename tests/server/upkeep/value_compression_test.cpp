@@ -235,6 +235,27 @@ TEST_F(Compression, AReplayLeavesAStringThatItKeepsChangingPlain) {
   EXPECT_TRUE(is_compressed("page"));
 }
 
+TEST_F(Compression, AReplayGivesEachNewDictionaryToTheStringsThatLedToIt) {
+  constexpr int per_kind = 6000;
+  const std::string settings = std::string(on) + "appendonly yes\nauto-aof-rewrite-percentage 0";
+  boot(settings, MemoryDisk());
+  cron();
+  for (int kind = 0; kind < 3; ++kind) {
+    fill(per_kind, kind * per_kind, kind + 1);
+    let_cool(60);
+  }
+  const std::size_t stored = totals().stored_bytes;
+  const Reply digest = run("DEBUG DIGEST");
+  boot(settings, disk());
+  // A replay leaves the walk far behind.
+  while (core().dataset.is_loading) {
+    core().subsystems->value_compression.finish_training();
+    core().jobs.run_step();
+  }
+  EXPECT_LT(totals().stored_bytes, stored + stored / 10);
+  EXPECT_EQ(run("DEBUG DIGEST"), digest);
+}
+
 TEST_F(Compression, TheDictionaryFollowsTheDataAndGoesWithIt) {
   fill(6000);
   let_cool();
